@@ -1,0 +1,1 @@
+"""Exact Bayesian answers about pass/fail rates, in plain words."""

@@ -1,0 +1,1 @@
+"""One module per question: a function, its result, and that result's view."""

@@ -1,0 +1,1 @@
+"""The command line: parse the options, call one analysis, show its result."""

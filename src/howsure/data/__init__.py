@@ -1,0 +1,1 @@
+"""Files and frames to rows and counts, and tables to files."""

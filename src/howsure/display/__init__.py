@@ -1,0 +1,1 @@
+"""Blocks, number formats and renderers. No statistics happen here."""

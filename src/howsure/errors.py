@@ -1,0 +1,31 @@
+"""The one error that bad input raises, and helpers for wording it."""
+
+from collections.abc import Iterable
+
+_LONGEST_QUOTE = 80
+
+
+class InputError(ValueError):
+    """Bad input. The message names the value, the cause and what would work."""
+
+    def __init__(self, message: str, *, option: str | None = None) -> None:
+        super().__init__(message)
+        self.option = option
+        """The keyword at fault, where known, so that a form can put the message beside it."""
+
+
+def quoted(value: object) -> str:
+    """A user's value for a message: short, on one line, with control characters spelled out."""
+    if isinstance(value, int) and value.bit_length() > 256:
+        return "a number of over 70 digits"  # Python refuses to print the longest ones.
+    text = repr(str(value)) if isinstance(value, str) else " ".join(str(value).split())
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[: _LONGEST_QUOTE - 3]}..."
+
+
+def nearest_hint(word: str, known: Iterable[str]) -> str:
+    """' Did you mean ...?' when one of `known` is close to `word`, else nothing."""
+    from difflib import get_close_matches
+
+    spellings = {name.casefold(): name for name in known}
+    close = get_close_matches(word.casefold()[:_LONGEST_QUOTE], spellings, n=1)
+    return f" Did you mean {quoted(spellings[close[0]])}?" if close else ""

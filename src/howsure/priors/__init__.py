@@ -1,0 +1,1 @@
+"""Beliefs to distributions."""
