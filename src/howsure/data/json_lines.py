@@ -1,0 +1,76 @@
+"""JSON Lines: one object per line."""
+
+import codecs
+import json
+import mmap
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from howsure.data.header import HEAD_ROWS
+from howsure.data.local import Workspace, as_utf8, first_bytes, not_text
+from howsure.data.table import Table, Wanted, check_width, folded, keyed
+from howsure.errors import InputError, quoted
+
+
+class JsonLinesTable(Table):
+    def __init__(self, path: Path, label: str, wanted: Wanted, workspace: Workspace) -> None:
+        if first_bytes(path).startswith(codecs.BOM_UTF8):
+            path = as_utf8(path, "utf-8-sig", label, workspace)
+        self._path, self.label = path, label
+        head = islice(self._records(), HEAD_ROWS)
+        names = list(dict.fromkeys(name for record in head for name in record))
+        if not names:
+            raise InputError(f"There are no rows in {label}: it is empty.")
+        known = set(map(folded, names))
+        late = {name for _, name in wanted if folded(name) not in known and self._has_key(name)}
+        names += sorted(late)
+        check_width(label, len(names))
+        # As text, so that no value is bent to the type of those before it. An open file, because
+        # a name would be taken for a pattern.
+        with path.open("rb") as file:
+            rows = pl.scan_ndjson(file, schema=dict.fromkeys(names, pl.String))
+        super().__init__(label, names, keyed(rows))
+
+    def place(self, row: int) -> str:
+        return f"line {next(islice(self._lines(), row, None))[0]}"
+
+    def recover(self, error: BaseException) -> None:
+        for _ in self._records():
+            pass
+        super().recover(error)
+
+    def _lines(self) -> Iterator[tuple[int, str]]:
+        try:
+            with self._path.open(encoding="utf-8", newline="\n") as file:
+                yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
+        except UnicodeError:
+            raise not_text(self.label, "UTF-8") from None
+
+    def _records(self) -> Iterator[dict[str, Any]]:
+        for number, line in self._lines():
+            try:
+                record = json.loads(line, parse_constant=_refuse)
+            except (ValueError, RecursionError):
+                record = None
+            if not isinstance(record, dict):
+                raise InputError(
+                    f"On line {number} of {self.label}, {quoted(line.strip())} is not a JSON "
+                    'object. JSON Lines has one whole object on each line, such as {"ok": true}, '
+                    "with null for a blank."
+                )
+            yield record
+
+    def _has_key(self, name: str) -> bool:
+        with (
+            self._path.open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
+        ):
+            return text.find(json.dumps(name, ensure_ascii=False).encode() + b":") >= 0
+
+
+def _refuse(word: str) -> None:
+    raise ValueError(word)

@@ -1,0 +1,137 @@
+"""Putting rows in the order of a column of numbers, dates or times, however they are written."""
+
+import polars as pl
+
+from howsure.data.numbers import in_doubt, plain_numbers, written_counts
+from howsure.data.source import Source
+from howsure.data.table import BLANKS, ROW, Column, as_text
+from howsure.errors import InputError, quoted
+
+_DATES = (
+    *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
+    *(
+        f"{first}{mark}{second}{mark}{year}"
+        for year in ("%y", "%Y")
+        for mark in "/-."
+        for first, second in (("%d", "%m"), ("%m", "%d"))
+        if (first, mark) != ("%m", ".")
+    ),
+    *(
+        form.replace("%Y", year)
+        for year in ("%y", "%Y")
+        for form in ("%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y")
+    ),
+    "%y-%m-%d",
+    "%y/%m/%d",
+)
+_CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
+_TIMES = ("", *(f" {clock}" for clock in _CLOCKS))
+_ZONED = ("%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M%#z", "%a, %d %b %Y %H:%M:%S %z")
+_MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%B %Y", "%B-%Y")
+_PERIOD = r"^\d{4}-?[WQ]\d{1,2}$"
+
+
+def order_key(source: Source, column: Column, rows: pl.DataFrame) -> pl.Series:
+    """Values that sort as the column's do. `rows` holds the column and ROW."""
+    values = rows[column.key]
+    if values.dtype.is_numeric() or values.dtype.is_temporal():
+        key = values.fill_nan(None) if values.dtype.is_float() else values
+        if not key.has_nulls():
+            return key
+    text = rows.select(as_text(column.key, values.dtype)).to_series()
+    whole = text.cast(pl.Int64, strict=False)
+    if not whole.has_nulls():
+        return whole
+    readings = _numbers(text, source.table.decimal_comma) or _moments(text) or _numbered(text)
+    complete = [reading for reading in readings if not reading.has_nulls()]
+
+    def start(index: int) -> str:
+        return f"{quoted(text[index])} in {quoted(column.name)}{source.at(rows[ROW][index])}"
+
+    if not complete:
+        index = min(readings, key=pl.Series.null_count).is_null().arg_max() if readings else 0
+        blank = text[index or 0].lower() in BLANKS
+        raise InputError(
+            f"{start(index or 0)} {'is blank, so it ' * blank}cannot be put in order. --order "
+            "needs numbers, or dates that are all written one way, such as 2024-01-31.",
+            option="order",
+        )
+    for other in complete[1:]:
+        differs = complete[0].rank("dense") != other.rank("dense")
+        if differs.any():
+            raise InputError(
+                f"{start(differs.arg_max() or 0)} is ambiguous: it can be read in two ways, which "
+                "put the rows in different orders. Write dates as year-month-day, such as "
+                "2024-01-31, and numbers without a thousands separator.",
+                option="order",
+            )
+    return complete[0]
+
+
+def _numbers(text: pl.Series, decimal_comma: bool) -> list[pl.Series]:
+    """With the separators as decimal marks, and as thousands marks. None if it is no number."""
+    decimal = plain_numbers(text.name, pl.String())
+    grouped = written_counts(text.name, pl.String(), decimal_comma=decimal_comma)
+    doubt = in_doubt(pl.col(text.name), decimal_comma=decimal_comma)
+    bare = pl.col(text.name).str.replace_all("[.,]", "").cast(pl.Float64, strict=False)
+    if text.head(1).to_frame().select(pl.coalesce(decimal, grouped)).item() is None:
+        return []
+    frame = text.to_frame()
+    readings = [frame.select(decimal).to_series()]
+    # One value such as 0.5 shows that the separator is a decimal mark.
+    thousands = frame.select(pl.when(doubt).then(bare).otherwise(grouped)).to_series()
+    if readings[0].has_nulls() or (thousands == thousands.floor()).all():
+        readings.append(thousands)
+    return readings
+
+
+def _moments(text: pl.Series) -> list[pl.Series]:
+    """One reading for each way of writing a date or time that fits the first value."""
+    if not text.head(1).str.contains(r"\d.*\d").item():
+        return []
+    if text.head(1).str.contains(r"\dT\d|UTC$").item():
+        text = text.str.replace("T", " ", literal=True) if "UTC" not in text[0] else text
+        text = text.str.replace(" UTC", "Z", literal=True)
+    first = text.head(1)
+    families = [
+        *([date + time for time in _TIMES] for date in _DATES),
+        list(_ZONED),
+    ]
+    readings = [
+        _parsed(text, [*fitting, *forms])
+        for forms in families
+        if (fitting := [form for form in forms if not _parsed(first, [form]).has_nulls()])
+    ]
+    for form in _MONTHS:
+        if not readings and not _parsed("1 " + first, [f"%d {form}"]).has_nulls():
+            readings.append(_parsed("1 " + text, [f"%d {form}"]))
+    clocks = [f"%Y-%m-%d {clock}" for clock in _CLOCKS]
+    if not readings and not _parsed("2000-01-01 " + first, clocks).has_nulls():
+        readings.append(_parsed("2000-01-01 " + text, clocks))
+    return readings
+
+
+def _parsed(text: pl.Series, forms: list[str]) -> pl.Series:
+    """Each value by the first form that fits it: a time of midnight is often left off."""
+    moments = None
+    for form in forms:
+        more = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+        # %Y would take the 24 of 31/01/24 for the year 24.
+        more = more.set(more.dt.year() < 1000, None)
+        moments = more if moments is None else moments.fill_null(more)
+        if not moments.has_nulls():
+            break
+    assert moments is not None
+    return moments
+
+
+def _numbered(text: pl.Series) -> list[pl.Series]:
+    """Names such as 'lot 9' and 'lot 10', or weeks and quarters such as 2024-W05."""
+    if text.head(1).str.contains(_PERIOD).item():
+        parts = text.str.extract_groups(r"^(\d{4})-?[WQ](\d{1,2})$").struct.unnest().cast(pl.Int64)
+        return [parts.to_series(0) * 100 + parts.to_series(1)]
+    stem = text[0].rstrip("0123456789")
+    if stem == text[0] or any(map(str.isdigit, stem)):
+        return []
+    number = text.str.strip_prefix(stem).cast(pl.UInt64, strict=False)
+    return [number.set(~text.str.starts_with(stem), None)]

@@ -1,0 +1,215 @@
+"""What counts as an event. The few distinct values of a column are judged, never its rows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from howsure.core.note import Note
+from howsure.data.options import listed, missing_rule
+from howsure.data.source import KEPT, Source
+from howsure.data.table import BLANKS, ROW, WEIGHT, Column, as_text, folded
+from howsure.data.totals import leave_out_closing_total, leave_out_repeated_headers
+from howsure.data.words import several, some_of
+from howsure.errors import InputError, nearest_hint, quoted
+
+MOST_OUTCOMES = 1_000
+
+_WORDS = dict.fromkeys(("true", "yes", "y"), "1") | dict.fromkeys(("false", "no", "n"), "0")
+_FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?%?")
+
+
+@dataclass(frozen=True)
+class Coding:
+    """What each value in an outcome column stands for."""
+
+    column: Column
+    events: list[str]
+    non_events: list[str]
+
+    def is_event(self, schema: pl.Schema) -> pl.Expr:
+        """True for an event, false for a non-event, and null for a blank that is dropped."""
+        text = as_text(self.column.key, schema[self.column.key]).str.normalize("NFC")
+        return (
+            pl.when(text.is_in(self.events))
+            .then(True)
+            .when(text.is_in(self.non_events))
+            .then(False)
+        )
+
+
+@dataclass(frozen=True)
+class _Value:
+    text: str
+    meaning: str
+    kept_rows: int
+    first_row: int | None
+
+
+def read_outcomes(
+    source: Source,
+    outcomes: Sequence[Column],
+    beside: Sequence[Column] = (),
+    *,
+    event: object,
+    missing: object,
+) -> tuple[pl.DataFrame, list[Coding]]:
+    """The kept rows, tallied by `outcomes` and `beside`, and the coding of each outcome column."""
+    rule, chosen = missing_rule(missing), [str(value) for value in listed(event)]
+    _refuse_free_text(source, outcomes)
+    tally = source.tally([*beside, *outcomes])
+    if leave_out_repeated_headers(source, outcomes[0], tally):
+        tally = source.tally([*beside, *outcomes])
+    if leave_out_closing_total(source, outcomes[0], tally):
+        tally = source.tally([*beside, *outcomes])
+    kept = tally.filter(KEPT)
+    source.check_kept(int(kept[WEIGHT].sum()), int(tally[WEIGHT].sum()))
+    values = [_values(column, tally) for column in outcomes]
+    _check_chosen(source, outcomes, [value for each in values for value in each], chosen)
+    codings = [_code(source, *pair, chosen, rule) for pair in zip(outcomes, values, strict=True)]
+    source.notes.insert(
+        0, _event_note(source, codings, [v for each in values for v in each], chosen)
+    )
+    return kept, codings
+
+
+def blanks_error(source: Source, what: str, blanks: int, first_row: int | None) -> InputError:
+    first = source.at(first_row).replace("(", "(the first is on " if blanks > 1 else "(", 1)
+    return InputError(
+        f"{several(blanks, 'row')} {'has' if blanks == 1 else 'have'} a blank {what}{first}. Say "
+        "what a blank is with --missing drop, --missing event or --missing non-event.",
+        option="missing",
+    )
+
+
+def blanks_note(what: str, blanks: int, rule: str) -> Note:
+    rows = f"{several(blanks, 'row')} with a blank {what}"
+    return Note("missing", f"Left out {rows}." if rule == "drop" else f"Took {rows} as {rule}s.")
+
+
+def _meaning(text: str) -> str:
+    """One spelling for each outcome: Yes, TRUE and 1.0 are all '1'."""
+    word = folded(text)
+    if whole := re.fullmatch(r"\+?(-?\d+)([.,]0*(e[-+]?0+)?)?", word):
+        return whole[1]
+    return _WORDS.get(word, word)
+
+
+def _refuse_free_text(source: Source, outcomes: Sequence[Column]) -> None:
+    """Tallying a column of identifiers would take memory without bound, so look at its top."""
+    if source.origin.is_frame:
+        return
+    keys = [column.key for column in outcomes]
+    top = source.collect(lambda rows: rows.head(5 * MOST_OUTCOMES).select(keys), outcomes)
+    for column in outcomes:
+        _check_variety(column, top[column.key])
+
+
+def _check_variety(column: Column, values: pl.Series) -> None:
+    if values.n_unique() > MOST_OUTCOMES:
+        raise InputError(
+            f"The column {quoted(column.name)} has over {MOST_OUTCOMES:,} different values, such "
+            f"as {some_of(values.drop_nulls().head(3))}. Name a column of outcomes.",
+            option=column.option,
+        )
+
+
+def _values(column: Column, tally: pl.DataFrame) -> list[_Value]:
+    """The column's distinct values, the commonest first."""
+    values = tally.group_by(column.key).agg(
+        (pl.col(WEIGHT) * pl.col(KEPT)).sum(), pl.when(KEPT).then(ROW).min()
+    )
+    _check_variety(column, values[column.key])
+    ordered = values.sort(WEIGHT, column.key, descending=[True, False])
+    return [_Value(text, _meaning(text), rows, first) for text, rows, first in ordered.iter_rows()]
+
+
+def _check_chosen(
+    source: Source, outcomes: Sequence[Column], values: list[_Value], chosen: list[str]
+) -> None:
+    """A misspelt --event would count no events at all, which passes many a gate."""
+    occurring = {value.meaning: value.text for value in reversed(values)}
+    others = [text for meaning, text in reversed(occurring.items()) if meaning not in BLANKS]
+    for text in chosen:
+        if not text.strip():
+            raise InputError("--event is blank. For blanks, give --missing event.", option="event")
+        if _meaning(text) in occurring:
+            continue
+        names = some_of((column.name for column in outcomes), 3)
+        if len(others) > 1:
+            raise InputError(
+                f"--event {quoted(text)} never occurs in {names}.{nearest_hint(text, others)} "
+                f"The values are {some_of(others)}.",
+                option="event",
+            )
+        source.notes.append(Note("event_absent", f"{quoted(text)} never occurs in {names}."))
+
+
+def _code(
+    source: Source, column: Column, values: list[_Value], chosen: list[str], rule: str | None
+) -> Coding:
+    event_meanings = set(map(_meaning, chosen)) or {"1"}
+    # Beside named events, "none" is an outcome of its own, as in a column of defect types.
+    blank_meanings = (BLANKS - {"none"} if chosen else BLANKS) - event_meanings
+    values = [value for value in values if value.kept_rows]
+    blanks = [value for value in values if value.meaning in blank_meanings]
+    filled = [value for value in values if value.meaning not in blank_meanings]
+    odd = [value for value in filled if value.meaning not in ("0", "1")]
+    if chosen:
+        is_binary = event_meanings <= {"0", "1"}
+        odd = [value for value in odd if is_binary and _FRACTION.fullmatch(value.meaning)]
+    if odd:
+        raise _not_an_outcome(source, column, min(odd, key=_first_row), filled)
+    events = [value.text for value in filled if value.meaning in event_meanings]
+    non_events = [value.text for value in filled if value.meaning not in event_meanings]
+    if blanks:
+        what = "outcome" if source.is_bare else quoted(column.name)
+        rows = sum(value.kept_rows for value in blanks)
+        if rule is None:
+            raise blanks_error(source, what, rows, min(blanks, key=_first_row).first_row)
+        if rule == "drop" and not filled:
+            raise InputError(f"Every row has a blank {what}, so none is left.", option="missing")
+        if rule != "drop":
+            (events if rule == "event" else non_events).extend(value.text for value in blanks)
+        source.notes.append(blanks_note(what, rows, rule))
+    return Coding(column, events, non_events)
+
+
+def _first_row(value: _Value) -> int:
+    return value.first_row or 0
+
+
+def _not_an_outcome(
+    source: Source, column: Column, odd: _Value, values: list[_Value]
+) -> InputError:
+    if _FRACTION.fullmatch(odd.meaning):
+        option, advice = (
+            column.option,
+            "An outcome happened or did not; probabilities are for score.",
+        )
+    else:
+        option = "event"
+        advice = f"Name the event with --event, from {some_of(value.text for value in values)}."
+    return InputError(
+        f"{quoted(odd.text)} in {quoted(column.name)}{source.at(odd.first_row)} is not 1/0, "
+        f"true/false or yes/no. {advice}",
+        option=option,
+    )
+
+
+def _event_note(
+    source: Source, codings: Sequence[Coding], values: list[_Value], chosen: list[str]
+) -> Note:
+    def spelled(texts: set[str]) -> str:
+        named = [each for each in values if each.text in texts and each.meaning not in BLANKS]
+        spellings: dict[str, str] = {}
+        for value in named:
+            spellings.setdefault(folded(value.text), value.text)
+        return some_of(spellings.values(), 4)
+
+    events = some_of(chosen, 4) or spelled({text for each in codings for text in each.events})
+    others = spelled({text for each in codings for text in each.non_events})
+    column = "" if source.is_bare or len(codings) > 1 else f" in {quoted(codings[0].column.name)}"
+    rest = f", and not {others}" if chosen and others else ""
+    return Note("event", f"An event is {events or '1, true or yes'}{column}{rest}.")

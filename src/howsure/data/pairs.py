@@ -1,0 +1,158 @@
+"""Paired outcomes: the same items, put through two or more systems."""
+
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+import polars as pl
+
+from howsure.core.arrays import Bools, Ints
+from howsure.core.counts import Origin
+from howsure.core.note import Note
+from howsure.data.options import Names, SourceOptions, Values, given_options, listed
+from howsure.data.outcomes import read_outcomes
+from howsure.data.source import Source
+from howsure.data.table import ROW, WEIGHT, Column
+from howsure.data.words import several
+from howsure.errors import InputError, quoted
+
+MOST_SYSTEMS = 1_000
+
+_ITEM, _SYSTEM, _EVENT = "item", "system", "event"
+
+
+@dataclass(frozen=True)
+class Paired:
+    names: tuple[str, ...]
+    """The systems: as given for a column each, or sorted by name for rows of one outcome."""
+    patterns: Bools
+    """Each distinct pattern of outcomes, as a row with a column per system."""
+    items: Ints
+    """How many items show each pattern."""
+    notes: tuple[Note, ...]
+    origin: Origin
+
+
+def read_paired(
+    source: Any,
+    *,
+    outcome: Names,
+    by: Names | None = None,
+    paired: Names | None = None,
+    event: Values | None = None,
+    missing: str | None = None,
+    **options: Unpack[SourceOptions],
+) -> Paired:
+    """Read a column of outcomes per system, or one column with `by` systems and `paired` items."""
+    named = {"outcome": listed(outcome), "by": listed(by), "paired": listed(paired)}
+    is_wide = len(named["outcome"]) > 1 and not named["by"]
+    if not is_wide and not (len(named["outcome"]) == 1 and named["by"] and named["paired"]):
+        raise InputError(
+            "Paired data need --outcome once for each system's column, or else one --outcome with "
+            "--by for the column of systems and --paired for the column of items.",
+            option="paired",
+        )
+    given = given_options(
+        outcome=outcome, by=by, paired=paired, event=event, missing=missing, **options
+    )
+    wanted = [(option, name) for option, names in named.items() for name in names]
+    with Source(source, given, wanted) as opened:
+        outcomes, systems, items = (
+            opened.columns(names, option) for option, names in named.items()
+        )
+        if len({column.key for column in (*outcomes, *systems, *items)}) < len(wanted):
+            raise InputError(
+                "A column is named twice among --outcome, --by and --paired. Name each once.",
+                option="outcome",
+            )
+        _check_systems(len(outcomes) if is_wide else 2, "outcome")
+        tally, codings = read_outcomes(
+            opened, outcomes, [*systems, *items], event=event, missing=missing
+        )
+        results = [coding.is_event(tally.schema) for coding in codings]
+        if is_wide:
+            _refuse_repeats(opened, tally, items, [])
+            names = [column.name for column in outcomes]
+            table = tally.select(*(each.alias(str(i)) for i, each in enumerate(results)), WEIGHT)
+        else:
+            _refuse_repeats(opened, tally, items, systems)
+            names, table = _widen(
+                opened, tally.with_columns(results[0].alias(_EVENT)), systems, items
+            )
+        return _patterns(opened, names, table)
+
+
+def _name(columns: list[Column]) -> pl.Expr:
+    return pl.concat_str([column.key for column in columns], separator=" / ")
+
+
+def _check_systems(systems: int, option: str) -> None:
+    if not 2 <= systems <= MOST_SYSTEMS:
+        raise InputError(
+            f"--{option} gives {several(systems, 'system')}. A paired comparison takes from 2 to "
+            f"{MOST_SYSTEMS:,}.",
+            option=option,
+        )
+
+
+def _refuse_repeats(
+    source: Source, tally: pl.DataFrame, items: list[Column], systems: list[Column]
+) -> None:
+    """Repeats of an item are not independent, so they would overstate the evidence."""
+    if not items:
+        return
+    blank = tally.filter(pl.all_horizontal(column.values == "" for column in items))
+    if blank.height:
+        raise InputError(
+            f"{quoted(items[0].name)} is blank{source.at(blank.sort(ROW)[ROW][0])}. Every row must "
+            "name its item.",
+            option="paired",
+        )
+    keys = [column.key for column in (*items, *systems)]
+    rows = tally.group_by(keys).agg(pl.col(WEIGHT).sum(), pl.col(ROW).min())
+    repeats = rows.filter(pl.col(WEIGHT) > 1).sort(ROW, *keys).head(1)
+    if repeats.height:
+        system = f" for {quoted(repeats.select(_name(systems)).item())}" if systems else ""
+        raise InputError(
+            f"The item {quoted(repeats.select(_name(items)).item())}{source.at(repeats[ROW][0])} "
+            f"is repeated: it has {repeats[WEIGHT][0]:,} rows{system}. Keep one, with --where if "
+            "a column tells the runs apart.",
+            option="paired",
+        )
+
+
+def _widen(
+    source: Source, tally: pl.DataFrame, systems: list[Column], items: list[Column]
+) -> tuple[list[str], pl.DataFrame]:
+    """A row per item and a column per system, from a row per item and system."""
+    keys = [column.key for column in items]
+    rows = tally.with_columns(_name(systems).alias(_SYSTEM))
+    names = rows[_SYSTEM].unique().sort().to_list()
+    _check_systems(len(names), "by")
+    by_item = rows.sort(_SYSTEM).group_by(keys).agg(_SYSTEM, _EVENT, pl.col(ROW).min())
+    unmatched = by_item.filter(pl.col(_SYSTEM).list.len() != len(names)).sort(ROW, *keys)
+    if unmatched.height:
+        item, has, row = unmatched.select(_name(items).alias(_ITEM), _SYSTEM, ROW).row(0)
+        lacking = next((name for name in names if name not in has), names[0])
+        raise InputError(
+            f"The item {quoted(item)}{source.at(row)} has no row for {quoted(lacking)}, and "
+            f"{unmatched.height:,} of {several(by_item.height, 'item')} are unmatched. Give every "
+            "item a row for each system, or leave out --paired to compare independent groups.",
+            option="paired",
+        )
+    columns = (pl.col(_EVENT).list.get(i).alias(str(i)) for i in range(len(names)))
+    return names, by_item.select(*columns, pl.lit(1, pl.Int64).alias(WEIGHT))
+
+
+def _patterns(source: Source, names: list[str], table: pl.DataFrame) -> Paired:
+    whole = table.drop_nulls()
+    if whole.is_empty():
+        raise InputError("Every item has a blank outcome, so none is left.", option="missing")
+    notes = source.notes
+    if dropped := int(table[WEIGHT].sum()) - int(whole[WEIGHT].sum()):
+        text = f"Left out {several(dropped, 'item')} with a blank outcome for some system."
+        notes = [*(note for note in notes if note.code != "missing"), Note("missing", text)]
+    systems = [str(position) for position in range(len(names))]
+    counted = whole.group_by(systems).agg(pl.col(WEIGHT).sum()).sort(systems)
+    patterns = counted.select(systems).to_numpy().astype(np.bool_)
+    return Paired(tuple(names), patterns, counted[WEIGHT].to_numpy(), tuple(notes), source.origin)

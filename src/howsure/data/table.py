@@ -1,0 +1,155 @@
+"""What every reader gives: named columns of lazy rows, and where each row stands in its file.
+
+Inside a query, a column goes by its position (`key`) and never by the user's name for it, which
+Polars might take for a pattern and SQL for syntax.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import polars as pl
+
+from howsure.core.note import Note
+from howsure.data.words import first_line
+from howsure.errors import InputError
+
+MOST_COLUMNS = 20_000
+
+ROW = "row"
+"""A row's number, rising in the source's order. Null where an engine merged the rows."""
+WEIGHT = "weight"
+"""How many of the source's rows this one stands for."""
+
+BLANKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"})
+"""How programs write that an outcome or a number is missing, in lower case."""
+
+TOTAL_LABEL = (
+    r"(?i)^\W*(all|overall|sum|summe|suma|soma|somme|insgesamt|итого|всего|合計|合计|总计)\W*$"
+    r"|\b(sub|grand)?tota(l|ls|le|les|al|lt|ux)\b|^all \w+$|^gesamt|^zwischensumme"
+)
+"""What a totals row may be called. The label alone never makes it one."""
+
+Wanted: TypeAlias = Sequence[tuple[str, str]]
+"""The columns to be read, each as (option, name). They tell a header from a title."""
+
+
+def key(position: int) -> str:
+    return f"howsure_{position}"
+
+
+def folded(name: object) -> str:
+    """A name or value without the differences that people do not mean: case and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).strip("\ufeff").casefold().split())
+
+
+def as_text(column: str, dtype: pl.DataType) -> pl.Expr:
+    """A column of any type as trimmed text, the way a person would write it. Blank is ''."""
+    values = pl.col(column)
+    if dtype.is_float():
+        values = values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    elif dtype == pl.Datetime:
+        values = values.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
+    elif dtype == pl.Duration:
+        values = values.dt.to_string("polars")
+    return values.cast(pl.String).str.strip_chars().fill_null("")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    """As the source spells it."""
+    key: str
+    option: str
+    """The keyword that named it."""
+
+    @property
+    def values(self) -> pl.Expr:
+        return pl.col(self.key)
+
+
+class Table:
+    """Rows that Polars can query. Readers override what is particular to their format."""
+
+    ordered = True
+    decimal_comma = False
+    """Whether a comma in a number is likelier a decimal point than a thousands separator."""
+    gaps_are_blanks = False
+    """In a file of one column, an empty row cannot be told from a blank value, so it is kept."""
+
+    def __init__(
+        self, label: str, names: Sequence[str], rows: pl.LazyFrame, notes: Sequence[Note] = ()
+    ) -> None:
+        check_width(label, len(names))
+        self.label = label
+        """The source's name for a message."""
+        self.names = list(names)
+        self.notes = list(notes)
+        self._rows = rows
+
+    @property
+    def keys(self) -> list[str]:
+        return [key(position) for position in range(len(self.names))]
+
+    def rows(self, keys: Sequence[str]) -> pl.LazyFrame:
+        """ROW, WEIGHT and these columns, for every row."""
+        return self._rows.select(pl.col(ROW).cast(pl.Int64), *keys, **{WEIGHT: pl.lit(1, pl.Int64)})
+
+    def merged_rows(self, keys: Sequence[str]) -> pl.LazyFrame:
+        """As `rows`, but an engine may send equal rows as one."""
+        return self.rows(keys)
+
+    def summed_rows(self, keys: Sequence[str], events: str, trials: str) -> pl.LazyFrame:
+        """As `rows`, with every text column, but an engine may add up rows of valid counts."""
+        return self.rows(list(dict.fromkeys([*keys, events, trials, *self.text_keys()])))
+
+    def text_keys(self) -> list[str]:
+        return [name for name, dtype in self._rows.collect_schema().items() if is_text(dtype)]
+
+    def place(self, row: int) -> str:
+        return f"row {row + 1}"
+
+    def recover(self, error: BaseException) -> None:
+        """After a query failed: make the rows readable, or say what is wrong with them."""
+        raise unreadable(self.label, error) from error
+
+
+def is_text(dtype: pl.DataType) -> bool:
+    return dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
+def keyed(frame: pl.LazyFrame) -> pl.LazyFrame:
+    """A frame with ROW, and with keys for its own column names."""
+    names = frame.collect_schema().names()
+    renamed = frame.select(pl.nth(position).alias(key(position)) for position in range(len(names)))
+    return renamed.with_row_index(ROW)
+
+
+def table_of(label: str, frame: pl.LazyFrame) -> Table:
+    return Table(label, frame.collect_schema().names(), keyed(frame))
+
+
+def without_empty_rows(batch: pl.DataFrame) -> pl.DataFrame:
+    """Text rows that hold something. Most batches are cleared by a glance at one column."""
+    empty = batch
+    for name in batch.columns:
+        if name != ROW:
+            # Comparing is much quicker than trimming, and only what sorts before '!' can be blank.
+            empty = empty.filter((empty[name] < "!").fill_null(True))
+            empty = empty.filter((empty[name].str.strip_chars() == "").fill_null(True))
+            if empty.is_empty():
+                return batch
+    return batch.filter(~batch[ROW].is_in(empty[ROW].implode()))
+
+
+def check_width(label: str, columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(
+            f"There are {columns:,} columns in {label}, and at most {MOST_COLUMNS:,} can be read. "
+            "Put each trial in a row of its own."
+        )
+
+
+def unreadable(label: str, error: BaseException) -> InputError:
+    return InputError(f"Cannot read {label}: {first_line(error)}.")

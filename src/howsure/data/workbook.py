@@ -1,0 +1,131 @@
+"""Excel workbooks."""
+
+import re
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from howsure.core.note import Note
+from howsure.data.header import (
+    HEAD_ROWS,
+    Cells,
+    header_names,
+    likely_header,
+    named_header,
+    title_notes,
+)
+from howsure.data.table import ROW, Table, Wanted, folded, key, unreadable, without_empty_rows
+from howsure.data.words import some_of
+from howsure.errors import InputError, nearest_hint, quoted
+
+MOST_UNPACKED_BYTES = 2**30
+MOST_CELLS = 50_000_000
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,10})"[^>]*(?<!/)>')
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    name: str
+    head: Sequence[Cells]
+
+
+class WorkbookTable(Table):
+    def __init__(
+        self, path: Path, label: str, wanted: Wanted, sheet: str | int | None = None
+    ) -> None:
+        _check_size(path, label)
+        try:
+            book = fastexcel.read_excel(path.read_bytes())
+            chosen = _choose(book, sheet, wanted, label)
+            cells = _exact_cells(book, chosen.name)
+        except fastexcel.FastExcelError as error:
+            raise unreadable(f"{label} as an Excel workbook", error) from None
+        header = named_header(chosen.head, wanted)
+        header = likely_header(chosen.head) if header is None else header
+        if header is None:
+            raise InputError(f"There are no rows in sheet {quoted(chosen.name)} of {label}.")
+        names = header_names(chosen.head[header])
+        notes = title_notes(chosen.head[:header])
+        if sheet is None and len(book.sheet_names) > 1:
+            text = f"Read only the sheet {quoted(chosen.name)}; --sheet picks another."
+            notes.append(Note("sheet", text))
+        rows = cells.select(cells.columns[: len(names)]).with_row_index(ROW).slice(header + 1)
+        self.gaps_are_blanks = len(names) == 1
+        rows = rows if self.gaps_are_blanks else without_empty_rows(rows)
+        super().__init__(label, names, rows.lazy(), notes)
+
+
+def _choose(
+    book: fastexcel.ExcelReader, sheet: str | int | None, wanted: Wanted, label: str
+) -> _Sheet:
+    """The sheet asked for, or else the first one on show that has the wanted columns."""
+    names = book.sheet_names if sheet is None else [_sheet_name(book.sheet_names, sheet, label)]
+    passed_over: list[_Sheet] = []
+    for name in names:
+        top = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=HEAD_ROWS, dtypes="string")
+        if top.visible == "visible" or sheet is not None:
+            candidate = _Sheet(name, pl.DataFrame(top).fill_null("").rows() if top.width else [])
+            if named_header(candidate.head, wanted) is not None or (candidate.head and not wanted):
+                return candidate
+            passed_over.append(candidate)
+    if not passed_over:
+        raise InputError(f"No sheet of {label} is on show. Name one with --sheet.", option="sheet")
+    return next((each for each in passed_over if each.head), passed_over[0])
+
+
+def _sheet_name(names: list[str], sheet: str | int, label: str) -> str:
+    numbered = {str(number): name for number, name in enumerate(names, 1)}
+    name = (numbered | {folded(name): name for name in names}).get(folded(sheet))
+    if name is None:
+        raise InputError(
+            f"There is no sheet {quoted(sheet)} in {label}.{nearest_hint(str(sheet), names)} "
+            f"Give its number from 1, or one of {some_of(names)}.",
+            option="sheet",
+        )
+    return name
+
+
+def _exact_cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
+    """Every cell as text. Numbers are read apart, as fastexcel's text stops at nine decimals."""
+    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+    if not sheet.width:
+        return pl.DataFrame()
+    numbers = pl.DataFrame(book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float"))
+    columns = {}
+    for position, (text, number) in enumerate(zip(pl.DataFrame(sheet), numbers, strict=True)):
+        rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
+        exact = number.cast(pl.String).zip_with(rounded, text)
+        columns[key(position)] = exact.str.strip_suffix(" 00:00:00")
+    return pl.DataFrame(columns)
+
+
+def _check_size(path: Path, label: str) -> None:
+    """A sheet is held whole in memory, with room for every cell up to its farthest one."""
+    if not zipfile.is_zipfile(path):
+        return
+    advice = "Save the table as CSV or Parquet."
+    with zipfile.ZipFile(path) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_BYTES:
+            raise InputError(f"Unpacked, {label} is over the 1 GiB limit for a workbook. {advice}")
+        for part in archive.namelist():
+            if part.endswith(".xml") and _cells_spanned(archive, part) > MOST_CELLS:
+                raise InputError(
+                    f"A sheet of {label} spans over {MOST_CELLS:,} cells, the most that are read. "
+                    f"Delete any stray cell far from the table. {advice}"
+                )
+
+
+def _cells_spanned(archive: zipfile.ZipFile, part: str) -> int:
+    rows = columns = 0
+    with archive.open(part) as file:
+        while block := file.read(2**22):
+            if cells := _FILLED_CELL.findall(block):
+                letters = max({column for column, _ in cells}, key=lambda name: (len(name), name))
+                number = sum((code - 64) * 26**i for i, code in enumerate(reversed(letters)))
+                rows, columns = max(rows, int(cells[-1][1])), max(columns, number)
+    return rows * columns
