@@ -15,7 +15,6 @@ from howsure.data.table import BLANKS, ROW, WEIGHT, Column, as_text
 from howsure.data.totals import (
     Labelled,
     Sums,
-    asks_for_totals,
     leave_out_repeated_headers,
     total_label,
     totals_among,
@@ -50,9 +49,8 @@ class CountRows:
         survey = self._survey()
         if survey["unread"] and leave_out_repeated_headers(source, events, self._unread_cells()):
             survey = self._survey()
-        if survey["labelled"] and not asks_for_totals(source):
-            self._leave_out_totals(Sums(survey["plain_events"], survey["plain_trials"]))
-            survey = self._survey()
+        if survey["labelled"]:
+            survey = self._leave_out_totals(survey)
         elif survey["last_is_sum"] and survey["rows"] > 3 and source.table.ordered:
             text = "The last row is the sum of the others. It has no label, so it was counted."
             source.notes.append(Note("possible_total", text))
@@ -111,7 +109,7 @@ class CountRows:
             lambda rows: rows.filter(_Y.is_null(), cell == self._events.name).select(cell).head(1)
         )
 
-    def _leave_out_totals(self, unlabelled: Sums) -> None:
+    def _labelled_rows(self) -> list[Labelled]:
         def query(rows: pl.LazyFrame) -> pl.LazyFrame:
             before = [
                 pl.when(_LABEL.is_null()).then(each).fill_null(0).cum_sum().name.suffix("_before")
@@ -119,26 +117,39 @@ class CountRows:
             ]
             return rows.select(ROW, _LABEL, _Y, _N, *before).drop_nulls(["label", EVENTS, TRIALS])
 
-        source = self._source
-        labelled = [
+        return [
             Labelled(row, label, Sums(y, n), Sums() if row is None else Sums(*before))
             for row, label, y, n, *before in self._collect(query).iter_rows()
         ]
-        totals = totals_among(labelled, unlabelled)
+
+    def _leave_out_totals(self, survey: dict[str, Any]) -> dict[str, Any]:
+        """Returns the survey of the rows that are left."""
+        source, labelled = self._source, self._labelled_rows()
+        totals = totals_among(labelled, Sums(survey["plain_events"], survey["plain_trials"]))
         if totals:
-            note = totals_note(source, totals[0].label, totals[0].row, len(totals) - 1)
-            source.leave_out([each.row for each in totals if each.row is not None], note)
-        if totals and totals[0].row is None:
-            same = [(each.label == _LABEL) & _N.eq(each.counts.trials) for each in totals]
-            self._is_data = ~pl.any_horizontal(same).fill_null(False)
+            if totals[0].row is None:
+                marks = [f"{each.label} {each.counts.trials:.0f}" for each in totals]
+                is_total = pl.format("{} {}", _LABEL, _N.cast(pl.Int64, strict=False)).is_in(marks)
+            else:
+                is_total = pl.col(ROW).is_in([each.row for each in totals])
+            self._is_data = ~is_total.fill_null(False)
+            left = self._survey()
+            if survey["kept"] and not left["kept"]:
+                # --where asks for the totals themselves.
+                self._is_data = pl.lit(True)
+                return survey
+            survey = left
+            source.notes.append(
+                totals_note(source, totals[0].label, totals[0].row, len(totals) - 1)
+            )
         left_out = set(totals)
-        counted = [
-            each for each in labelled if each not in left_out and "total" in each.label.lower()
-        ]
-        if counted:
-            row = f"{quoted(counted[-1].label)}{source.at(counted[-1].row)}"
-            text = f"Counted the row {row}: it is not the sum of the others."
-            source.notes.append(Note("possible_total", text))
+        for each in reversed(labelled):
+            if "total" in each.label.lower() and each not in left_out:
+                row = f"{quoted(each.label)}{source.at(each.row)}"
+                text = f"The row {row} is not the sum of the others, so it is data."
+                source.notes.append(Note("possible_total", text))
+                break
+        return survey
 
     def _judge_faults(self, kept: int) -> None:
         """Refuse the first row that is wrong. Blanks go by --missing."""

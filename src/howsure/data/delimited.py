@@ -19,12 +19,13 @@ from howsure.data.header import (
     title_notes,
     width,
 )
-from howsure.data.local import LONGEST_LINE, Workspace, not_text
+from howsure.data.local import LONGEST_LINE, Workspace, first_bytes, not_text
 from howsure.data.table import ROW, Table, Wanted, check_width, key, without_empty_rows
 from howsure.errors import InputError, quoted
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 2**20
+_ZLIB = (b"x\x01", b"x^", b"x\xda")
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,9 @@ class DelimitedTable(Table):
         self.gaps_are_blanks = len(names) == 1
         super().__init__(label, names, pl.LazyFrame(), title_notes(layout.head[: layout.header]))
         self._rows = self._scan(path, self._skipped)
-        # Polars would keep these quotes as part of the value.
-        if any(f'{layout.separator} "' in line for line in lines[self._skipped :][:2]):
+        # Polars would keep quotes after a space in the value, and take x^ for the mark of zlib.
+        spaced_quote = re.compile(re.escape(layout.separator) + ' +"(?!")')
+        if first_bytes(path, 2) in _ZLIB or any(map(spaced_quote.search, lines[self._skipped :])):
             self._tidy()
 
     def place(self, row: int) -> str:
@@ -184,8 +186,10 @@ def _find_layout(lines: list[str], wanted: Wanted, label: str) -> _Layout:
     layout = max(layouts, key=_fit)
     if any("\0" in cell for cell in layout.head[layout.header]):
         raise not_text(label)
-    if width(layout.head[layout.header]) == 1 and _has_decimal_commas(lines[layout.header + 1 :]):
-        return _Layout(";", _split(lines, ";")[0], layout.header, layout.lines)
+    if len(layout.head[layout.header]) == 1 and not declared:
+        separator = ";" if _has_decimal_commas(lines[layout.header + 1 :]) else ","
+        if len(splits[separator][0][layout.header]) == 1:
+            return _Layout(separator, splits[separator][0], layout.header, layout.lines)
     return layout
 
 
@@ -210,7 +214,7 @@ def _split(lines: list[str], separator: str) -> tuple[list[Cells], list[int]]:
 def _fit(layout: _Layout) -> tuple[bool, float, int]:
     """The right separator splits the header, and splits the rows below it alike."""
     header, body = layout.head[layout.header], layout.body
-    alike = sum(width(cells) <= width(header) <= len(cells) for cells in body)
+    alike = sum(len(cells) > 1 and width(cells) <= width(header) for cells in body)
     return width(header) > 1, alike / (len(body) + 1), width(header)
 
 

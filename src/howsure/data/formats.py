@@ -28,6 +28,7 @@ def read_files(
     partitioned: bool,
 ) -> Table:
     def read(path: Path, label: str) -> Table:
+        named_json = not {".jsonl", ".ndjson"}.isdisjoint(map(str.lower, path.suffixes))
         path = unzipped(path, workspace)
         mark = first_bytes(path)
         if mark.startswith(_WORKBOOKS):
@@ -39,7 +40,7 @@ def read_files(
         if mark.startswith(_PARQUET):
             return _parquet([path], label, partitioned=False)
         path = as_utf8(path, encoding, label, workspace)
-        if _JSON.match(first_bytes(path, 4096)):
+        if named_json or _JSON.match(first_bytes(path, 4096)):
             from howsure.data.json_lines import JsonLinesTable
 
             return JsonLinesTable(path, label, wanted, workspace)

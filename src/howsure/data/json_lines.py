@@ -15,6 +15,8 @@ from howsure.data.local import Workspace, as_utf8, first_bytes, not_text
 from howsure.data.table import Table, Wanted, check_width, folded, keyed
 from howsure.errors import InputError, quoted
 
+_DECODER = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" else word)
+
 
 class JsonLinesTable(Table):
     def __init__(self, path: Path, label: str, wanted: Wanted, workspace: Workspace) -> None:
@@ -29,19 +31,20 @@ class JsonLinesTable(Table):
         late = {name for _, name in wanted if folded(name) not in known and self._has_key(name)}
         names += sorted(late)
         check_width(label, len(names))
-        # As text, so that no value is bent to the type of those before it. An open file, because
-        # a name would be taken for a pattern.
-        with path.open("rb") as file:
-            rows = pl.scan_ndjson(file, schema=dict.fromkeys(names, pl.String))
-        super().__init__(label, names, keyed(rows))
+        self._workspace, self._tidied = workspace, False
+        super().__init__(label, names, _scan(path, names))
 
     def place(self, row: int) -> str:
         return f"line {next(islice(self._lines(), row, None))[0]}"
 
     def recover(self, error: BaseException) -> None:
-        for _ in self._records():
-            pass
-        super().recover(error)
+        """Python writes NaN for a missing number, which Polars refuses."""
+        if self._tidied:
+            super().recover(error)
+        self._tidied = True
+        lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in self._records())
+        tidy = self._workspace.copy(line.encode(errors="replace") for line in lines)
+        self._rows = _scan(tidy, self.names)
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         try:
@@ -53,7 +56,7 @@ class JsonLinesTable(Table):
     def _records(self) -> Iterator[dict[str, Any]]:
         for number, line in self._lines():
             try:
-                record = json.loads(line, parse_constant=_refuse)
+                record = _DECODER.decode(line)
             except (ValueError, RecursionError):
                 record = None
             if not isinstance(record, dict):
@@ -72,5 +75,8 @@ class JsonLinesTable(Table):
             return text.find(json.dumps(name, ensure_ascii=False).encode() + b":") >= 0
 
 
-def _refuse(word: str) -> None:
-    raise ValueError(word)
+def _scan(path: Path, names: list[str]) -> pl.LazyFrame:
+    # As text, so that no value is bent to the type of those before it. From an open file, because
+    # a name would be taken for a pattern.
+    with path.open("rb") as file:
+        return keyed(pl.scan_ndjson(file, schema=dict.fromkeys(names, pl.String)))

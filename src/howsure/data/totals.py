@@ -49,11 +49,6 @@ def total_label(schema: pl.Schema, besides: Sequence[str] = ()) -> pl.Expr:
     return pl.coalesce(*labels, pl.lit(None, pl.String)).str.strip_chars()
 
 
-def asks_for_totals(source: Source) -> bool:
-    """Whether --where picks out the totals themselves."""
-    return any(c.keep and re.search(TOTAL_LABEL, c.value) for _, c in source.conditions)
-
-
 def totals_among(labelled: Sequence[Labelled], unlabelled: Sums) -> list[Labelled]:
     """The labelled rows that only repeat the others."""
     # Totals in any order, or at each level of a hierarchy, add up to a multiple of the rest.

@@ -1,0 +1,144 @@
+"""Each engine for real, against counts made by eye."""
+
+import datetime
+import importlib
+import os
+
+import pandas as pd
+import polars as pl
+import pytest
+
+from howsure.data.count import count
+from howsure.data.pairs import read_paired
+from howsure.data.stream import count_in_order
+
+LOG = pl.DataFrame(
+    {
+        "shop.name": ["001", "001", "NA", None, "NA", "001 "],
+        "fraud": [True, False, False, True, False, True],
+        "late": [1.0, 0.0, None, 1.0, 1.0, 0.0],
+        "result": ["ok", "BAD", "ok", "bad", "ok", "ok"],
+        "day": [datetime.date(2024, 1, day) for day in (3, 1, 2, 2, 10, 1)],
+        "year": [2023, 2024, 2024, 2024, 2024, 2024],
+    }
+)
+COUNTS = pl.DataFrame(
+    {"site": ["a", "b", "a", "Total"], "events": [1, 2, 3, 6], "trials": [10, 20, 30, 60]}
+)
+
+
+def heavy(module):
+    """CI must run these; elsewhere they may be left uninstalled."""
+    if os.environ.get("CI"):
+        return importlib.import_module(module)
+    return pytest.importorskip(module, reason=f"{module} comes with the extra 'heavy'")
+
+
+@pytest.fixture(scope="module")
+def spark():
+    sql = heavy("pyspark.sql")
+    settings = {
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "1",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        session = sql.SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(params=["polars", "polars lazy", "pandas", "pyarrow", "duckdb", "ibis", "spark"])
+def engine(request):
+    """Turns a Polars frame into this engine's."""
+    if request.param == "spark":
+        session = request.getfixturevalue("spark")
+        return lambda frame: session.createDataFrame(frame.to_arrow())
+    if request.param == "ibis":
+        database = heavy("ibis").sqlite.connect()
+
+        def stored(frame):
+            rows = frame.with_columns(pl.col(pl.Date).cast(pl.String)).to_pandas()
+            rows.to_sql("t", database.con, index=False, if_exists="replace")
+            return database.table("t")
+
+        return stored
+    if request.param == "duckdb":
+        database = importlib.import_module("duckdb").connect()
+        return lambda frame: database.from_arrow(frame.to_arrow())
+    return {
+        "polars": pl.DataFrame.clone,
+        "polars lazy": pl.DataFrame.lazy,
+        "pandas": pl.DataFrame.to_pandas,
+        "pyarrow": pl.DataFrame.to_arrow,
+    }[request.param]
+
+
+def test_outcomes(engine, counted, refusal):
+    log = engine(LOG)
+    assert counted(log, outcome="fraud", by="shop.name") == {
+        "": (1, 1),
+        "001": (2, 3),
+        "NA": (0, 2),
+    }
+    assert counted(log, outcome="result", event="bad", where="year=2024") == (2, 5)
+    assert counted(log, outcome="late", missing="drop", where="day!=2024-01-01") == (3, 3)
+    assert "1 row has a blank" in refusal(log, outcome="late")
+
+
+def test_rows_of_counts(engine, counted, refusal):
+    assert counted(engine(COUNTS), by="site") == {"a": (4, 40), "b": (2, 20)}
+    hidden_by_the_sum = COUNTS.head(3).with_columns(events=pl.Series([11, 2, 3]))
+    assert "11 events in 10 trials" in refusal(engine(hidden_by_the_sum))
+
+
+def test_order_and_pairs(engine):
+    log = engine(LOG)
+    looks = count_in_order(log, outcome="fraud", order="day")
+    assert (looks.events.tolist(), looks.trials.tolist()) == ([1, 1, 1, 0], [2, 2, 1, 1])
+    paired = read_paired(log, outcome=["fraud", "late"], missing="drop")
+    assert paired.items.tolist() == [1, 1, 1, 2]
+
+
+def test_only_counts_leave_the_engine(monkeypatch, counted, refusal):
+    import duckdb
+
+    from howsure.data import frames
+
+    fetched, fetch = [], frames._fetch
+    monkeypatch.setattr(frames, "_fetch", lambda frame: fetched.append(fetch(frame)) or fetched[-1])
+    rows = duckdb.sql(
+        "select 'id' || i as id, i % 2 as s, i % 4 = 0 as ok, 1 as events, i + 1 as trials "
+        "from range(1000) t(i)"
+    )
+    assert counted(rows, outcome="ok", by="s") == {"0": (250, 500), "1": (0, 500)}
+    assert counted(rows, by="s") == {"0": (500, 250_000), "1": (500, 250_500)}
+    assert max(map(len, fetched)) == 3
+    assert "--order" in refusal(rows, count_in_order, outcome="ok")
+    assert "--by" in refusal(rows, each_row=True)
+
+
+def test_pandas_as_it_comes(counted, refusal):
+    frame = pd.DataFrame(
+        {
+            0: [1, "yes", False, None, float("nan"), pd.NA],
+            "year": [2024.0, 2024.0, None, 2025.0, 2025.0, 2025.0],
+            "kind": pd.Categorical(list("aabbbb"), categories=list("abc")),
+            "ok": pd.array([True, False, None, True, True, True], dtype="boolean"),
+            "when": pd.to_datetime(["2024-01-01"] * 6),
+        },
+        index=[5, 5, 3, 2, 1, 0],
+    )
+    assert counted(frame, outcome=0, missing="drop") == (2, 3)
+    assert counted(frame[0], missing="drop") == (2, 3)
+    options = {"outcome": "ok", "missing": "non-event"}
+    assert counted(frame, by="year", **options) == {"": (0, 1), "2024": (1, 2), "2025": (3, 3)}
+    assert counted(frame, by="kind", **options) == {"a": (1, 2), "b": (3, 4)}
+    assert counted(frame, by="when", **options) == {"2024-01-01": (4, 6)}
+    assert count(frame["ok"], missing="drop").origin.name == "pandas Series"
+    assert "Cannot read" in refusal(pd.concat([frame, frame], axis=1), outcome="ok")
+    assert "no rows" in refusal(frame.head(0), outcome="ok")
+    assert "--sheet" in refusal(frame, outcome="ok", sheet="a")

@@ -1,0 +1,181 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from howsure.data.count import count
+from howsure.errors import InputError
+
+MIXED = "id,ok\n1,Yes\n2, no\n3,TRUE\n4,0\n5,\n6,1.0\n"
+RUNS = "lot,line,result\na,1,pass\na,2,FAIL \nb,1,Pass\nb,1,error\n,2,pass\n"
+
+
+@pytest.mark.parametrize(
+    ("missing", "expected"), [("drop", (3, 5)), ("event", (4, 6)), ("non-event", (3, 6))]
+)
+def test_blanks_go_by_the_rule_and_are_noted(save, counted, notes, missing, expected):
+    assert counted(save(MIXED), outcome="ok", missing=missing) == expected
+    assert "1 row with a blank" in notes(save(MIXED), outcome="ok", missing=missing)["missing"]
+
+
+def test_blanks_stop_the_run_with_their_count(save):
+    with pytest.raises(InputError, match=r"2 rows .* line 6.*--missing drop") as error:
+        count(save(MIXED + "7,N/A\n"), outcome="ok")
+    assert error.value.option == "missing"
+
+
+def test_a_spelled_out_blank_is_no_silent_non_event(save, counted, refusal):
+    path = save("id,result\n1,fail\n2,NA\n3,none\n")
+    assert "--missing" in refusal(path, outcome="result", event="fail")
+    assert counted(path, outcome="result", event="fail", missing="drop") == (1, 2)
+    assert counted(path, outcome="result", event="NA") == (1, 3)
+
+
+def test_dropping_keeps_the_segment_but_needs_a_row(save, counted, refusal):
+    path = save("s,ok\na,1\nb,\n")
+    assert counted(path, outcome="ok", by="s", missing="drop") == {"a": (1, 1), "b": (0, 0)}
+    assert "none is left" in refusal(path, outcome="ok", where="s=b", missing="drop")
+    assert "Did you mean 'drop'?" in refusal(path, outcome="ok", missing="dorp")
+
+
+def test_named_events(save, counted, notes, refusal):
+    path = save(RUNS)
+    assert counted(path, outcome="result", event="fail") == (1, 5)
+    assert counted(path, outcome="result", event=["Fail", "error"]) == (2, 5)
+    assert "and not 'pass', 'error'" in notes(path, outcome="result", event="fail")["event"]
+    assert "--event" in refusal(path, outcome="result")
+    assert "Did you mean 'error'?" in refusal(path, outcome="result", event=["fail", "eror"])
+
+
+@pytest.mark.parametrize("event", [0, False, "no", "0.0", np.int8(0)])
+def test_an_event_in_any_spelling(save, counted, event):
+    assert counted(save(MIXED), outcome="ok", event=event, missing="drop") == (2, 5)
+
+
+def test_an_event_may_be_absent_from_a_clean_run(save, counted, notes, refusal):
+    path = save("id,r\n1,pass\n2,PASS\n")
+    assert counted(path, outcome="r", event="fail") == (0, 2)
+    assert "never occurs" in notes(path, outcome="r", event="fail")["event_absent"]
+    assert counted(save(RUNS), outcome="result", event="fail", where="lot=b") == (0, 2)
+    assert "never occurs" in refusal(save(RUNS), outcome="result", event="fial", where="lot=")
+
+
+@pytest.mark.parametrize("event", [None, 1])
+def test_a_probability_far_down_is_refused(save, refusal, event):
+    path = save("id,ok\n" + "1,1\n2,0\n" * 20_000 + "3,0.4\n")
+    assert "'0.4' in 'ok' (line 40002)" in refusal(path, outcome="ok", event=event)
+
+
+def test_segments_are_sorted_and_a_blank_is_one(save):
+    counts = count(save(RUNS), outcome="result", event="pass", by=["LOT", "line"])
+    assert counts.groups.to_dict(as_series=False) == {
+        "lot": ["", "a", "a", "b"],
+        "line": ["2", "1", "2", "1"],
+    }
+    assert (counts.events.tolist(), counts.trials.tolist()) == ([1, 1, 0, 1], [1, 1, 1, 2])
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        ("lot=a", (1, 2)),
+        (" Lot = a ", (1, 2)),
+        ("lot!=a", (2, 3)),
+        ("lot=", (1, 1)),
+        (["lot=a", "line=1"], (1, 1)),
+        (["lot=a", "lot=b"], (2, 4)),
+        (["lot!=a", "lot!=b"], (1, 1)),
+        ({"line": 2.0}, (1, 2)),
+        ({"lot": ["a", None]}, (2, 3)),
+        ("result!=error", (3, 4)),
+    ],
+)
+def test_filters(save, counted, notes, where, expected):
+    options = {"outcome": "result", "event": "pass", "where": where}
+    assert counted(save(RUNS), **options) == expected
+    assert f"Kept {expected[1]} of 5 rows" in notes(save(RUNS), **options)["filtered"]
+
+
+@pytest.mark.parametrize(
+    ("where", "says"),
+    [
+        ("lot=c", "No row has 'c'"),
+        ("lot!=A", "Did you mean 'a'?"),
+        (["lot=b", "line=2"], "leaves none"),
+        ("line>=1", "COLUMN=VALUE"),
+        ("lot", "COLUMN=VALUE"),
+        ("lots=a", "Did you mean 'lot'?"),
+    ],
+)
+def test_bad_filters(save, refusal, where, says):
+    assert says in refusal(save(RUNS), outcome="result", event="pass", where=where)
+
+
+def test_a_filter_can_set_aside_unreadable_rows(save, counted, notes):
+    path = save("s,ok\na,1\nb,0.4\nb,\n")
+    assert counted(path, outcome="ok", where="s=a") == (1, 1)
+    assert "'z'" in notes(path, outcome="ok", where=["s=a", "s=z"])["filter_unmatched"]
+
+
+@pytest.mark.parametrize(
+    ("text", "event", "expected"),
+    [
+        ("id,ok\n1,1\n2,0\n3,1\nTotal,2\n", None, (2, 3)),
+        ("id,ok\n1,1\n2,0\n3,1\nTotal,2\n", 1, (2, 3)),
+        ("id,ok\n1,1\n2,0\nTotal,1\n", None, (1, 2)),
+        ("id,ok\n1,pass\n2,fail\n3,pass\nTotal,3\n", "pass", (2, 3)),
+        ("shop,ok\nShell,1\nEsso,1\nTotal,1\n", None, (3, 3)),
+        ("shop,ok\nTotal,0\nEsso,1\nTotal,1\n", None, (2, 3)),
+        ("id,ok\n1,pass\nid,ok\n2,fail\n", "pass", (1, 2)),
+    ],
+)
+def test_rows_of_a_log_that_are_no_trials(save, counted, text, event, expected):
+    assert counted(save(text), outcome="ok", event=event) == expected
+
+
+def test_a_closing_rate_is_no_non_event(save, refusal):
+    path = save("id,r\n1,pass\n2,fail\nTotal,50%\n")
+    assert "looks like a totals row" in refusal(path, outcome="r", event="pass")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [1, 0, 1],
+        (True, False, "yes"),
+        np.array([1.0, 0.0, 1.0]),
+        np.array([1, 0, 1], dtype=">i2"),
+        np.array(["y", "N", "Y"]),
+        pl.Series("any name", [True, False, True]),
+        [np.True_, np.float32(0), 1],
+    ],
+)
+def test_sequences(counted, values):
+    assert counted(values) == (2, 3)
+
+
+def test_sequences_with_gaps_or_other_codings(counted, refusal):
+    assert counted(iter("OFO"), event="F") == (1, 3)
+    assert counted({"ok": [1, 0], "s": ["a", "b"]}, outcome="ok", by="s")["a"] == (1, 1)
+    assert "(value 2)" in refusal([1, None, 0])
+    assert counted(np.array([1, np.nan]), missing="drop") == (1, 1)
+    assert counted(np.ma.array([1, 1], mask=[0, 1]), missing="drop") == (1, 1)
+
+
+@pytest.mark.parametrize("given", [None, 7, [], [[1, 0]], np.eye(2), {1, 0}, [2], b"10", [10**40]])
+def test_what_is_no_sequence_of_outcomes(refusal, given):
+    assert refusal(given)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"outcome": "ok", "events": "ok"},
+        {"outcome": "ok", "each_row": True},
+        {"by": "id", "each_row": True},
+        {"event": "Yes"},
+        {"events": "id"},
+        {"events": "id", "trials": "id"},
+    ],
+)
+def test_options_that_do_not_go_together(save, refusal, options):
+    assert "--" in refusal(save(MIXED), **options)

@@ -1,0 +1,65 @@
+import csv
+import datetime
+import zipfile
+
+import fastexcel
+import polars as pl
+import pytest
+
+from howsure.data.write import write_table
+from howsure.errors import InputError
+
+NAMES = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "{=1}", "-5", "001", "http://127.0.0.1/"]
+TABLE = pl.DataFrame({"=name": NAMES, "*": [-0.5] * len(NAMES)})
+
+
+def test_csv_defuses_formulas_and_nothing_else(tmp_path):
+    write_table(TABLE.lazy().cast({"=name": pl.Categorical}), tmp_path / "a.csv")
+    with (tmp_path / "a.csv").open(newline="") as file:
+        header, *rows = csv.reader(file)
+    assert header == ["'=name", "*"]
+    assert rows == [["'" * (i < 5) + name, "-0.5"] for i, name in enumerate(NAMES)]
+
+
+def test_other_formats_keep_text_as_it_is(tmp_path):
+    write_table(TABLE, tmp_path / "a.parquet")
+    assert pl.read_parquet(tmp_path / "a.parquet").equals(TABLE)
+    write_table(TABLE, tmp_path / "a.XLSX")
+    sheet = pl.DataFrame(fastexcel.read_excel(tmp_path / "a.XLSX").load_sheet(0))
+    assert (sheet.columns, sheet.rows()) == (TABLE.columns, TABLE.rows())
+    with zipfile.ZipFile(tmp_path / "a.XLSX") as book:
+        xml = book.read("xl/worksheets/sheet1.xml")
+    assert b"<f" not in xml
+    assert b"hyperlink" not in xml
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet", "xlsx"])
+def test_any_type_of_column(tmp_path, kind):
+    moment = datetime.datetime(2024, 1, 2, tzinfo=datetime.UTC)
+    row = [
+        [1, 2],
+        {"a": "b"},
+        b"\0",
+        moment,
+        moment.date(),
+        datetime.timedelta(1),
+        float("nan"),
+        None,
+    ]
+    write_table(
+        pl.DataFrame({str(i): [cell] for i, cell in enumerate(row)}), tmp_path / f"a.{kind}"
+    )
+    assert (tmp_path / f"a.{kind}").stat().st_size
+
+
+def test_a_failure_leaves_the_old_file_and_no_draft(save, tmp_path):
+    old = save("old", "a.xlsx")
+    with pytest.raises(InputError, match="1,048,575 rows"):
+        write_table(pl.select(a=pl.int_range(1_048_576)), old)
+    with pytest.raises(InputError, match="32,767 characters"):
+        write_table(pl.DataFrame({"a": ["x" * 32_768]}), old)
+    with pytest.raises(InputError, match="Cannot write"):
+        write_table(pl.LazyFrame({"a": ["x"]}).cast(pl.Int8), tmp_path / "b.csv")
+    with pytest.raises(InputError, match="it is an input"):
+        write_table(TABLE, old, inputs=[old])
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
