@@ -1,6 +1,7 @@
 """CSV and its kin, with any of the usual separators."""
 
 import csv
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -26,6 +27,10 @@ from howsure.errors import InputError, quoted
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 2**20
 _ZLIB = (b"x\x01", b"x^", b"x\xda")
+
+# Polars reads several chunks ahead for each core. At its own size of chunk that is over 400 MiB on
+# two cores; this halves it at no cost in time.
+os.environ.setdefault("POLARS_CSV_CHUNK_SIZE", str(2**22))
 
 
 @dataclass(frozen=True)

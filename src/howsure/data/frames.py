@@ -46,6 +46,8 @@ class _Values(Table):
 class _EngineTable(Table):
     """pandas, PyArrow, DuckDB, Ibis, Spark and the like, through Narwhals."""
 
+    merges_rows = True
+
     def __init__(self, label: str, frame: "nw.DataFrame[Any] | nw.LazyFrame[Any]") -> None:
         names = list(frame.collect_schema())
         super().__init__(label, [str(name) for name in names], pl.LazyFrame())

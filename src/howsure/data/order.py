@@ -1,5 +1,7 @@
 """Putting rows in the order of a column of numbers, dates or times, however they are written."""
 
+import re
+
 import polars as pl
 
 from howsure.data.numbers import in_doubt, plain_numbers, written_counts
@@ -32,7 +34,7 @@ _PERIOD = r"^\d{4}-?[WQ]\d{1,2}$"
 
 
 def order_key(source: Source, column: Column, rows: pl.DataFrame) -> pl.Series:
-    """Values that sort as the column's do. `rows` holds the column and ROW."""
+    """Values that sort as the column's do. `rows` holds the column, and ROW if known."""
     values = rows[column.key]
     if values.dtype.is_numeric() or values.dtype.is_temporal():
         key = values.fill_nan(None) if values.dtype.is_float() else values
@@ -46,7 +48,8 @@ def order_key(source: Source, column: Column, rows: pl.DataFrame) -> pl.Series:
     complete = [reading for reading in readings if not reading.has_nulls()]
 
     def start(index: int) -> str:
-        return f"{quoted(text[index])} in {quoted(column.name)}{source.at(rows[ROW][index])}"
+        row = rows[ROW][index] if ROW in rows.columns else None
+        return f"{quoted(text[index])} in {quoted(column.name)}{source.at(row)}"
 
     if not complete:
         index = min(readings, key=pl.Series.null_count).is_null().arg_max() if readings else 0
@@ -100,7 +103,7 @@ def _moments(text: pl.Series) -> list[pl.Series]:
     readings = [
         _parsed(text, [*fitting, *forms])
         for forms in families
-        if (fitting := [form for form in forms if not _parsed(first, [form]).has_nulls()])
+        if (fitting := [form for form in forms if _fits(first, form)])
     ]
     for form in _MONTHS:
         if not readings and not _parsed("1 " + first, [f"%d {form}"]).has_nulls():
@@ -109,6 +112,12 @@ def _moments(text: pl.Series) -> list[pl.Series]:
     if not readings and not _parsed("2000-01-01 " + first, clocks).has_nulls():
         readings.append(_parsed("2000-01-01 " + text, clocks))
     return readings
+
+
+def _fits(first: pl.Series, form: str) -> bool:
+    # Comparing the punctuation first spares Polars a hundred forms that cannot fit.
+    marks, wanted = (re.sub(r"%\W?\w|\w|\s", "", each) for each in (first[0], form))
+    return marks.startswith(wanted) and not _parsed(first, [form]).has_nulls()
 
 
 def _parsed(text: pl.Series, forms: list[str]) -> pl.Series:

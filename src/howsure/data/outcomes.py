@@ -9,7 +9,7 @@ import polars as pl
 from howsure.core.note import Note
 from howsure.data.options import listed, missing_rule
 from howsure.data.source import KEPT, Source
-from howsure.data.table import BLANKS, ROW, WEIGHT, Column, as_text, folded
+from howsure.data.table import BLANKS, WEIGHT, Column, as_text, folded
 from howsure.data.totals import leave_out_closing_total, leave_out_repeated_headers
 from howsure.data.words import several, some_of
 from howsure.errors import InputError, nearest_hint, quoted
@@ -44,7 +44,6 @@ class _Value:
     text: str
     meaning: str
     kept_rows: int
-    first_row: int | None
 
 
 def read_outcomes(
@@ -117,12 +116,10 @@ def _check_variety(column: Column, values: pl.Series) -> None:
 
 def _values(column: Column, tally: pl.DataFrame) -> list[_Value]:
     """The column's distinct values, the commonest first."""
-    values = tally.group_by(column.key).agg(
-        (pl.col(WEIGHT) * pl.col(KEPT)).sum(), pl.when(KEPT).then(ROW).min()
-    )
+    values = tally.group_by(column.key).agg((pl.col(WEIGHT) * pl.col(KEPT)).sum())
     _check_variety(column, values[column.key])
     ordered = values.sort(WEIGHT, column.key, descending=[True, False])
-    return [_Value(text, _meaning(text), rows, first) for text, rows, first in ordered.iter_rows()]
+    return [_Value(text, _meaning(text), rows) for text, rows in ordered.iter_rows()]
 
 
 def _check_chosen(
@@ -160,24 +157,21 @@ def _code(
         is_binary = event_meanings <= {"0", "1"}
         odd = [value for value in odd if is_binary and _FRACTION.fullmatch(value.meaning)]
     if odd:
-        raise _not_an_outcome(source, column, min(odd, key=_first_row), filled)
+        raise _not_an_outcome(source, column, odd[0], filled)
     events = [value.text for value in filled if value.meaning in event_meanings]
     non_events = [value.text for value in filled if value.meaning not in event_meanings]
     if blanks:
         what = "outcome" if source.is_bare else quoted(column.name)
         rows = sum(value.kept_rows for value in blanks)
         if rule is None:
-            raise blanks_error(source, what, rows, min(blanks, key=_first_row).first_row)
+            first = source.first_with({column: [value.text for value in blanks]})
+            raise blanks_error(source, what, rows, first)
         if rule == "drop" and not filled:
             raise InputError(f"Every row has a blank {what}, so none is left.", option="missing")
         if rule != "drop":
             (events if rule == "event" else non_events).extend(value.text for value in blanks)
         source.notes.append(blanks_note(what, rows, rule))
     return Coding(column, events, non_events)
-
-
-def _first_row(value: _Value) -> int:
-    return value.first_row or 0
 
 
 def _not_an_outcome(
@@ -191,8 +185,9 @@ def _not_an_outcome(
     else:
         option = "event"
         advice = f"Name the event with --event, from {some_of(value.text for value in values)}."
+    place = source.at(source.first_with({column: [odd.text]}))
     return InputError(
-        f"{quoted(odd.text)} in {quoted(column.name)}{source.at(odd.first_row)} is not 1/0, "
+        f"{quoted(odd.text)} in {quoted(column.name)}{place} is not 1/0, "
         f"true/false or yes/no. {advice}",
         option=option,
     )

@@ -12,13 +12,13 @@ from howsure.core.note import Note
 from howsure.data.options import Names, SourceOptions, Values, given_options, listed
 from howsure.data.outcomes import read_outcomes
 from howsure.data.source import Source
-from howsure.data.table import ROW, WEIGHT, Column
+from howsure.data.table import WEIGHT, Column
 from howsure.data.words import several
 from howsure.errors import InputError, quoted
 
 MOST_SYSTEMS = 1_000
 
-_ITEM, _SYSTEM, _EVENT = "item", "system", "event"
+_SYSTEM, _EVENT = "system", "event"
 
 
 @dataclass(frozen=True)
@@ -104,21 +104,25 @@ def _refuse_repeats(
     blank = tally.filter(pl.all_horizontal(column.values == "" for column in items))
     if blank.height:
         raise InputError(
-            f"{quoted(items[0].name)} is blank{source.at(blank.sort(ROW)[ROW][0])}. Every row must "
-            "name its item.",
+            f"{quoted(items[0].name)} is blank{_place(source, blank, items)}. Every row must name "
+            "its item.",
             option="paired",
         )
     keys = [column.key for column in (*items, *systems)]
-    rows = tally.group_by(keys).agg(pl.col(WEIGHT).sum(), pl.col(ROW).min())
-    repeats = rows.filter(pl.col(WEIGHT) > 1).sort(ROW, *keys).head(1)
+    repeats = tally.group_by(keys).agg(pl.col(WEIGHT).sum()).filter(pl.col(WEIGHT) > 1).sort(keys)
     if repeats.height:
-        system = f" for {quoted(repeats.select(_name(systems)).item())}" if systems else ""
+        system = f" for {quoted(repeats.select(_name(systems)).item(0, 0))}" if systems else ""
         raise InputError(
-            f"The item {quoted(repeats.select(_name(items)).item())}{source.at(repeats[ROW][0])} "
-            f"is repeated: it has {repeats[WEIGHT][0]:,} rows{system}. Keep one, with --where if "
-            "a column tells the runs apart.",
+            f"The item {quoted(repeats.select(_name(items)).item(0, 0))}"
+            f"{_place(source, repeats, [*items, *systems])} is repeated: it has "
+            f"{repeats[WEIGHT][0]:,} rows{system}. Keep one, with --where if a column tells the "
+            "runs apart.",
             option="paired",
         )
+
+
+def _place(source: Source, rows: pl.DataFrame, columns: list[Column]) -> str:
+    return source.at(source.first_with({column: [rows[column.key][0]] for column in columns}))
 
 
 def _widen(
@@ -129,14 +133,14 @@ def _widen(
     rows = tally.with_columns(_name(systems).alias(_SYSTEM))
     names = rows[_SYSTEM].unique().sort().to_list()
     _check_systems(len(names), "by")
-    by_item = rows.sort(_SYSTEM).group_by(keys).agg(_SYSTEM, _EVENT, pl.col(ROW).min())
-    unmatched = by_item.filter(pl.col(_SYSTEM).list.len() != len(names)).sort(ROW, *keys)
+    by_item = rows.sort(_SYSTEM).group_by(keys).agg(_SYSTEM, _EVENT)
+    unmatched = by_item.filter(pl.col(_SYSTEM).list.len() != len(names)).sort(keys)
     if unmatched.height:
-        item, has, row = unmatched.select(_name(items).alias(_ITEM), _SYSTEM, ROW).row(0)
+        item, has = unmatched.select(_name(items), _SYSTEM).row(0)
         lacking = next((name for name in names if name not in has), names[0])
         raise InputError(
-            f"The item {quoted(item)}{source.at(row)} has no row for {quoted(lacking)}, and "
-            f"{unmatched.height:,} of {several(by_item.height, 'item')} are unmatched. Give every "
+            f"The item {quoted(item)}{_place(source, unmatched, items)} has no row for "
+            f"{quoted(lacking)} ({unmatched.height:,} unmatched of {by_item.height:,}). Give every "
             "item a row for each system, or leave out --paired to compare independent groups.",
             option="paired",
         )

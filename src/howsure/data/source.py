@@ -132,20 +132,35 @@ class Source:
         return self.attempt(lambda: query(self.rows(columns, fetch)).collect(engine="streaming"))
 
     def tally(self, columns: Sequence[Column]) -> pl.DataFrame:
-        """The one counting query: each distinct row, as text, with its WEIGHT and its first ROW.
+        """The one counting query: each distinct row, as text, with KEPT and its WEIGHT.
 
         Rows that differ only in spacing are not merged yet.
         """
         keys = list(dict.fromkeys(column.key for column in columns))
-        # A constant among the keys would slow the grouping for nothing.
+        # Constants would slow the grouping for nothing.
         groups = [*keys, KEPT] if self.conditions else keys
+        size = pl.col(WEIGHT).sum() if self.table.merges_rows else pl.len().cast(pl.Int64)
         tally = self.collect(
-            lambda rows: rows.group_by(groups).agg(pl.col(WEIGHT).sum(), pl.col(ROW).min()),
+            lambda rows: rows.group_by(groups).agg(size.alias(WEIGHT)),
             columns,
             self.table.merged_rows,
         )
         tally = tally if self.conditions else tally.with_columns(pl.lit(True).alias(KEPT))
         return self.attempt(lambda: tally.with_columns(names_in(tally.schema, keys)))
+
+    def first_with(self, values: Mapping[Column, Sequence[str]]) -> int | None:
+        """The first kept ROW with one of the values in each column, as `tally` spells them."""
+        if not self.table.ordered:
+            return None
+
+        def query(rows: pl.LazyFrame) -> pl.LazyFrame:
+            texts = names_in(rows.collect_schema(), [column.key for column in values])
+            matches = [
+                text.is_in(among) for text, among in zip(texts, values.values(), strict=True)
+            ]
+            return rows.filter(KEPT, *matches).select(ROW).head(1)
+
+        return next(iter(self.collect(query, list(values))[ROW]), None)
 
     def distinct(self, column: Column, most: int, among: Sequence[str] | None = None) -> list[str]:
         """Up to `most` of a column's values, in order of appearance, whatever the filter."""

@@ -73,6 +73,7 @@ class Table:
     """Rows that Polars can query. Readers override what is particular to their format."""
 
     ordered = True
+    merges_rows = False
     decimal_comma = False
     """Whether a comma in a number is likelier a decimal point than a thousands separator."""
     gaps_are_blanks = False
@@ -132,15 +133,11 @@ def table_of(label: str, frame: pl.LazyFrame) -> Table:
 
 def without_empty_rows(batch: pl.DataFrame) -> pl.DataFrame:
     """Text rows that hold something. Most batches are cleared by a glance at one column."""
-    empty = batch
-    for name in batch.columns:
-        if name != ROW:
-            # Comparing is much quicker than trimming, and only what sorts before '!' can be blank.
-            empty = empty.filter((empty[name] < "!").fill_null(True))
-            empty = empty.filter((empty[name].str.strip_chars() == "").fill_null(True))
-            if empty.is_empty():
-                return batch
-    return batch.filter(~batch[ROW].is_in(empty[ROW].implode()))
+    texts = [name for name in batch.columns if name != ROW]
+    # Comparing is much quicker than trimming, and only what sorts before '!' can be blank.
+    if any(not batch[name].has_nulls() and str(batch[name].min()) >= "!" for name in texts):
+        return batch
+    return batch.filter(pl.any_horizontal(pl.col(texts).str.strip_chars() != ""))
 
 
 def check_width(label: str, columns: int) -> None:

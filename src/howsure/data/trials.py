@@ -33,9 +33,9 @@ def open_trials(data: Any, options: Mapping[str, Any], beside: Wanted) -> Source
 
 
 def trials_by_group(source: Source, columns: Sequence[Column]) -> pl.DataFrame:
-    """EVENTS and TRIALS for each combination of the columns' values, as text, and its first ROW."""
+    """EVENTS and TRIALS for each combination of the columns' values, as text."""
     options, keys = source.origin.options, [column.key for column in columns]
-    sums = [pl.col(EVENTS, TRIALS).sum(), pl.col(ROW).min()]
+    sums = pl.col(EVENTS, TRIALS).sum()
     if outcome := _outcome_column(source):
         tally, (coding,) = read_outcomes(
             source, [outcome], columns, event=options.get("event"), missing=options.get("missing")
