@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from howsure.core.arrays import Ints
+from howsure.core.arrays import Floats, Ints
 from howsure.core.note import Note
 from howsure.errors import InputError, quoted
 
@@ -118,6 +118,22 @@ class Counts:
                     "trials as sequences, with one name for each pair."
                 )
         return pl.DataFrame(columns) if columns else None
+
+
+def distinct_pairs(events: Ints, trials: Ints) -> tuple[Floats, Floats, Ints]:
+    """The different pairs of counts, and where among them each pair is. Small counts repeat."""
+    width = int(events.max()) + 1
+    keys = width * (int(trials.max()) + 1)
+    if keys <= 4 * len(events):
+        key = trials * width + events
+        seen = np.zeros(keys, dtype=bool)
+        seen[key] = True
+        distinct, index = np.flatnonzero(seen), (np.cumsum(seen) - 1)[key]
+    elif keys < 2**63 and len(events) > 1:
+        distinct, index = np.unique(trials * width + events, return_inverse=True)
+    else:
+        return events.astype(np.float64), trials.astype(np.float64), np.arange(len(events))
+    return (distinct % width).astype(np.float64), (distinct // width).astype(np.float64), index
 
 
 def _place(values: np.ndarray[Any, Any], index: Any) -> str:

@@ -1,0 +1,127 @@
+"""The prior for a new group: the hierarchy's thousand components, refitted with a few."""
+
+import numpy as np
+
+from howsure.core.arrays import CHUNK, Floats, in_chunks
+from howsure.core.beta import Point, log_kernel
+from howsure.core.betas import Betas
+from howsure.core.hierarchy import Hierarchy, shapes_at
+from howsure.core.mixture import BetaMixture
+from howsure.core.sparse_fit import few_columns
+
+# A density that is right to this has tails, and posteriors, that are right to 1e-3.
+_TOLERANCE = 6e-4
+_MOST_COMPONENTS = 90
+_GRID_STEP = 0.08
+_SKETCH_SIZES = 14, 22
+_POLISH_STEPS = 24
+
+
+def new_group_prior(fit: Hierarchy) -> BetaMixture:
+    target = _Target(fit)
+    centre, t = target.candidates()
+    columns = target.columns(centre, t)
+    # Components free to move do the work of three fixed ones, so sketch with a few and polish them.
+    for size in (*_SKETCH_SIZES, _MOST_COMPONENTS):
+        chosen, weight, miss = few_columns(columns.T, target.values, size)
+        best = np.array([weight, centre[chosen], t[chosen]])
+        if miss > 1 and size < _MOST_COMPONENTS:
+            best, miss = target.polished(best)
+            centre, t = np.append(centre, best[1]), np.append(t, best[2])
+            columns = np.vstack([columns, target.columns(*best[1:])])
+        if miss <= 1:
+            break
+    weight, centre, t = best[:, np.argsort(-best[0])]
+    parts = np.log(weight / weight.sum()), *shapes_at(centre, t)
+    return BetaMixture.of(Betas(*(part[:, None] for part in parts)))
+
+
+class _Target:
+    """The density to match, on a grid of logits and in units of the error allowed at each."""
+
+    def __init__(self, fit: Hierarchy) -> None:
+        self.fit = fit
+        tight = fit.t <= 1.001 * fit.t.min()
+        weight = fit.weight[tight] / fit.weight[tight].sum()
+        self.middle = weight @ fit.centre[tight]
+        variance = weight @ (fit.centre[tight] - self.middle) ** 2 + fit.t.min() ** 2
+        # The spread of a new group's logit when the groups are as alike as they may be.
+        self.narrowest = min(np.sqrt(variance), 0.7)
+        self.logits = self._grid()
+        self.at = Point.at_logit(self.logits)
+        self.cell: Floats = np.gradient(self.logits)
+        self.scale = self.cell
+        mass = fit.weight @ self.columns(fit.centre, fit.t)
+        # Accuracy is let go slowly in the far tails: to a tenth where a cell holds 1e-9.
+        allowed = _TOLERANCE * (mass + np.sqrt(1e-5 * mass) + 1e-7)
+        self.scale, self.values = self.cell / allowed, mass / allowed
+
+    def columns(self, centre: Floats, t: Floats) -> Floats:
+        (densities,) = in_chunks(
+            lambda a, b: (np.exp(log_kernel(a[:, None], b[:, None], self.at)),),
+            *shapes_at(centre, t),
+            size=4 * CHUNK // len(self.logits),
+        )
+        scaled: Floats = densities * self.scale
+        return scaled
+
+    def candidates(self) -> tuple[Floats, Floats]:
+        """The Beta with the whole's moments, and a lattice of those wide enough for the grid."""
+        fit = self.fit
+        mean = fit.weight @ fit.centre
+        overall = np.sqrt(fit.weight @ (fit.t**2 + (fit.centre - mean) ** 2))
+        inside = self.logits[(self.logits >= fit.centre.min()) & (self.logits <= fit.centre.max())]
+        places = np.append(inside[:: len(inside) // 32 + 1], self.middle)
+        widest = max(fit.t.max(), 3 * self.narrowest)
+        count = max(int(3 * np.log(widest / self.narrowest)), 14)
+        centre, t = np.meshgrid(places, np.geomspace(0.4 * self.narrowest, widest, count))
+        resolved = t >= self._spacing(centre)
+        return np.append(mean, centre[resolved]), np.append(overall, t[resolved])
+
+    @np.errstate(all="ignore")
+    def polished(self, start: Floats) -> tuple[Floats, float]:
+        """Levenberg and Marquardt's method on each component's weight, centre and width."""
+
+        def residual_of(parts: Floats) -> tuple[Floats, Floats]:
+            weight, centre, t = parts
+            nudged = self.columns(
+                np.concatenate([centre, centre + 1e-5 * t, centre]),
+                np.concatenate([t, t, t * (1 + 1e-5)]),
+            ).reshape(3, len(t), -1)
+            nudged[1:] = (nudged[1:] - nudged[0]) / 1e-5
+            slopes = (nudged * weight[:, None]).reshape(parts.size, -1)
+            return self.values - weight @ nudged[0], slopes
+
+        parts, damping = start, 1e-3
+        residual, slopes = residual_of(parts)
+        for _ in range(_POLISH_STEPS):
+            if np.abs(residual).max() <= 1:
+                break
+            normal = slopes @ slopes.T
+            normal += np.diag(damping * np.diag(normal) + 1e-9)
+            step = np.linalg.solve(normal, slopes @ residual).reshape(3, -1).clip(-1, 1)
+            centre = parts[1] + parts[2] * step[1]
+            t = np.clip(parts[2] * np.exp(step[2]), self._spacing(centre), 30)
+            trial = np.array([parts[0] * np.exp(step[0]), centre, t])
+            trial_residual, trial_slopes = residual_of(trial)
+            if trial_residual @ trial_residual < residual @ residual:
+                parts, residual, slopes, damping = trial, trial_residual, trial_slopes, damping / 5
+            else:
+                damping *= 4
+        return parts, float(np.abs(residual).max())
+
+    def _spacing(self, logits: Floats) -> Floats:
+        """The grid's step there. A narrower Beta could hide between its points."""
+        return np.interp(logits, self.logits, self.cell)
+
+    def _grid(self) -> Floats:
+        """Logits that are close together in the middle, and reach tails of 1e-9."""
+        fit, unit = self.fit, 3 * self.narrowest
+        depth = np.maximum(np.log(fit.weight / 1e-10), 0)
+        a, b = shapes_at(fit.centre, fit.t)
+        normal = fit.t * np.sqrt(2 * depth)
+        ends = (fit.centre - normal - depth / a).min(), (fit.centre + normal + depth / b).max()
+        first, last = np.arcsinh((np.array(ends) - self.middle) / unit)
+        steps = np.linspace(first, last, int((last - first) / _GRID_STEP) + 2)
+        logits: Floats = self.middle + unit * np.sinh(steps)
+        return logits
