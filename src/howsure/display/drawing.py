@@ -1,0 +1,264 @@
+"""The one matplotlib renderer. It leaves matplotlib's global style as it found it."""
+
+import io
+import math
+import textwrap
+import threading
+import warnings
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from howsure.display.chart import Area, Axis, Chart, Curve, Dots, Intervals, Layer, Marker, Style
+from howsure.display.formats import printable, shortened
+
+WIDTH = 8.0
+_INK, _MUTED, _FAINT = "#1b2430", "#556070", "#e2e6eb"
+_LONGEST_NAME = 30
+# Sizes in inches, for laying a chart out without drawing it twice.
+_CHARACTER, _LINE = 0.076, 0.22
+# Text stays text: users' "$" starts no formula, and an SVG's words can be selected and read aloud.
+_PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+_SAVING: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "howsure", "pdf.fonttype": 42}
+# Saving changes global settings for a moment, and matplotlib's fonts are not safe across threads.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+class _Look(NamedTuple):
+    colour: str
+    dashes: Any
+    marker: str
+
+
+# Okabe and Ito's colours, each with its own dashes and marker so that greyscale reads too.
+_LOOKS = [
+    _Look("#0b62a4", "solid", "o"),
+    _Look("#c85200", (0, (5, 2)), "s"),
+    _Look("#5f6b7a", (0, (1, 1.6)), "^"),
+    _Look("#00875f", (0, (6, 2, 1, 2)), "D"),
+    _Look("#b0548c", (0, (3, 1, 1, 1, 1, 1)), "v"),
+    _Look("#b88400", (0, (10, 3)), "P"),
+    _Look("#3f9fd8", (0, (2, 2)), "X"),
+    _Look("#1b2430", (0, (8, 2, 3, 2)), "*"),
+]
+_ROLES = {"main": 0, "supported": 0, "second": 1, "refuted": 1, "third": 2, "undecided": 2}
+
+
+def as_image(charts: Sequence[Chart], kind: str, width: float = WIDTH) -> bytes:
+    """The charts one above another, as a png, svg or pdf."""
+    buffer = io.BytesIO()
+    with _ONE_AT_A_TIME, matplotlib.rc_context(_SAVING), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = Figure()
+        lay_out(charts, figure, width)
+        undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+        figure.savefig(buffer, format=kind, dpi=200, facecolor="white", metadata=undated)
+    return buffer.getvalue()
+
+
+def lay_out(charts: Sequence[Chart], figure: Figure, width: float = WIDTH) -> list[Axes]:
+    """Size `figure` for the charts and draw them on it, each with its legend beneath."""
+    frames = [_Frame.of(chart, width) for chart in charts]
+    top = height = sum(frame.above + frame.plot + frame.below for frame in frames)
+    figure.set_size_inches(width, height)
+    panels = []
+    for chart, frame in zip(charts, frames, strict=True):
+        bottom, across = top - frame.above - frame.plot, width - frame.left - 0.4
+        ax = figure.add_axes(
+            (frame.left / width, bottom / height, across / width, frame.plot / height)
+        )
+        corner = (0.2 - frame.left) / across
+        _draw_plot(chart, ax, across)
+        _draw_title(ax, frame.title, corner)
+        _draw_legend(
+            ax, loc="upper left", bbox_to_anchor=(corner, -0.6 / frame.plot), ncols=frame.columns
+        )
+        top = bottom - frame.below
+        panels.append(ax)
+    return panels
+
+
+def draw(chart: Chart, ax: Axes) -> None:
+    """Draw on the caller's own axes, keeping within them."""
+    across = ax.get_window_extent().width / ax.figure.dpi
+    _draw_plot(chart, ax, across)
+    _draw_title(ax, _wrapped_title(chart, across), 0)
+    _draw_legend(ax, loc="best")
+
+
+class _Frame(NamedTuple):
+    """The inches that one chart needs."""
+
+    title: str
+    left: float
+    above: float
+    plot: float
+    below: float
+    columns: int
+
+    @classmethod
+    def of(cls, chart: Chart, width: float) -> "_Frame":
+        title = _wrapped_title(chart, width - 0.4)
+        labels = [label for layer in chart.layers if (label := _label(layer, chart))]
+        entry = max(map(len, labels), default=0) * _CHARACTER * 0.92 + 0.65
+        columns = max(min(int((width - 0.3) / entry), len(labels)), 1)
+        names = [_name(name, width) for name in chart.y.names]
+        if names:
+            left = 0.4 + max(map(len, names)) * _CHARACTER
+        else:
+            left = 0.55 if chart.y.kind == "bare" else 0.6 + _tick_length(chart.y) * _CHARACTER
+        plot = max(0.24 * len(names) + 0.3, 1.3) if names else min(3.1, 0.55 * width)
+        below = 0.75 + _LINE * math.ceil(len(labels) / columns)
+        return cls(title, left, 0.32 + 0.24 * len(title.splitlines()), plot, below, columns)
+
+
+def _wrapped_title(chart: Chart, inches: float) -> str:
+    return textwrap.fill(printable(chart.title), max(int(inches / 0.102), 20))
+
+
+def _name(name: str, inches: float) -> str:
+    return shortened(printable(name), _LONGEST_NAME if inches > 4.5 else 16)
+
+
+def _tick_length(axis: Axis) -> int:
+    """About how many characters its longest tick label will have."""
+    if axis.limits is None or axis.log:
+        return 7
+    low, high = axis.limits
+    return max(len(_tick(axis, value, (high - low) / 5)) for value in (low, 0.9 * high + 0.1 * low))
+
+
+def _tick(axis: Axis, value: float, step: float) -> str:
+    """A tick's label, with the digits that tell it from a neighbour `step` away."""
+    digits = max(math.floor(math.log10(abs(value) or 1)) - math.floor(math.log10(step or 1)) + 1, 1)
+    value = float(f"{value:.{digits}g}") if abs(value) > step / 100 else 0.0
+    if axis.kind == "rate" and not 0 < abs(value) < 1e-6:
+        return f"{np.format_float_positional(100 * value, digits, fractional=False, trim='-')}%"
+    return f"{value:,.{max(digits, 9)}g}" if abs(value) >= 1e-4 else f"{value:.{digits}g}"
+
+
+def _label(layer: Layer, chart: Chart) -> str:
+    label = printable(layer.label)
+    if isinstance(layer, Marker) and (limits := (chart.x if layer.upright else chart.y).limits):
+        sides = ("left", "right") if layer.upright else ("bottom", "top")
+        if not limits[0] <= layer.at <= limits[1]:
+            return f"{label} (off the {sides[layer.at > limits[1]]})"
+    return label
+
+
+def _draw_title(ax: Axes, title: str, x: float) -> None:
+    ax.set_title(title, x=x, y=1, ha="left", pad=12, size=12, weight="bold", color=_INK, **_PLAIN)
+
+
+def _draw_legend(ax: Axes, **placing: Any) -> None:
+    handles, labels = ax.get_legend_handles_labels()
+    if handles:
+        legend = ax.legend(
+            handles, [""] * len(labels), frameon=False, fontsize=9.5, borderaxespad=0, **placing
+        )
+        # The labels go in afterwards, when they can no longer be taken for formulas.
+        for text, label in zip(legend.get_texts(), labels, strict=True):
+            text.set(text=label.lstrip(), color=_INK, **_PLAIN)
+
+
+def _draw_plot(chart: Chart, ax: Axes, across: float) -> None:
+    for axis, set_scale in ((chart.x, ax.set_xscale), (chart.y, ax.set_yscale)):
+        if axis.log:
+            set_scale("log")
+    for layer in chart.layers:
+        label = _label(layer, chart)
+        # matplotlib leaves a label that starts with "_" out of the legend.
+        _draw_layer(layer, ax, f" {label}" if label else "_")
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["bottom", "left"]].set_color(_MUTED)
+    ax.spines["left"].set_visible(chart.y.kind != "bare" and not chart.y.names)
+    ax.tick_params(color=_MUTED, labelcolor=_INK, labelsize=9.5)
+    ax.set_axisbelow(True)
+    room = across / ((_tick_length(chart.x) + 4) * _CHARACTER)
+    _draw_axis(chart.x, ax.xaxis, ax.set_xlim, int(min(max(room, 2), 7)), across)
+    _draw_axis(chart.y, ax.yaxis, ax.set_ylim, 5, across)
+    if chart.y.kind != "bare":
+        ax.grid(axis="x" if chart.y.names else "y", color=_FAINT, linewidth=0.8)
+
+
+def _draw_axis(axis: Axis, drawn: Any, set_limits: Any, ticks: int, across: float) -> None:
+    drawn.set_label_text(printable(axis.label), color=_MUTED, size=10, **_PLAIN)
+    if axis.names:
+        set_limits(len(axis.names) - 0.4, -0.6)
+        names = [_name(name, across) for name in axis.names]
+        drawn.set_ticks(range(len(names)), names, **_PLAIN)
+        drawn.set_tick_params(length=0)
+        return
+    if axis.limits:
+        set_limits(axis.limits)
+    drawn.set_minor_locator(ticker.NullLocator())
+    low, high = drawn.get_view_interval()
+    if axis.kind == "bare":
+        values = np.array([])
+    elif axis.log:
+        within = (1.0,) if high > 100 * low else (1.0, 2.0, 5.0)
+        values = np.asarray(
+            ticker.LogLocator(subs=within, numticks=ticks + 2).tick_values(low, high)
+        )
+    else:
+        whole = axis.kind == "number" and high - low > 3
+        locator = ticker.MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=whole)
+        values = np.asarray(locator.tick_values(low, high))
+    steps = values if axis.log else np.full(len(values), np.diff(values).max(initial=0) * 1.01)
+    slack = 0 if axis.log else (high - low) * 1e-6
+    shown = (values >= low - slack) & (values <= high + slack)
+    labels = [_tick(axis, *each) for each in zip(values[shown], steps[shown], strict=True)]
+    drawn.set_major_locator(ticker.FixedLocator(list(values[shown])))
+    drawn.set_major_formatter(ticker.FixedFormatter(labels))
+
+
+def _look(style: Style) -> _Look:
+    return _LOOKS[(style if isinstance(style, int) else _ROLES[style]) % len(_LOOKS)]
+
+
+def _draw_layer(layer: Layer, ax: Axes, label: str) -> None:
+    if isinstance(layer, Marker):
+        line = ax.axvline if layer.upright else ax.axhline
+        line(layer.at, color=_INK, linewidth=1.1, linestyle=(0, (6, 2, 1, 2)), label=label)
+        return
+    colour, dashes, marker = _look(layer.style)
+    match layer:
+        case Curve():
+            ax.plot(
+                layer.x,
+                layer.y,
+                color=colour,
+                linestyle=dashes,
+                linewidth=2.2 if layer.style == "main" else 1.7,
+                drawstyle="steps-mid" if layer.steps else "default",
+                zorder=2.5 if layer.style == "main" else 2,
+                label=label,
+            )
+        case Area():
+            ax.fill_between(
+                np.asarray(layer.x),
+                np.asarray(layer.bottom),
+                np.asarray(layer.top),
+                color=colour,
+                alpha=0.22,
+                linewidth=0,
+                step="mid" if layer.steps else None,
+                label=label,
+            )
+        case Dots():
+            size = 6 if np.size(layer.x) < 100 else 2.5
+            ax.plot(layer.x, layer.y, marker, color=colour, ms=size, zorder=3, label=label)
+        case Intervals():
+            position, low, high, centre = np.atleast_1d(
+                layer.position, layer.low, layer.high, layer.centre
+            )
+            few = len(position) <= 40
+            bars = ax.vlines if layer.upright else ax.hlines
+            bars(position, low, high, color=colour, linewidth=2.2 if few else 0.8)
+            x, y = (position, centre) if layer.upright else (centre, position)
+            ax.plot(x, y, marker, color=colour, ms=6 if few else 2, zorder=3, label=label)

@@ -1,0 +1,114 @@
+"""Numbers and users' text, as people should read them."""
+
+import math
+import re
+import unicodedata
+
+_SMALLEST_SHOWN = 1e-6
+
+
+def chance(probability: float, *beside: float) -> str:
+    """A probability that is never rounded to 0% or 100%, nor onto or across those `beside` it."""
+    nearest_end = min(probability, 1 - probability)
+    limit = min([_SMALLEST_SHOWN, *(min(each, 1 - each) for each in beside)])
+    if nearest_end < limit:
+        decimals = max(4, math.ceil(-math.log10(limit) - 2 - 1e-3))
+        if probability < 0.5:
+            return f"under {10.0**-decimals:.{decimals}f}%"
+        return f"over 99.{'9' * decimals}%"
+    decimals = max(1, -2 - math.floor(math.log10(nearest_end) + 0.02))
+    while decimals < 15 and any(
+        _sign(round(100 * probability, decimals) - round(100 * each, 15))
+        != _sign(probability - each)
+        and abs(probability - each) > 1e-15
+        for each in beside
+    ):
+        decimals += 1
+    return f"{100 * probability:.{decimals}f}%"
+
+
+def share(probability: float) -> str:
+    """A probability that may truly be 0 or 1, such as a plan's chance at a true rate of 0."""
+    return f"{probability:.0%}" if probability in (0, 1) else chance(probability)
+
+
+def setting(probability: float) -> str:
+    """A level or threshold that the user chose: 90%, not 90.0%."""
+    digits = 4 - math.floor(math.log10(min(max(1 - probability, 1e-13), 0.1)))
+    return f"{100 * probability:.{digits}g}%" if probability >= 1e-6 else f"{probability:.3g}"
+
+
+def rate(value: float, width: float = 1.0) -> str:
+    """A rate, with enough digits to tell apart two that lie `width` apart."""
+    size = abs(value)
+    if size in (0, 1):
+        return f"{value + 0.0:.0%}"
+    step = max(min(size / 100, (1 - size) / 10, width / 10 or 1), size * 1e-15, 1e-320)
+    decimals = -math.floor(math.log10(step) + 1e-9)
+    if size < _SMALLEST_SHOWN:
+        return f"{value:.{decimals + math.floor(math.log10(size))}e}"
+    return f"{100 * value:.{max(decimals - 2, 1)}f}%"
+
+
+def span(low: float, high: float) -> str:
+    return f"{rate(low, high - low)} to {rate(high, high - low)}"
+
+
+def points(difference: float, width: float = 1.0) -> str:
+    """A difference of rates in percentage points, with its sign."""
+    size = min(max(abs(difference), width), width or 1.0)
+    if size < _SMALLEST_SHOWN / 100:
+        return f"{100 * difference:+.3g}"
+    return f"{100 * difference:+.{max(-math.floor(math.log10(size)), 1)}f}"
+
+
+def number(value: float) -> str:
+    """Three digits or the whole number, whichever says more."""
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e13 else f"{value:.3g}"
+
+
+def from_log(log_value: float) -> str:
+    """A number given by its logarithm, which may be past what a float can hold."""
+    if abs(log_value) < 13:
+        return number(math.exp(log_value))
+    power = math.floor(log_value / math.log(10) + 0.002)
+    if abs(power) > 9999:
+        return f"10^{power:.3g}"
+    return f"{math.exp(log_value - power * math.log(10)):.1f}e{power:+d}"
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def shortened(text: str, most: int) -> str:
+    """Cut in the middle, since names often differ only at their ends."""
+    head = (most - 3) * 2 // 3
+    return text if len(text) <= most else f"{text[:head]}...{text[head + 3 - most :]}"
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelled out, so that it cannot steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(
+        repr(char)[1:-1]
+        if unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp")
+        or unicodedata.bidirectional(char) in ("LRO", "RLO", "LRE", "RLE", "LRI", "RLI", "FSI")
+        or char in "\ufffe\uffff"
+        else char
+        for char in text
+    )
+
+
+def shell_word(word: str) -> str:
+    """`word` quoted for a shell. Double quotes, where they are safe, also work on Windows."""
+    if re.fullmatch(r"[\w%+=:,./@-]+", word, re.ASCII):
+        return word
+    if re.search(r"[\"$`\\!]", word):
+        return "'" + word.replace("'", "'\"'\"'") + "'"
+    return f'"{word}"'
+
+
+def _sign(value: float) -> int:
+    return (value > 1e-14) - (value < -1e-14) if abs(value) > 1e-14 else 0

@@ -1,0 +1,55 @@
+"""A view as HTML: a fragment for a notebook or the app, or a whole report."""
+
+import base64
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from howsure.display.blocks import View
+from howsure.display.chart import Chart
+from howsure.display.drawing import WIDTH, as_image
+from howsure.display.formats import printable, shell_word
+
+
+def as_notebook(view: View) -> str:
+    return _templates().get_template("notebook.html").render(view=view)
+
+
+def as_report(view: View, record: Sequence[tuple[str, str]]) -> str:
+    """One file that loads nothing. `record` is what a reader needs to repeat the analysis."""
+    return _templates().get_template("report.html").render(view=view, record=record)
+
+
+def piece(name: str, *values: Any) -> str:
+    """One of the macros in parts.html, for a page that arranges them itself."""
+    return str(getattr(_templates().get_template("parts.html").module, name)(*values))
+
+
+def stylesheet() -> str:
+    return _templates().get_template("view.css").render()
+
+
+def _image_address(chart: Chart, width: float = WIDTH) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(as_image([chart], "svg", width)).decode()
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("howsure.display"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        image_address=_image_address,
+        kind=lambda block: type(block).__name__,
+        printable=printable,
+        shell_word=shell_word,
+    )
+    environment.globals["full_width"] = WIDTH
+    return environment
