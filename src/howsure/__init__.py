@@ -1,1 +1,54 @@
-"""Exact Bayesian answers about pass/fail rates, in plain words."""
+"""Exact Bayesian answers about pass/fail rates, in plain words.
+
+Names load on first use, so that the command line imports only what its one command needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from howsure.errors import InputError
+from howsure.version import __version__
+
+if TYPE_CHECKING:
+    from howsure import priors
+    from howsure.analyses.decide import decide
+    from howsure.analyses.estimate import estimate
+    from howsure.analyses.prior import prior
+    from howsure.core.counts import Counts
+    from howsure.core.mixture import Beta, BetaMixture
+    from howsure.data.count import count
+
+__all__ = [
+    "Beta",
+    "BetaMixture",
+    "Counts",
+    "InputError",
+    "__version__",
+    "count",
+    "decide",
+    "estimate",
+    "prior",
+    "priors",
+]
+
+# Any other name is an analysis, in the module of that name.
+_HOMES = {
+    "Beta": "core.mixture",
+    "BetaMixture": "core.mixture",
+    "Counts": "core.counts",
+    "count": "data.count",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'howsure' has no attribute {name!r}")
+        if name == "priors":
+            return import_module("howsure.priors")
+        home = import_module(f"howsure.{_HOMES.get(name, f'analyses.{name}')}")
+        globals()[name] = getattr(home, name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

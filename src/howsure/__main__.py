@@ -1,0 +1,5 @@
+"""`python -m howsure`."""
+
+from howsure.cli.main import main
+
+main()

@@ -1,0 +1,66 @@
+"""The inputs that several analyses share, checked on their way in."""
+
+import numbers
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from howsure.core.claim import parse_claim
+from howsure.core.counts import Counts, Origin
+from howsure.core.mixture import BetaMixture
+from howsure.core.parse import blame, flag, looks_like_counts, parse_counts
+from howsure.core.rule import Rule, parse_tau
+from howsure.data.options import given_options
+from howsure.errors import InputError, quoted
+from howsure.priors.text import parse_prior
+
+Data = Any
+"""`Counts`, "7/400", (7, 400), or anything that `howsure.count` reads."""
+
+Prior = object
+"""Prior text such as "beta(3, 97)", or a distribution. None is the default prior."""
+
+
+def is_typed_counts(data: Data) -> bool:
+    """Whether `data` is one pair of counts, right or wrong, rather than a source of rows."""
+    if isinstance(data, str):
+        # Unlike Path.exists, this never raises, whatever the text.
+        return looks_like_counts(data) and not os.path.exists(data)  # noqa: PTH110
+    if isinstance(data, list):
+        # [0, 1] could be two outcomes, but [7, 400] could not.
+        return len(data) == 2 and isinstance(data[1], numbers.Real) and float(data[1]) > 1
+    is_pair = isinstance(data, tuple) and len(data) == 2
+    return is_pair or data is None or isinstance(data, numbers.Real)
+
+
+def read_counts(data: Data, reading: Mapping[str, Any]) -> Counts:
+    if not isinstance(data, Counts) and not is_typed_counts(data):
+        from howsure.data.count import count
+
+        return count(data, **reading)
+    refuse_reading_options(data, reading)
+    with blame("data"):
+        return data if isinstance(data, Counts) else parse_counts(data)
+
+
+def refuse_reading_options(data: Data, reading: Mapping[str, Any]) -> None:
+    for option in given_options(**reading):
+        given = "no file was given" if data is None else f"{quoted(data)} is already counted"
+        raise InputError(
+            f"{flag(option)} is for reading a file or frame, but {given}. Leave it out, or give "
+            "the file.",
+            option=option,
+        )
+
+
+def origins_of(counts: Counts) -> tuple[Origin, ...]:
+    return (counts.origin,) if counts.origin else ()
+
+
+def read_prior(prior: Prior, option: str = "prior") -> BetaMixture:
+    with blame(option):
+        return parse_prior(prior)
+
+
+def read_rule(claim: object, prior: Prior, tau: object, *costs: object) -> Rule:
+    return Rule(parse_claim(claim), parse_tau(tau, *costs), read_prior(prior))

@@ -1,0 +1,304 @@
+"""The same question, asked of every merchant, lot or model at once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from howsure.analyses.inputs import Prior, origins_of
+from howsure.analyses.interval import IntervalChoice, split_note
+from howsure.analyses.result import TabularResult, figure, gate_status
+from howsure.analyses.segments_view import segments_view
+from howsure.core.arrays import CHUNK, Floats, in_chunks
+from howsure.core.claim import Claim
+from howsure.core.counts import Counts, distinct_pairs
+from howsure.core.mixture import DEFAULT_PRIOR, BetaMixture
+from howsure.core.note import Note
+from howsure.core.parse import blame
+from howsure.core.rule import REFUTED, SUPPORTED, UNDECIDED, VERDICTS, Rule, plain_verdict
+from howsure.core.stress import carried_by_prior
+from howsure.display.blocks import View
+from howsure.display.formats import counted
+from howsure.errors import InputError
+from howsure.priors.hierarchical import Pooled
+from howsure.priors.text import parse_segment_prior
+
+MOST_SEGMENTS = 50_000_000
+
+Columns = dict[str, NDArray[Any]]
+
+
+class Segment(NamedTuple):
+    name: str
+    group: dict[str, str]
+    events: int
+    trials: int
+    observed: float | None
+    mean: float
+    lower: float
+    upper: float
+    probability: float | None = None
+    verdict: str | None = None
+    outlier: bool | None = None
+
+
+def analyse_segments(
+    counts: Counts,
+    prior: Prior,
+    choice: IntervalChoice,
+    claim: Claim | None = None,
+    tau: float = 0.95,
+) -> "Segments":
+    if len(counts) > MOST_SEGMENTS:
+        raise InputError(
+            f"There are {len(counts):,} segments, and the limit is {MOST_SEGMENTS:,}. Group by "
+            "fewer columns, or take a part with --where."
+        )
+    with blame("prior"):
+        belief = parse_segment_prior(prior)
+    events, trials, index = distinct_pairs(counts.event_counts, counts.trial_counts)
+    pooling = belief if isinstance(belief, Pooled) else None
+    if isinstance(belief, Pooled):
+        belief, columns = _pooled(counts, belief, events, trials, choice, claim, tau)
+    else:
+        columns = _separate(belief, events, trials, choice, claim, tau)
+    rule = Rule(claim, tau, belief) if claim else None
+    kind: type[Segments] = DecidedSegments if rule else Segments
+    return kind(
+        prior=belief,
+        pooled=pooling.spec if pooling else None,
+        level=choice.level,
+        interval=choice.kind,
+        _rule=rule,
+        _counts=counts,
+        _columns={name: column[index] for name, column in columns.items()},
+        _origins=origins_of(counts),
+    )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Segments(TabularResult):
+    prior: BetaMixture
+    """When pooled, that of a new segment."""
+    pooled: str | None
+    level: float
+    interval: str
+    _rule: Rule | None
+    _counts: Counts
+    _columns: Columns
+
+    @figure
+    def events(self) -> int:
+        return sum(int(part.sum()) for part in np.array_split(self._counts.event_counts, 8))
+
+    @figure
+    def trials(self) -> int:
+        return sum(int(part.sum()) for part in np.array_split(self._counts.trial_counts, 8))
+
+    @figure
+    def segments(self) -> tuple[Segment, ...]:
+        return tuple(Segment(**row) for row in self._json_value("segments"))
+
+    @figure
+    def notes(self) -> tuple[Note, ...]:
+        return (*self._counts.notes, *self._own_notes())
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        """A row per segment. A grouping column named like a figure gets 'group_' in front."""
+        figures, groups = self._figures, self._counts.groups
+        if groups is None or groups.columns == ["name"]:
+            return figures
+        # Spreadsheets and SQL take names that differ only in case for the same.
+        taken, renamed = {name.lower() for name in figures.columns + groups.columns}, []
+        for column in groups:
+            name = column.name
+            if name.lower() in figures.columns:
+                while name.lower() in taken:
+                    name = f"group_{name}"
+                taken.add(name.lower())
+            renamed.append(column.alias(name))
+        return figures.select("name", *renamed, pl.exclude("name"))
+
+    def to_pandas(self) -> Any:
+        """`table` as a pandas frame, with no need for PyArrow."""
+        import pandas as pd
+
+        return pd.DataFrame({column.name: column.to_numpy() for column in self.table})
+
+    def view(self) -> View:
+        return segments_view(self)
+
+    @cached_property
+    def _figures(self) -> pl.DataFrame:
+        counts = self._counts
+        columns = {name: each for name, each in self._columns.items() if name in Segment._fields}
+        table = pl.DataFrame(
+            {"name": counts.names, "events": counts.event_counts, "trials": counts.trial_counts}
+        ).with_columns(
+            pl.when(pl.col("trials") > 0)
+            .then(pl.col("events") / pl.col("trials"))
+            .alias("observed"),
+            *(pl.Series(name, column) for name, column in columns.items()),
+        )
+        if self._rule is None:
+            return table
+        return table.with_columns(pl.Series("verdict", VERDICTS).gather(columns["verdict"]))
+
+    def _json_value(self, key: str) -> Any:
+        if key != "segments":
+            return super()._json_value(key)
+        groups = self._counts.groups
+        group_of = [{}] * len(self._counts) if groups is None else groups.to_dicts()
+        rows = zip(self._figures.to_dicts(), group_of, strict=True)
+        return [{"name": row["name"], "group": dict(group), **row} for row, group in rows]
+
+    def _own_notes(self) -> list[Note]:
+        split = int(self._columns["split"].sum())
+        notes = [split_note(f" in {counted(split, 'segment')}")] if split else []
+        if self.pooled and (outliers := int(self._columns["outlier"].sum())):
+            text = (
+                "Too unlike the rest to borrow from them, and so not pooled: "
+                f"{counted(outliers, 'outlier')}."
+            )
+            notes.append(Note("outliers", text))
+        return notes
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class DecidedSegments(Segments):
+    _rule: Rule
+
+    @figure
+    def claim(self) -> str:
+        return str(self._rule.claim)
+
+    @figure
+    def tau(self) -> float:
+        return self._rule.tau
+
+    @figure
+    def verdicts(self) -> dict[str, int]:
+        """How many segments have each verdict."""
+        return dict(
+            zip(VERDICTS, np.bincount(self._columns["verdict"], minlength=3).tolist(), strict=True)
+        )
+
+    @figure
+    def expected_wrong(self) -> float:
+        """How many of the supported and refuted verdicts are expected to be wrong."""
+        probability, verdict = self._columns["probability"], self._columns["verdict"]
+        return float(
+            (1 - probability[verdict == SUPPORTED]).sum() + probability[verdict == REFUTED].sum()
+        )
+
+    @property
+    def gate(self) -> int:
+        """The exit status of --gate: 0 if all are supported, 4 if any is refuted, otherwise 3."""
+        given = [verdict for verdict, count in self.verdicts.items() if count]
+        return gate_status(given, held_back=self._carried_by_prior > 0)
+
+    @cached_property
+    def _carried_by_prior(self) -> int:
+        """How many are supported only by a prior that their data surprise."""
+        supported, counts = self._columns["verdict"] == SUPPORTED, self._counts
+        if self.pooled:
+            supported &= ~self._columns["outlier"]
+        if not supported.any() or not self.prior.is_informative:
+            return 0
+        *pairs, index = distinct_pairs(
+            counts.event_counts[supported], counts.trial_counts[supported]
+        )
+        (carried,) = in_chunks(lambda y, n: (carried_by_prior(self._rule, y, n),), *pairs)
+        return int(carried[index].sum())
+
+    def _own_notes(self) -> list[Note]:
+        notes = super()._own_notes()
+        plain = plain_verdict(self._columns["probability"], self.tau)
+        if withheld := int(((plain != UNDECIDED) & (self._columns["verdict"] == UNDECIDED)).sum()):
+            cause = (
+                "their own data do not bear the verdict out"
+                if self.pooled
+                else "only the prior's stand-in outcomes would decide"
+            )
+            notes.append(
+                Note(
+                    "verdict_withheld",
+                    f"Left undecided because {cause}: {counted(withheld, 'segment')}.",
+                )
+            )
+        if self._carried_by_prior:
+            text = (
+                f"The data surprise the prior in {counted(self._carried_by_prior, 'segment')} "
+                "that only "
+                "the prior supports, so --gate does not pass."
+            )
+            notes.append(Note("carried_by_prior", text))
+        return notes
+
+
+def _separate(
+    prior: BetaMixture,
+    events: Floats,
+    trials: Floats,
+    choice: IntervalChoice,
+    claim: Claim | None,
+    tau: float,
+) -> Columns:
+    def work(events: Floats, trials: Floats) -> tuple[NDArray[Any], ...]:
+        posterior = prior.betas.updated(events, trials)
+        judged = Rule(claim, tau, prior).judge(events, trials) if claim else ()
+        return posterior.mean, *choice.of(posterior), *judged
+
+    return _named(in_chunks(work, events, trials, size=_chunk_size(len(prior.components))))
+
+
+def _pooled(
+    counts: Counts,
+    request: Pooled,
+    events: Floats,
+    trials: Floats,
+    choice: IntervalChoice,
+    claim: Claim | None,
+    tau: float,
+) -> tuple[BetaMixture, Columns]:
+    from howsure.core.hierarchy import fit_hierarchy
+    from howsure.core.new_group import new_group_prior
+    from howsure.core.pooling import is_outlier, shared_components
+
+    fit = fit_hierarchy(counts.event_counts, counts.trial_counts, request.spread)
+    prior, shared = new_group_prior(fit), shared_components(fit, events, trials)
+
+    def work(events: Floats, trials: Floats) -> tuple[NDArray[Any], ...]:
+        posterior = shared.shifted(events, trials)
+        figures = is_outlier(prior.betas, events, trials), posterior.mean, *choice.of(posterior)
+        if claim is None:
+            return figures
+        probability = claim.probability(posterior)
+        verdict = plain_verdict(probability, tau)
+        own = Rule(claim, tau, DEFAULT_PRIOR).judge(events, trials).verdict
+        return (
+            *figures,
+            probability,
+            np.where((own == verdict) | (own == UNDECIDED), verdict, UNDECIDED),
+        )
+
+    outlier, *figures = in_chunks(work, events, trials, size=_chunk_size(len(shared.a)))
+    columns = _named(tuple(figures))
+    if outlier.any():
+        alone = _separate(DEFAULT_PRIOR, events[outlier], trials[outlier], choice, claim, tau)
+        for name, column in alone.items():
+            columns[name][outlier] = column
+    return prior, columns | {"outlier": outlier}
+
+
+def _named(figures: tuple[NDArray[Any], ...]) -> Columns:
+    names = "mean", "lower", "upper", "split", "probability", "verdict"
+    return dict(zip(names, figures, strict=False))
+
+
+def _chunk_size(components: int) -> int:
+    return max(CHUNK // components, 8)

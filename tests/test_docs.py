@@ -1,0 +1,63 @@
+"""Every example in the docs runs, and shows what it really prints.
+
+A page's `python` blocks share one namespace. In a `console` block, `$` starts a command, and `...`
+stands for any lines. Both run in a scratch folder that holds a copy of examples/.
+"""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import matplotlib
+import pytest
+from running import howsure
+
+ROOT = Path(__file__).parent.parent
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(python|console)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+
+
+def printed_by(command):
+    program, *arguments = shlex.split(command.replace("\\\n", " "))
+    if program == "cat":
+        return Path(*arguments).read_text("utf-8")
+    assert program == "howsure"
+    ran = howsure(arguments)
+    assert (ran.status == 2) == ran.err.startswith("Error:")
+    return ran.out + ran.err
+
+
+def check_console(block):
+    for command, shown in COMMAND.findall(block):
+        printed = printed_by(command)
+        lines = shown.strip("\n").splitlines()
+        pattern = "".join(
+            "(?:.*\n)*?" if line == "..." else re.escape(line) + "\n" for line in lines
+        )
+        assert re.fullmatch(pattern, printed), f"$ {command}\n{printed}"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))],
+    ids=lambda page: page.name,
+)
+def test_examples_run(page, tmp_path, monkeypatch):
+    matplotlib.use("agg")
+    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    for language, block in BLOCK.findall(page.read_text("utf-8")):
+        if language == "python":
+            exec(compile(block, page.name, "exec"), namespace)
+        else:
+            check_console(block)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target
