@@ -66,13 +66,16 @@ def counts_from(source: Source, rows: pl.DataFrame, groups: pl.DataFrame | None 
     return Counts(events, trials, groups=groups, notes=source.notes, origin=source.origin)
 
 
+def sorted_by_name(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    return rows.sort(keys if len(keys) == 1 else [pl.concat_str(keys, separator=" / "), *keys])
+
+
 def _by_segment(source: Source, by: list[str]) -> Counts:
     columns = source.columns(by, "by")
     rows = trials_by_group(source, columns)
     if not columns:
         return Counts(rows[EVENTS][0], rows[TRIALS][0], notes=source.notes, origin=source.origin)
-    keys = [column.key for column in columns]
-    rows = rows.sort(keys if len(keys) == 1 else [pl.concat_str(keys, separator=" / "), *keys])
+    rows = sorted_by_name(rows, [column.key for column in columns])
     groups = pl.DataFrame({column.name: rows[column.key] for column in columns})
     return counts_from(source, rows, groups)
 

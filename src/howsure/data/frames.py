@@ -22,6 +22,9 @@ def read_frame(source: Any, lone_name: str) -> tuple[Table, bool]:
             return table_of(label, source.lazy()), False
         if isinstance(source, Mapping):
             columns = [_series(each).alias(str(name)) for name, each in source.items()]
+            if len({len(column) for column in columns}) > 1:
+                lengths = ", ".join(f"{len(each):,} for {quoted(each.name)}" for each in columns)
+                raise InputError(f"The lengths differ: {lengths}. Give one value for each row.")
             return table_of(label, pl.LazyFrame(columns)), False
         frame = nw.from_native(source, pass_through=True)
         if isinstance(frame, nw.DataFrame | nw.LazyFrame):

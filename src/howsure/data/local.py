@@ -75,6 +75,12 @@ def stamps(paths: Iterable[Path]) -> tuple[tuple[int, int], ...]:
     return tuple((stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, paths))
 
 
+def check_unchanged(origin: Origin) -> None:
+    """Rows that are read a second time must be the ones that the figures came from."""
+    if not all(map(Path.is_file, origin.paths)) or stamps(origin.paths) != origin.stamps:
+        raise InputError(f"{quoted(origin.name)} has changed since it was read. Read it again.")
+
+
 def first_bytes(path: Path, size: int = 8) -> bytes:
     with path.open("rb") as file:
         return file.read(size)

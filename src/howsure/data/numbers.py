@@ -16,18 +16,23 @@ def plain_numbers(column: str, dtype: pl.DataType) -> pl.Expr:
     return text.cast(pl.Float64, strict=False).fill_nan(None)
 
 
+def probabilities(column: str, dtype: pl.DataType) -> pl.Expr:
+    """Floats that may have a decimal comma or a per cent sign. Null where the value is not one."""
+    if dtype in (pl.Float32, pl.Float64):
+        return pl.col(column)
+    if dtype.is_numeric() or dtype == pl.Boolean:
+        return pl.col(column).cast(pl.Float64)
+    text = as_text(column, pl.String()).str.normalize("NFKC").str.replace(",", ".", literal=True)
+    # An exponent gives 12.3% the very float that 0.123 is.
+    written = text.str.replace(r"\s*%$", "e-2").cast(pl.Float64, strict=False)
+    return _parsed(column, pl.Float64(), written)
+
+
 def written_counts(column: str, dtype: pl.DataType, *, decimal_comma: bool) -> pl.Expr:
     """Floats that may have thousands separators. Null where unreadable, or in doubt."""
     if dtype.is_numeric() or dtype == pl.Boolean:
         return pl.col(column).cast(pl.Float64).fill_nan(None)
-
-    def parse(text: pl.Series) -> pl.Series:
-        whole = text.cast(pl.Int64, strict=False)
-        if whole.null_count() == text.null_count():
-            return whole.cast(pl.Float64)
-        return text.to_frame(column).select(_grouped(column, decimal_comma)).to_series()
-
-    return pl.col(column).cast(pl.String).map_batches(parse, pl.Float64, is_elementwise=True)
+    return _parsed(column, pl.Int64(), _grouped(column, decimal_comma))
 
 
 def in_doubt(text: pl.Expr, *, decimal_comma: bool) -> pl.Expr:
@@ -35,6 +40,18 @@ def in_doubt(text: pl.Expr, *, decimal_comma: bool) -> pl.Expr:
     # Where the comma is the decimal mark, 1.200 can only be 1200, but 1.000 may come from either.
     pattern = r"^[1-9]\d{0,2}[.,]000$" if decimal_comma else r"^[1-9]\d{0,2}\.\d{3}$"
     return text.str.contains(pattern)
+
+
+def _parsed(column: str, plain: pl.DataType, written: pl.Expr) -> pl.Expr:
+    """A cast is far quicker than `written`, which is left for the batches that need it."""
+
+    def parse(text: pl.Series) -> pl.Series:
+        numbers = text.cast(plain, strict=False)
+        if numbers.null_count() == text.null_count():
+            return numbers.cast(pl.Float64)
+        return text.to_frame(column).select(written).to_series()
+
+    return pl.col(column).cast(pl.String).map_batches(parse, pl.Float64, is_elementwise=True)
 
 
 def _grouped(column: str, decimal_comma: bool) -> pl.Expr:

@@ -56,11 +56,6 @@ def given_options(**options: Any) -> dict[str, Any]:
     }
 
 
-def flag(option: str) -> str:
-    """A keyword as the command line spells it."""
-    return "--" + option.replace("_", "-")
-
-
 def missing_rule(missing: object) -> str | None:
     if missing is None:
         return None

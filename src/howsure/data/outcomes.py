@@ -166,11 +166,16 @@ def _code(
         if rule is None:
             first = source.first_with({column: [value.text for value in blanks]})
             raise blanks_error(source, what, rows, first)
-        if rule == "drop" and not filled:
+        # Scored cases are of use before any of their labels has arrived.
+        if rule == "drop" and not filled and column.option != "label":
             raise InputError(f"Every row has a blank {what}, so none is left.", option="missing")
         if rule != "drop":
             (events if rule == "event" else non_events).extend(value.text for value in blanks)
-        source.notes.append(blanks_note(what, rows, rule))
+        note = blanks_note(what, rows, rule)
+        if rule == "drop" and column.option == "label":
+            text = f"Left {several(rows, 'case')} with a blank {what} out of the observed figures."
+            note = Note("missing", text)
+        source.notes.append(note)
     return Coding(column, events, non_events)
 
 

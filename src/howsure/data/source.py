@@ -12,9 +12,10 @@ import polars as pl
 
 from howsure.core.counts import Origin
 from howsure.core.note import Note
+from howsure.core.parse import flag
 from howsure.data.formats import read_files
 from howsure.data.local import Workspace, locate
-from howsure.data.options import flag, given_options
+from howsure.data.options import given_options
 from howsure.data.table import ROW, WEIGHT, Column, Table, Wanted, as_text, folded, key, unreadable
 from howsure.data.where import Condition, parse_where, passes
 from howsure.data.words import several, some_of
@@ -130,6 +131,12 @@ class Source:
         fetch: Callable[[Sequence[str]], pl.LazyFrame] | None = None,
     ) -> pl.DataFrame:
         return self.attempt(lambda: query(self.rows(columns, fetch)).collect(engine="streaming"))
+
+    def batches(self, rows: pl.LazyFrame, size: int) -> Iterator[pl.DataFrame]:
+        """A query's rows, `size` at a time. Go through them inside `attempt`."""
+        if self.is_bare:
+            return rows.collect().iter_slices(size)
+        return rows.collect_batches(chunk_size=size, engine="streaming")
 
     def tally(self, columns: Sequence[Column]) -> pl.DataFrame:
         """The one counting query: each distinct row, as text, with KEPT and its WEIGHT.

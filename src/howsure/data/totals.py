@@ -8,7 +8,7 @@ from itertools import accumulate
 import polars as pl
 
 from howsure.core.note import Note
-from howsure.data.numbers import written_counts
+from howsure.data.numbers import probabilities, written_counts
 from howsure.data.source import Source
 from howsure.data.table import ROW, TOTAL_LABEL, WEIGHT, Column, as_text, is_text
 from howsure.data.words import several
@@ -16,6 +16,7 @@ from howsure.errors import InputError, quoted
 
 _ALWAYS_SEARCHED_ROWS = 200_000
 _MOST_LEVELS = 7
+_SUMMARY_LABEL = rf"{TOTAL_LABEL}|^\W*(average|avg|mean|mittelwert|moyenne)\W*$"
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,14 @@ class Labelled:
     """The sum of the rows above it that have no such label."""
 
 
-def total_label(schema: pl.Schema, besides: Sequence[str] = ()) -> pl.Expr:
+def total_label(schema: pl.Schema, besides: Sequence[str], pattern: str = TOTAL_LABEL) -> pl.Expr:
     """The row's first cell that reads like 'Total', or null."""
     texts = [
         pl.col(name).cast(pl.String)
         for name, dtype in schema.items()
         if is_text(dtype) and name not in besides
     ]
-    labels = (pl.when(text.str.contains(TOTAL_LABEL)).then(text) for text in texts)
+    labels = (pl.when(text.str.contains(pattern)).then(text) for text in texts)
     return pl.coalesce(*labels, pl.lit(None, pl.String)).str.strip_chars()
 
 
@@ -83,7 +84,7 @@ def leave_out_closing_total(source: Source, outcome: Column, tally: pl.DataFrame
     # In a long log a total stands out as a value of its own, which spares most logs a search.
     if total < 2 or (total > _ALWAYS_SEARCHED_ROWS and 1 not in rows.values()):
         return False
-    closing = closing_row(source, outcome)
+    closing = _closing_row(source, outcome)
     if closing is None:
         return False
     row, label, text = closing
@@ -105,24 +106,46 @@ def leave_out_closing_total(source: Source, outcome: Column, tally: pl.DataFrame
     return False
 
 
-def closing_row(source: Source, column: Column) -> tuple[int, str, str] | None:
-    """The last row's number, label and value, if it alone is labelled as a total."""
+def leave_out_closing_summary(source: Source, scores: Column) -> None:
+    """Below a column of scores: a last row, labelled as no other is, with their sum or mean."""
+    closing = _closing_row(source, scores, _SUMMARY_LABEL, _ALWAYS_SEARCHED_ROWS)
+    if closing is None:
+        return
+    row, label, text = closing
+
+    def query(rows: pl.LazyFrame) -> pl.LazyFrame:
+        values = probabilities(scores.key, rows.collect_schema()[scores.key])
+        above = values.filter(pl.col(ROW) != row)
+        return rows.select(a=values.last(), b=above.sum(), c=above.mean())
+
+    value, *summaries = source.collect(query, [scores]).row(0)
+    decimals = len(re.sub(r"^[^.,]*|\D", "", text)) + 2 * text.endswith("%")
+    rounding = 0.5 * 10.0**-decimals + 1e-9
+    if None not in (value, *summaries) and any(abs(value - each) <= rounding for each in summaries):
+        source.leave_out([row], totals_note(source, label, row))
+
+
+def _closing_row(
+    source: Source, column: Column, pattern: str = TOTAL_LABEL, most: int | None = None
+) -> tuple[int, str, str] | None:
+    """The last row's number, label and value, if it alone has such a label among at `most` rows."""
     others = [Column("", key, "") for key in source.table.text_keys() if key != column.key]
     if not others or not source.table.ordered:
         return None
 
     def query(rows: pl.LazyFrame) -> pl.LazyFrame:
         schema = rows.collect_schema()
-        label = total_label(schema, [column.key])
-        return rows.select(
+        label = total_label(schema, [column.key], pattern)
+        return (rows if most is None else rows.head(most + 1)).select(
             pl.col(ROW).last(),
             label.last().alias("label"),
             as_text(column.key, schema[column.key]).last(),
             label.count().alias("labelled"),
+            pl.len(),
         )
 
-    row, label, text, labelled = source.collect(query, [column, *others]).row(0)
-    return (row, label, text) if label and labelled == 1 else None
+    row, label, text, labelled, rows = source.collect(query, [column, *others]).row(0)
+    return (row, label, text) if label and labelled == 1 and rows <= (most or rows) else None
 
 
 def leave_out_repeated_headers(source: Source, column: Column, tally: pl.DataFrame) -> bool:

@@ -5,8 +5,9 @@ from typing import Any
 
 import polars as pl
 
+from howsure.core.parse import flag
 from howsure.data.count_rows import EVENTS, TRIALS, CountRows
-from howsure.data.options import flag, missing_rule
+from howsure.data.options import missing_rule
 from howsure.data.outcomes import read_outcomes
 from howsure.data.source import KEPT, Source, names_in
 from howsure.data.table import ROW, WEIGHT, Column, Wanted

@@ -1,0 +1,42 @@
+"""A log with 5,000 segments, from the start of the process to its end."""
+
+from logs import log_file, print_memory
+from timing import HOWSURE, heading, process, python, race
+
+PANDAS = """
+import pandas as pd
+from scipy import stats
+counts = pd.read_{kind}({path!r}).groupby("merchant")["fraud"].agg(["sum", "count"])
+posterior = stats.beta(1 + counts["sum"], 1 + counts["count"] - counts["sum"])
+print(posterior.cdf(0.02), posterior.mean(), posterior.interval(0.95))
+"""
+POLARS = """
+import polars as pl, scipy.special
+counts = pl.scan_{kind}({path!r}).group_by("merchant").agg(pl.col("fraud").sum(), pl.len())
+print(counts.collect(engine="streaming"))
+"""
+
+
+def decide(path):
+    return HOWSURE, "decide", path, "--outcome", "fraud", "--by", "merchant", "--claim", "p < 2%"
+
+
+heading("Large files")
+for kind, columns in (("csv", 3), ("parquet", 3), ("csv", 20)):
+    path = log_file(20_000_000, kind, extra_columns=columns - 3)
+    task, ours = f"20 million rows, {columns} columns, {kind}", process(*decide(path))
+    for name, script, goal in (("pandas and SciPy", PANDAS, 2.5), ("bare Polars", POLARS, 0.77)):
+        peer = python(script.format(kind=kind, path=path))
+        race(
+            task,
+            ours,
+            name,
+            peer,
+            goal=goal if columns == 3 else None,
+            repeats=3 if columns == 3 else 1,
+        )
+
+print()
+for millions in (5, 50):
+    for kind in ("csv", "parquet"):
+        print_memory(f"{millions} million rows, {kind}", *decide(log_file(millions * 10**6, kind)))
