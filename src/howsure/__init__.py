@@ -11,9 +11,14 @@ from howsure.version import __version__
 
 if TYPE_CHECKING:
     from howsure import priors
+    from howsure.analyses.compare import compare
     from howsure.analyses.decide import decide
     from howsure.analyses.estimate import estimate
+    from howsure.analyses.monitor import monitor
+    from howsure.analyses.plan import plan
+    from howsure.analyses.plan_compare import plan_compare
     from howsure.analyses.prior import prior
+    from howsure.analyses.score import score
     from howsure.core.counts import Counts
     from howsure.core.mixture import Beta, BetaMixture
     from howsure.data.count import count
@@ -24,11 +29,16 @@ __all__ = [
     "Counts",
     "InputError",
     "__version__",
+    "compare",
     "count",
     "decide",
     "estimate",
+    "monitor",
+    "plan",
+    "plan_compare",
     "prior",
     "priors",
+    "score",
 ]
 
 # Any other name is an analysis, in the module of that name.

@@ -14,6 +14,11 @@ BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 COMMANDS = {
     "estimate": "What is the rate?",
     "decide": "Does the claim hold, and what do I risk by acting now?",
+    "compare": "Which rate is higher, and by how much?",
+    "plan": "How many trials do I need, and how does that test behave?",
+    "plan-compare": "The same for two groups.",
+    "monitor": "Can I stop yet, however often I look?",
+    "score": "How often are my case-by-case decisions wrong?",
     "prior": "What does this prior say?",
 }
 

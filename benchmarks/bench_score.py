@@ -1,0 +1,45 @@
+"""The expected confusion matrix of many scores, and a large file of them."""
+
+import numpy as np
+from logs import log_file, print_memory
+from sklearn.metrics import confusion_matrix
+from timing import DATA, HOWSURE, heading, process, python, race
+
+import howsure as hs
+
+SCORES = np.random.default_rng(0).beta(0.5, 3, 5_000_000)
+PANDAS = """
+import numpy as np, pandas as pd
+scores = pd.read_csv({path!r}, usecols=["score"])["score"]
+print(np.where(scores >= 0.25, 1 - scores, scores).mean())
+"""
+
+
+def ours():
+    return hs.score(SCORES, threshold=0.25).to_dict()
+
+
+def weighted_confusion():
+    """Each case counts once as an event and once as a non-event, weighted by its score."""
+    truth = np.repeat([True, False], len(SCORES))
+    weights = np.concatenate([SCORES, 1 - SCORES])
+    return confusion_matrix(truth, np.tile(SCORES >= 0.25, 2), sample_weight=weights)
+
+
+expected = ours()["expected"]
+np.testing.assert_allclose(
+    [expected[k] for k in ("tn", "fp", "fn", "tp")], weighted_confusion().flat
+)
+
+heading("Scored cases")
+race("5 million scores", ours, "scikit-learn", weighted_confusion, goal=10)
+path = log_file(20_000_000, "csv", scored=True)
+command = HOWSURE, "score", path, "--threshold", "0.25"
+race(
+    "20 million rows, csv", process(*command), "pandas", python(PANDAS.format(path=path)), repeats=3
+)
+
+print()
+print_memory("20 million rows", *command)
+everything = "--label", "fraud", "--by", "merchant", "--out", str(DATA / "decisions.parquet")
+print_memory("the same with --label, --by and --out", *command, *everything)
