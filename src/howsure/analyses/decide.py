@@ -242,10 +242,7 @@ class Decision(Estimate):
         notes = super()._own_notes()
         if self._withheld:
             reason = wording.withheld_reason(self.prior)
-            notes.append(
-                Note("verdict_withheld", f"The probability would give a verdict, but {reason}.")
-            )
+            notes.append(Note("verdict_withheld", f"That would settle it, but {reason}."))
         if self._carried_by_prior:
-            text = "With no prior the data do not support the claim, so --gate does not pass."
-            notes.append(Note("carried_by_prior", text))
+            notes.append(wording.CARRIED_BY_PRIOR)
         return notes

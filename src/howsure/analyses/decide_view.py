@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,13 +17,19 @@ from howsure.display.formats import chance, counted, from_log, number, rate, set
 if TYPE_CHECKING:
     from howsure.analyses.decide import BayesFactor, Decision
 
-_IN_THE_HEADLINE = ("conflict", "verdict_withheld", "carried_by_prior")
-
 
 def decision_view(r: Decision) -> View:
     claim = r._rule.claim
     title = f"{r.verdict.capitalize()}: a chance of {_chance(r)} that the rate is {claim.words}"
-    answer: list[Block] = [Facts([("Risk", _risk(r)), ("Rate", _estimate(r)), *_next_step(r)])]
+    answer: list[Block] = [
+        Facts(
+            [
+                ("Risk", wording.risk_words(r.verdict, r.probability, r.complement, r.tau)),
+                ("Rate", _estimate(r)),
+                *_next_step(r),
+            ]
+        )
+    ]
     if r.verdict == "undecided" and not claim.is_range and r.trials < MOST_TRIALS:
         size = min(max(2 * r.trials, r.trials + 2 * (r.clean_trials or 0), 10), MOST_TRIALS)
         options = wording.rule_options(r._rule)
@@ -38,7 +43,7 @@ def decision_view(r: Decision) -> View:
         answer=answer,
         figures=_evidence(r, r.bayes_factor) if r.bayes_factor else [],
         prior=[_sensitivity(r), Text(_robustness(r)), *r._weight_shift()],
-        notes=wording.texts(r.notes, besides=_IN_THE_HEADLINE),
+        notes=wording.texts(r.notes, besides=wording.IN_THE_HEADLINE),
         assumptions=wording.assumptions(r.prior),
     )
 
@@ -48,34 +53,12 @@ def _chance(r: Decision, probability: float | None = None) -> str:
 
 
 def _headline(r: Decision) -> Headline:
-    stated = f"the chance that the rate is {r._rule.claim.words} is {_chance(r)}"
-    if r.verdict == "supported" and r.probability < 0.5:
-        text = (
-            f"Supported, though probably false: {stated}. It is cheaper to act on it than not, "
-            f"since only {wording.needed(r.tau)}."
-        )
-    elif r.verdict == "refuted":
-        bar = wording.needed(r.tau) if r.tau <= 0.5 else f"{setting(1 - r.tau)} or less refutes it"
-        text = f"Refuted: {stated}; {bar}."
-    elif r.verdict == "undecided" and not r.trials and r.prior.is_default:
-        text = "Undecided: there are no trials yet, and no prior was given."
-    elif r._withheld:
-        text = (
-            f"Undecided: {stated}, but {wording.withheld_reason(r.prior)}. Get more data, or "
-            "state a prior."
-        )
-    else:
-        text = f"{r.verdict.capitalize()}: {stated}; {wording.needed(r.tau)}."
-    warnings = [note.text for note in r.notes if note.code in ("conflict", "carried_by_prior")]
-    tone = "warning" if r._carried_by_prior else wording.verdict_tone(r.verdict)
-    return Headline(" ".join([text, *warnings]), tone)
-
-
-def _risk(r: Decision) -> str:
-    wrong, missed = _chance(r, r.complement), _chance(r)
-    if r.verdict == "supported":
-        return f"Act on the claim now, and the chance of being wrong is {wrong}."
-    return f"The chance of being wrong is {wrong} if you act now, {missed} if you hold back."
+    if not r.trials and r.prior.is_default:
+        return Headline("Undecided: there are no trials yet, and no prior was given.", "undecided")
+    text = wording.verdict_words(
+        r.verdict, f"the rate is {r._rule.claim.words}", r.probability, r.tau
+    )
+    return wording.headline(text, r.verdict, r.notes)
 
 
 def _estimate(r: Decision) -> str:
@@ -107,20 +90,13 @@ def _next_step(r: Decision) -> list[tuple[str, str]]:
 
 def _evidence(r: Decision, factor: BayesFactor) -> list[Block]:
     point = f"exactly {percent_text(r._rule.claim.threshold)}"
-    size = abs(factor.log_bf10)
-    if size < math.log(3):
-        reading = "the data separate the two little"
-    else:
-        strength = "moderate" if size <= math.log(10) else "strong"
-        reading = f"{strength} evidence {'against' if factor.log_bf10 > 0 else 'for'} {point}"
+    reading = wording.evidence_words(factor.log_bf10, point)
     text = (
         f"Bayes factor, prior against a rate of {point}: {from_log(factor.log_bf10)} (one-sided "
         f"{from_log(factor.log_bf_claim)}), so {reading}. The chance that it is not {point} goes "
         f"from {setting(factor.prior_h1)} to {chance(factor.posterior_h1)}."
     )
-    if r.trials and (factor.log_bf10 < 0 if r.probability > 0.5 else factor.log_bf10 > math.log(3)):
-        text += " That answers a different question from the claim, so the two can point apart."
-    return [Text(text)]
+    return [Text(text + wording.points_away(factor.log_bf10, r.probability))]
 
 
 def _sensitivity(r: Decision) -> Table:
@@ -172,6 +148,11 @@ def _strength_chart(r: Decision) -> list[Chart]:
         Dots(own, r.probability, f"Yours: worth {number(own)} trials"),
         Marker(r.tau, f"Needed to support: {setting(r.tau)}", upright=False),
     ]
+    if r.tau > 0.5:
+        refuting = np.full(2, 1 - r.tau)
+        layers.append(
+            Curve([low, high], refuting, f"Refuted at {setting(1 - r.tau)} or less", "third")
+        )
     if tip is not None:
         at_tip = stress.probability_at_strength(r._rule, r.events, r.trials, np.array([tip]))
         layers.append(Dots(tip, at_tip, f"The verdict tips at {number(tip)}", "second"))

@@ -29,7 +29,14 @@ class Frame:
         low, high = min([low, *near]), max([high, *near])
         margin = max(0.04 * (high - low), 1e-13 * high, 1e-200)
         self.low, self.high = max(low - margin, 0.0), min(high + margin, 1.0)
-        self._focus = focus
+        self.top = max(self._tallest(each) for each in focus)
+        """The tallest density to show, leaving aside the very ends where it may be infinite."""
+
+    def make_room_for(self, others: Sequence[BetaMixture]) -> None:
+        """Show these whole too, unless that would flatten the focus."""
+        self.top = max(
+            [self.top, *(top for top in map(self._tallest, others) if top < 2 * self.top)]
+        )
 
     @property
     def axis(self) -> Axis:
@@ -51,13 +58,6 @@ class Frame:
     def curve(self, distribution: BetaMixture, label: str, style: Style) -> Curve:
         rates = self.rates(distribution)
         return Curve(rates, self.heights(distribution, rates), label, style)
-
-    @property
-    def top(self) -> float:
-        """The tallest density in focus, leaving aside the very ends where it may be infinite."""
-        if not hasattr(self, "_top"):
-            self._top = max(self._tallest(each) for each in self._focus)
-        return self._top
 
     def _tallest(self, distribution: BetaMixture) -> float:
         rates, edge = self.rates(distribution), (self.high - self.low) / 100
@@ -81,11 +81,10 @@ def belief_chart(
     if before:
         prior, events, trials = before
         context.append((prior, "Prior: none (flat)" if prior.is_default else "Prior", "third"))
-        if trials:
+        # Under a flat prior the scaled likelihood is the posterior, and would hide behind it.
+        if trials and prior.components != ((1, 1, 1),):
             data = BetaMixture((Component(1.0, events + 1.0, trials - events + 1.0),))
-            context.append(
-                (data, f"Data alone: {events:,} of {trials:,} (scaled likelihood)", "second")
-            )
+            context.append((data, "Data alone (scaled likelihood)", "second"))
     near = [
         float(end[0])
         for each, _, _ in context
@@ -93,8 +92,12 @@ def belief_chart(
         for end in each.betas.central_interval(0.9)
     ]
     frame = Frame([belief], [*thresholds, lower, upper, *near])
+    frame.make_room_for([each for each, _, _ in context])
+    own = "Posterior: prior and data together" if before else "Prior"
+    if before and before[2] and len(context) == 1:
+        own = "Posterior, and scaled likelihood"
     layers: list[Layer] = [
-        frame.curve(belief, "Posterior: prior and data together" if before else "Prior", "main"),
+        frame.curve(belief, own, "main"),
         *(frame.curve(*each) for each in context),
     ]
     alt = (

@@ -130,13 +130,13 @@ class Estimate(Result):
             Headline(headline, "warning" if self._surprise else "plain"),
             lambda: [self._chart("Where the rate lies, given the data")],
             figures=[self._side_by_side(), *self._interval_kinds()],
-            prior=[Text(f"The prior is {wording.prior_words(self.prior)}."), *self._weight_shift()],
+            prior=[Text(wording.prior_sentence(self.prior)), *self._weight_shift()],
             notes=wording.texts(self.notes, besides=["conflict"]),
             assumptions=wording.assumptions(self.prior),
         )
 
     @cached_property
-    def _data(self) -> tuple[Floats, ...]:
+    def _data(self) -> tuple[Floats, Floats]:
         return floats(self.events, self.trials)
 
     @cached_property

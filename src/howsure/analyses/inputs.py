@@ -5,14 +5,26 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
+from howsure.core.arrays import Floats
 from howsure.core.claim import parse_claim
 from howsure.core.counts import Counts, Origin
 from howsure.core.mixture import BetaMixture
-from howsure.core.parse import blame, flag, looks_like_counts, parse_counts
+from howsure.core.parse import (
+    blame,
+    each_of,
+    flag,
+    looks_like_counts,
+    parse_counts,
+    parse_probability,
+)
 from howsure.core.rule import Rule, parse_tau
 from howsure.data.options import given_options
 from howsure.errors import InputError, quoted
 from howsure.priors.text import parse_prior
+
+MOST_RATES = 1001
 
 Data = Any
 """`Counts`, "7/400", (7, 400), or anything that `howsure.count` reads."""
@@ -60,6 +72,15 @@ def origins_of(counts: Counts) -> tuple[Origin, ...]:
 def read_prior(prior: Prior, option: str = "prior") -> BetaMixture:
     with blame(option):
         return parse_prior(prior)
+
+
+def read_rates(at: object) -> Floats:
+    """The true rates that a plan is examined at."""
+    if len(given := each_of(at)) > MOST_RATES:
+        raise InputError(
+            f"--at has {len(given):,} rates. Give {MOST_RATES:,} or fewer.", option="at"
+        )
+    return np.array([parse_probability(each, "at", ends=True) for each in given])
 
 
 def read_rule(claim: object, prior: Prior, tau: object, *costs: object) -> Rule:

@@ -32,6 +32,8 @@ from howsure.display.formats import chance, counted, number, rate, setting, span
 from howsure.errors import InputError
 from howsure.priors import hierarchical
 
+_MOST_PARTS_SHOWN = 5
+
 
 @recorded
 def prior(
@@ -158,16 +160,24 @@ class PriorSummary(Result):
         return Predictive(self._trials, self._trials * self.mean, *self._counts_holding(self.level))
 
     def view(self) -> View:
+        subject = "It" if len(self.components) == 1 else "As a whole, it"
         headline = (
             f"This prior puts the rate at about {rate(self.mean, self.upper - self.lower)}, with a "
-            f"{setting(self.level)} chance that it is from {span(self.lower, self.upper)}. It is "
+            f"{setting(self.level)} chance that it is from {span(self.lower, self.upper)}. "
+            f"{subject} is "
             f"worth about {number(self.strength)} trials."
         )
         shapes = BetaMixture(self.components)
         facts = [
-            ("Shape", wording.prior_name(shapes)),
             ("Median", rate(self.median, self.upper - self.lower)),
+            ("Shape", wording.prior_name(shapes)),
         ]
+        if self._belief.parts and 1 < len(self.components) <= _MOST_PARTS_SHOWN:
+            parts = (
+                f"{setting(w)} on a mean of {rate(a / (a + b))} worth {number(a + b)} trials"
+                for w, a, b in self.components
+            )
+            facts[1] = ("Parts", f"{'; '.join(parts)}. The data will move these weights.")
         if self._claim and self.probability is not None:
             before = f"Before any data, the chance that the rate is {self._claim.words}"
             facts.append(("Claim", f"{before} is {chance(self.probability)}."))

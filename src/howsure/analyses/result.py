@@ -6,7 +6,7 @@ import json
 import math
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -33,6 +33,7 @@ REPORT_KINDS = ("html", "htm")
 PASSED, NOT_YET, FAILED = 0, 3, 4
 
 _T = TypeVar("_T")
+_AS_THEY_ARE = str, int
 
 
 class figure(cached_property[_T], Generic[_T]):  # noqa: N801
@@ -175,16 +176,16 @@ def _keys(kind: type[Any]) -> list[str]:
 def _plain(value: Any) -> Any:
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
-    if value is None or isinstance(value, str | int):
+    if value is None or isinstance(value, _AS_THEY_ARE):
         return value
+    if isinstance(value, tuple) and (names := getattr(value, "_fields", None)):
+        return {name: _plain(each) for name, each in zip(names, value, strict=True)}
+    if isinstance(value, tuple | list):
+        return [_plain(each) for each in value]
     if isinstance(value, np.generic | np.ndarray):
         return _plain(value.tolist())
     if hasattr(value, "to_dict"):
         return value.to_dict()
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    elif is_dataclass(value):
-        value = {key: getattr(value, key) for key in _keys(type(value))}  # type: ignore[arg-type]
-    if isinstance(value, Mapping):
-        return {key: _plain(each) for key, each in value.items() if not key.startswith("_")}
-    return [_plain(each) for each in value]
+    if is_dataclass(value):
+        return {key: _plain(getattr(value, key)) for key in _keys(type(value))}  # type: ignore[arg-type]
+    return {key: _plain(each) for key, each in value.items()}

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from howsure.analyses import wording
 from howsure.analyses.inputs import Prior, origins_of
 from howsure.analyses.interval import IntervalChoice, split_note
 from howsure.analyses.result import TabularResult, figure, gate_status
@@ -220,16 +221,12 @@ class DecidedSegments(Segments):
         plain = plain_verdict(self._columns["probability"], self.tau)
         if withheld := int(((plain != UNDECIDED) & (self._columns["verdict"] == UNDECIDED)).sum()):
             cause = (
-                "their own data do not bear the verdict out"
+                "the segment's own data do not bear it out"
                 if self.pooled
-                else "only the prior's stand-in outcomes would decide"
+                else wording.withheld_reason(self.prior)
             )
-            notes.append(
-                Note(
-                    "verdict_withheld",
-                    f"Left undecided because {cause}: {counted(withheld, 'segment')}.",
-                )
-            )
+            text = f"The chance would settle {counted(withheld, 'more segment')}, but {cause}."
+            notes.append(Note("verdicts_withheld", text))
         if self._carried_by_prior:
             text = (
                 f"The data surprise the prior in {counted(self._carried_by_prior, 'segment')} "

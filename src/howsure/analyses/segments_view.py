@@ -11,7 +11,7 @@ from howsure.core.arrays import Floats, Ints, floats
 from howsure.core.counts import MOST_TRIALS
 from howsure.core.parse import percent_text
 from howsure.core.rule import REFUTED, SUPPORTED, UNDECIDED, VERDICTS
-from howsure.display.blocks import Block, Headline, Table, Text, Tone, View
+from howsure.display.blocks import Block, Headline, Table, Text, View
 from howsure.display.chart import Axis, Chart, Dots, Intervals, Layer, Marker, Style
 from howsure.display.formats import chance, counted, number, rate, setting, span
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _ALL_ON_SCREEN = 20
 _PER_LIST = 10
 _ALL_IN_CHART = 40
-_IN_OVERVIEW = 300
+_IN_OVERVIEW = 150
 
 
 def segments_view(r: Segments) -> View:
@@ -42,11 +42,16 @@ def segments_view(r: Segments) -> View:
     figures: list[Block] = [*tables]
     if size > _ALL_ON_SCREEN:
         figures.append(Text(f"All {size:,} are in --out FILE, or in .table from Python."))
-    prior = f"The prior for each segment is {wording.prior_words(r.prior)}."
+    prior = wording.prior_sentence(r.prior, "The prior for each segment")
     if r.pooled:
         prior = (
             "Pooled: each segment borrows from the rest, as far as they prove alike. A new segment "
             f"would start at {rate(r.prior.mean)}, worth {number(r.prior.strength)} trials."
+        )
+        prior += (
+            ""
+            if r._columns["outlier"].any()
+            else " None is so unlike the rest as to be an outlier."
         )
     alike = ("The segments are alike enough that one says something about another.",)
     return View(
@@ -58,7 +63,7 @@ def segments_view(r: Segments) -> View:
         else [],
         figures=figures,
         prior=[Text(prior)],
-        notes=wording.texts(r.notes, besides=["carried_by_prior"]),
+        notes=wording.texts(r.notes, besides=wording.IN_THE_HEADLINE),
         assumptions=wording.ASSUMPTIONS + alike if r.pooled else wording.assumptions(r.prior),
     )
 
@@ -70,15 +75,12 @@ def _decided_headline(r: DecidedSegments) -> Headline:
     )
     if r.tau < 0.5:
         text += " A supported claim may be probably false, though cheaper to act on."
-    warnings = [note.text for note in r.notes if note.code == "carried_by_prior"]
-    tones: dict[int, Tone] = {0: "supported", 3: "undecided", 4: "refuted"}
-    return Headline(" ".join([text, *warnings]), tones[r.gate])
+    return wording.headline(text, wording.worst(r.verdicts), r.notes)
 
 
 def _expected_wrong(r: DecidedSegments) -> str:
     given = len(r._counts) - r.verdicts["undecided"]
-    wrong = "under 0.01" if r.expected_wrong < 0.01 else f"about {number(r.expected_wrong)}"
-    return f"Of the {counted(given, 'verdict')} given, {wrong} can be expected to be wrong."
+    return wording.expected_wrong_words(r.expected_wrong, f"{counted(given, 'verdict')} given")
 
 
 def _estimated_headline(r: Segments) -> Headline:
@@ -89,11 +91,14 @@ def _estimated_headline(r: Segments) -> Headline:
     lower, upper = r._columns["lower"], r._columns["upper"]
     highest, lowest = int(lower.argmax()), int(upper.argmin())
     if lower[highest] > upper[lowest]:
-        names = r._figures["name"]
+        high, low = (
+            "segment " * (r._counts.groups is None) + _name(name)
+            for name in r._figures["name"].gather([highest, lowest])
+        )
         text += (
-            f" The most surely high is {_name(names[highest])} "
+            f" The most surely high is {high} "
             f"({span(lower[highest], upper[highest])}), "
-            f"and the most surely low is {_name(names[lowest])} "
+            f"and the most surely low is {low} "
             f"({span(lower[lowest], upper[lowest])})."
         )
     elif len(lower) > 1:
@@ -102,7 +107,7 @@ def _estimated_headline(r: Segments) -> Headline:
 
 
 def _lists(r: Segments) -> list[tuple[str, Ints]]:
-    """Every segment, under a heading, with the surest first. A mean would put the tiniest on top."""
+    """Every segment, under a heading, surest first. A mean would put the tiniest on top."""
     columns = r._columns
     lower, upper = columns["lower"], columns["upper"]
     outlier = columns.get("outlier", np.zeros(len(lower), dtype=bool))
@@ -155,7 +160,7 @@ def _table(r: Segments, rows: Ints, caption: str) -> Table:
     ]
     columns[f"{setting(r.level)} interval"] = [span(row["lower"], row["upper"]) for row in shown]
     if (rule := r._rule) is None:
-        return Table(list(columns), list(zip(*columns.values(), strict=True)), caption)
+        return Table.of(columns, caption)
     columns["Chance"] = [chance(row["probability"], rule.tau, 1 - rule.tau) for row in shown]
     verdicts = [row["verdict"] for row in shown]
     if marked or caption.startswith("Outliers"):
@@ -169,9 +174,10 @@ def _table(r: Segments, rows: Ints, caption: str) -> Table:
             )
         ]
         run = "with no event" if rule.claim.is_below else "that are all events"
-        caption = f"{caption} 'Needs' is the run of trials {run} that would support it.".strip()
-    words = [position for position, name in enumerate(columns) if name in ("Segment", "Verdict")]
-    return Table(list(columns), list(zip(*columns.values(), strict=True)), caption, words)
+        caption = (
+            f"{caption.replace(':', '.')} 'Needs' is how many more trials {run} would support it."
+        ).strip()
+    return Table.of(columns, caption, words=("Verdict",))
 
 
 def _charts(r: Segments, lists: list[tuple[str, Ints]]) -> list[Chart]:
@@ -202,7 +208,7 @@ def _forest(r: Segments, rows: Ints, title: str, *, named: bool) -> Chart:
     if r._rule:
         verdict = r._columns["verdict"][rows]
         groups = [
-            (verdict == code, f"{name.capitalize()}: {interval}", cast("Style", name))
+            (verdict == code, f"{name.capitalize()}: {interval}", wording.verdict_style(name))
             for code, name in enumerate(VERDICTS)
             if (verdict == code).any()
         ]

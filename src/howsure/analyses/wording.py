@@ -1,14 +1,19 @@
 """Phrases that several results share."""
 
-from collections.abc import Iterable, Sequence
-from typing import cast
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, cast
 
 from howsure.core.mixture import BetaMixture
 from howsure.core.note import Note
-from howsure.core.parse import exact_text
+from howsure.core.parse import exact_text, percent_text
 from howsure.core.rule import CONTEXTS, Rule
-from howsure.display.blocks import Tone
-from howsure.display.formats import chance, counted, number, rate, setting
+from howsure.display.blocks import Headline, Tone
+from howsure.display.chart import Style
+from howsure.display.formats import chance, counted, number, rate, setting, shortened
+
+if TYPE_CHECKING:
+    from howsure.core.pair_rule import PairRule
 
 ASSUMPTIONS = (
     "The trials are independent. Retries, duplicates, or many trials from one customer or unit "
@@ -20,6 +25,11 @@ ASSUMPTIONS = (
 )
 _PRIOR_ASSUMPTION = "The prior was chosen before the data were seen, and applies to this rate."
 _LONGEST_PRIOR_NAME = 40
+
+IN_THE_HEADLINE = ("verdict_withheld", "conflict", "carried_by_prior", "reversed", "drift")
+CARRIED_BY_PRIOR = Note(
+    "carried_by_prior", "With no prior the data do not support the claim, so --gate does not pass."
+)
 
 
 def assumptions(*priors: BetaMixture) -> tuple[str, ...]:
@@ -45,22 +55,108 @@ def prior_name(prior: BetaMixture) -> str:
     return prior.spec[: _LONGEST_PRIOR_NAME - 4].rsplit(",", 1)[0] + ", ...)"
 
 
-def prior_words(prior: BetaMixture) -> str:
+def prior_sentence(prior: BetaMixture, subject: str = "The prior") -> str:
     if prior.is_default:
-        return "none given, so every rate starts equally likely"
+        return f"{subject} is flat, since none was given."
     worth = f"worth {number(prior.strength)} trial{'s' * (prior.strength != 1)}"
-    return f"{prior_name(prior)}: mean {rate(prior.mean)}, {worth}"
+    return f"{subject} is {prior_name(prior)}: mean {rate(prior.mean)}, {worth}."
 
 
 def needed(tau: float) -> str:
     return f"{setting(tau)} is needed"
 
 
-def verdict_tone(verdict: str) -> Tone:
-    return cast("Tone", verdict)
+def verdict_style(verdict: str) -> Style:
+    return cast("Style", verdict)
 
 
-def tally(verdicts: dict[str, int]) -> str:
+def worst(verdicts: Mapping[str, int]) -> str:
+    return next(each for each in ("refuted", "undecided", "supported") if verdicts[each])
+
+
+def headline(text: str, verdict: str, notes: Sequence[Note]) -> Headline:
+    """`text`, and then the notes that a reader must not miss."""
+    warnings = [note for note in notes if note.code in IN_THE_HEADLINE]
+    doubted = verdict == "supported" and bool(warnings)
+    return Headline(
+        " ".join([text, *texts(warnings)]), "warning" if doubted else cast("Tone", verdict)
+    )
+
+
+def verdict_words(verdict: str, claim: str, probability: float, tau: float) -> str:
+    stated = f"the chance that {claim} is {chance(probability, tau, 1 - tau)}"
+    if verdict == "supported" and probability < 0.5:
+        return (
+            f"Supported, though probably false: {stated}. It is cheaper to act on it than not, "
+            f"since only {needed(tau)}."
+        )
+    if verdict == "undecided" and max(probability, 1 - probability) >= tau:
+        return f"Undecided: {stated}."
+    if verdict == "refuted" and tau > 0.5:
+        return f"Refuted: {stated}; {setting(1 - tau)} or less refutes it."
+    return f"{verdict.capitalize()}: {stated}; {needed(tau)}."
+
+
+def risk_words(verdict: str, probability: float, complement: float, tau: float) -> str:
+    wrong, missed = (chance(each, tau, 1 - tau) for each in (complement, probability))
+    if verdict == "supported":
+        return f"Act on the claim now, and the chance of being wrong is {wrong}."
+    return f"The chance of being wrong is {wrong} if you act now, {missed} if you hold back."
+
+
+def evidence_words(log_bf10: float, null: str) -> str:
+    """A rough reading of a Bayes factor against `null`."""
+    if abs(log_bf10) < math.log(3):
+        return "the data do little to separate the two"
+    strength = "moderate" if abs(log_bf10) <= math.log(10) else "strong"
+    return f"{strength} evidence {'against' if log_bf10 > 0 else 'for'} {null}"
+
+
+def points_away(log_bf10: float, probability: float) -> str:
+    """A sentence for when the Bayes factor and the claim's probability seem to disagree."""
+    if log_bf10 < -1e-9 if probability > 0.5 else log_bf10 > math.log(3):
+        return " That answers a different question from the claim, so the two can point apart."
+    return ""
+
+
+def expected_wrong_words(expected: float, among: str) -> str:
+    wrong = "under 0.01" if expected < 0.01 else f"about {number(expected)}"
+    return f"Of the {among}, {wrong} can be expected to be wrong."
+
+
+def in_points(size: float) -> str:
+    return (
+        f"{percent_text(size).removesuffix('%') if size >= 1e-6 else f'{100 * size:g}'} "
+        f"point{'s' * (size != 0.01)}"
+    )
+
+
+def better_words(rule: "PairRule", than: str) -> str:
+    """What follows 'the rate is', in a comparison."""
+    better, worse = ("higher", "lower") if rule.higher_is_better else ("lower", "higher")
+    if rule.margin < 0:
+        return f"not more than {in_points(-rule.margin)} {worse} than {than}"
+    return f"{f'over {in_points(rule.margin)} ' if rule.margin else ''}{better} than {than}"
+
+
+def pair_priors_words(rule: "PairRule") -> str:
+    if rule.control_prior is rule.prior:
+        return prior_sentence(rule.prior, "The prior for each group")
+    return " ".join(
+        [
+            prior_sentence(rule.control_prior, "The control's prior"),
+            prior_sentence(rule.prior, "The prior for the rest"),
+        ]
+    )
+
+
+def some(names: Sequence[str]) -> str:
+    """A few names, and how many more there are."""
+    first = [shortened(name, 32) for name in names[:3]]
+    return listed(first + [f"{len(names) - 3:,} more"] * (len(names) > 3))
+
+
+def tally(verdicts: Mapping[str, int]) -> str:
     """'3 supported, 1 refuted and 8 undecided'."""
     return listed(f"{count:,} {verdict}" for verdict, count in verdicts.items())
 
@@ -73,8 +169,8 @@ def listed(items: Iterable[str], joiner: str = "and") -> str:
 def withheld_reason(prior: BetaMixture) -> str:
     """Why a verdict that the probability alone would give is not given."""
     if prior.is_default:
-        return "that comes from the default prior, which may not decide alone"
-    return "that rests on an outcome added to the history to make it usable"
+        return "it comes from the default prior, which may not decide alone"
+    return "it rests on an outcome that was added to make the history usable"
 
 
 def surprise_words(conflict: float, whose: str = "the prior") -> str:

@@ -1,9 +1,12 @@
 """The options that several commands share. Values stay text: the library reads them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
+
+from howsure.errors import InputError
 
 QUESTION = Group("Options", sort_key=1)
 READING = Group("Reading a file", sort_key=2)
@@ -48,6 +51,21 @@ Interval = Annotated[
 By = Annotated[
     list[str] | None, option("One result per value of this column. Repeatable.", "COLUMN", READING)
 ]
+EachRow = Annotated[bool, option("Each row of counts is a segment.", group=READING)]
+At = Annotated[
+    list[str] | None, option("True rates to give the chance of support at, such as 1%,2%.", "RATES")
+]
+Better = Annotated[
+    str | None, option("Whether a higher (the default) or lower rate is better.", "SIDE")
+]
+Margin = Annotated[
+    str | None,
+    option(
+        "How much better than the control a group must be. Negative: how much worse it may be.",
+        "RATE",
+    ),
+]
+ControlPrior = Annotated[str | None, option("A prior for the control alone.", "PRIOR")]
 TrialsColumn = Annotated[
     str | None, option("The column of trial counts, if not named 'trials'.", "COLUMN", READING)
 ]
@@ -121,7 +139,14 @@ class Outcomes(Events):
 class Reading(Outcomes):
     trials: TrialsColumn = None
     by: By = None
-    each_row: Annotated[bool, option("Each row of counts is a segment.", group=READING)] = False
+    each_row: EachRow = False
+
+
+def one_or_all(words: Sequence[str]) -> str | list[str]:
+    """A lone word may be a file. Several are typed data."""
+    if not words:
+        raise InputError("No data were given. Type them, or name a file; --help shows examples.")
+    return words[0] if len(words) == 1 else list(words)
 
 
 def given(*bundles: object, **options: Any) -> dict[str, Any]:

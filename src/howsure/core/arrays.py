@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,10 @@ Numbers: TypeAlias = Floats | float
 CHUNK = 16_384
 
 
+@overload
+def floats(first: Any, second: Any, /) -> tuple[Floats, Floats]: ...
+@overload
+def floats(*values: Any) -> tuple[Floats, ...]: ...
 def floats(*values: Any) -> tuple[Floats, ...]:
     """The values as float arrays of one shape, with at least one axis."""
     arrays = [np.array(value, dtype=np.float64, ndmin=1, copy=None) for value in values]

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betainc, betaincc, gammaln
+from scipy.special import betainc, betaincc, betaln, gammaln
 
 from howsure.core.arrays import Floats, Numbers
 
@@ -11,6 +11,8 @@ from howsure.core.arrays import Floats, Numbers
 _FAR_TAIL = 1e-50
 _FRACTION_TERMS = 14
 _UNDERFLOW = 1e-290
+_DEPTH = 31.0
+_MODEST = 3e4
 _LOG_SQRT_2PI = 0.5 * np.log(2 * np.pi)
 
 
@@ -48,8 +50,11 @@ class Point(NamedTuple):
 
 def log_peak(a: Floats, b: Floats) -> Floats:
     """The largest value of `log_kernel`, which it takes at the mean."""
-    errors = _stirling_error(np.array(np.broadcast_arrays(a + b, a, b)))
-    peak: Floats = 0.5 * np.log(a * b / (a + b)) - _LOG_SQRT_2PI + errors[0] - errors[1] - errors[2]
+    total = a + b
+    three = np.empty((3, *total.shape))
+    three[0], three[1], three[2] = total, a, b
+    errors = _stirling_error(three)
+    peak: Floats = 0.5 * np.log(a * b / total) + (errors[0] - errors[1] - errors[2] - _LOG_SQRT_2PI)
     return peak
 
 
@@ -58,30 +63,36 @@ def log_beta(a: Floats, b: Floats) -> Floats:
     return -a * np.log1p(b / a) - b * np.log1p(a / b) - log_peak(a, b)
 
 
-def log_kernel(a: Floats, b: Floats, at: Point, peak: Floats | None = None) -> Floats:
-    """log(x^a y^b / B(a, b)), the density of the rate's logit.
+def log_kernel(a: Floats, b: Floats, at: Point) -> Floats:
+    """log(x^a y^b / B(a, b)), the density of the rate's logit."""
+    if _are_modest(a, b):
+        plain: Floats = a * at.log_x + b * at.log_y - betaln(a, b)
+        return plain
+    # Written as a fall from the peak, so that terms of size 1e12 cancel on paper, not in floats.
+    slope, odds = a * at.y - b * at.x, a / b
+    left, right = -slope / a, slope / b
+    log_left = _log_1_plus(left, at.log_x, 1 / odds)
+    log_right = _log_1_plus(right, at.log_y, odds)
+    if np.abs(slope).max() < 1e6:
+        return log_peak(a, b) + (a * log_left + b * log_right)
+    return log_peak(a, b) - (a * _excess(left, log_left) + b * _excess(right, log_right))
 
-    Written as a fall from the peak, so that terms of size 1e12 cancel on paper, not in floats.
-    """
-    slope = a * at.y - b * at.x
-    fall = a * _excess(-slope / a, at.log_x + np.log1p(b / a))
-    fall += b * _excess(slope / b, at.log_y + np.log1p(a / b))
-    return (log_peak(a, b) if peak is None else peak) - fall
 
-
-def lower_tail(a: Floats, b: Floats, at: Point) -> Floats:
-    """P(rate < x), with relative accuracy however small it is."""
-    a, b = _off_weak_spots(a, b)
+def lower_tail(a: Floats, b: Floats, at: Point, *, relative: bool = True) -> Floats:
+    """P(rate < x). With `relative`, it keeps its digits however small it is; else only to 1e-16."""
+    if not _are_modest(a, b):
+        a, b = _off_weak_spots(a, b)
     # SciPy takes one of x and y and derives the other, so it must be given the smaller.
-    flip = at.x > 0.5
-    near = np.minimum(at.x, at.y)
-    direct = betainc(np.where(flip, b, a), np.where(flip, a, b), near)
-    tail: Floats = np.where(flip, 1 - direct, direct)
-    cancelled = flip & (tail < 1e-4)
-    if cancelled.any():
-        tail[cancelled] = betaincc(*_where(cancelled, b, a, at.y))
-    beyond_floats = near < _UNDERFLOW
-    if beyond_floats.any():
+    flip, near = at.x > 0.5, np.minimum(at.x, at.y)
+    tail: Floats
+    if np.count_nonzero(flip):
+        direct = betainc(np.where(flip, b, a), np.where(flip, a, b), near)
+        tail = np.where(flip, 1 - direct, direct)
+        if relative and np.count_nonzero(cancelled := flip & (tail < 1e-4)):
+            tail[cancelled] = betaincc(*_where(cancelled, b, a, at.y))
+    else:
+        tail = np.asarray(betainc(a, b, near))
+    if np.count_nonzero(beyond_floats := near < _UNDERFLOW):
         beyond_floats = np.broadcast_to(beyond_floats, tail.shape)
         a, b, log_x, log_y, flip = _where(beyond_floats, a, b, at.log_x, at.log_y, flip)
         leading = np.where(flip, b * log_y - np.log(b), a * log_x - np.log(a)) - log_beta(a, b)
@@ -108,6 +119,12 @@ def log_lower_tail(a: Floats, b: Floats, at: Point) -> tuple[Floats, Floats]:
     return log_tail, log_ratio
 
 
+def logit_bounds(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """Logits with under 1e-14 beyond each. The tails are normal at first, and then exponential."""
+    centre, normal = np.log(a / b), np.sqrt(2 * _DEPTH * (1 / a + 1 / b))
+    return centre - normal - _DEPTH / a, centre + normal + _DEPTH / b
+
+
 def mass_between(a: Floats, b: Floats, low: float, high: float) -> Floats:
     """P(low < rate < high), from whichever tails leave the most digits."""
     start, end = Point.at(low), Point.at(high)
@@ -131,15 +148,20 @@ def _where(mask: Any, *arrays: Any) -> list[Any]:
     return [np.broadcast_to(array, mask.shape)[mask] for array in arrays]
 
 
+def _are_modest(a: Floats, b: Floats) -> bool:
+    """Whether all shapes are so small that plain formulas keep ten digits."""
+    return not np.count_nonzero(a + b > _MODEST)
+
+
 def _off_weak_spots(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     """The shapes, one moved by its last bit where SciPy would take a lossy short cut.
 
     It has one for equal shapes, and one for whole shapes of which one is under 40.
     """
-    large = a + b > 1e5
-    if not large.any():
+    if not np.count_nonzero(weak := (np.minimum(a, b) < 41) | (a == b)):
         return a, b
-    move_a, move_b = large & (b < 41), large & ((a < 41) | (a == b))
+    weak &= a + b > _MODEST
+    move_a, move_b = weak & (a > b), weak & (a <= b)
     return a * (1 + move_a * 2.0**-52), b * (1 + move_b * 2.0**-52)
 
 
@@ -148,17 +170,23 @@ def _stirling_error(z: Floats) -> Floats:
     inverse = 1 / z
     square = inverse * inverse
     error: Floats = inverse * (1 / 12 - square * (1 / 360 - square * (1 / 1260 - square / 1680)))
-    small = z < 20
-    if small.any():
+    if np.count_nonzero(small := z < 20):
         z = z[small]
         error[small] = gammaln(z) - (z - 0.5) * np.log(z) + z - _LOG_SQRT_2PI
     return error
 
 
+def _log_1_plus(e: Floats, log_rate: Floats, odds_against: Floats) -> Floats:
+    """log(1 + e), where 1 + e is a rate over its mean. Near zero only the rate has the digits."""
+    if not np.count_nonzero(lost := e < -0.9):
+        return np.log1p(e)
+    return np.where(lost, log_rate + np.log1p(odds_against), np.log1p(np.maximum(e, -0.9)))
+
+
 def _excess(e: Floats, log_1_plus_e: Floats) -> Floats:
-    """e - log(1 + e). The caller's logarithm serves where 1 + e has lost its digits."""
-    excess: Floats = e - np.where(e < -0.5, log_1_plus_e, np.log1p(np.maximum(e, -0.5)))
-    return np.where(np.abs(e) < 2e-4, e * e * (1 / 2 - e * (1 / 3 - e * (1 / 4 - e / 5))), excess)
+    """e - log(1 + e)."""
+    series = e * e * (1 / 2 - e * (1 / 3 - e * (1 / 4 - e / 5)))
+    return np.where(np.abs(e) < 2e-4, series, e - log_1_plus_e)
 
 
 def _continued_fraction(a: Floats, b: Floats, x: Floats, y: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betaln, expit, ndtri
 
 from howsure.core.arrays import Floats, Ints, Numbers, log_sum
-from howsure.core.beta import Point, log_kernel, log_peak, lower_tail
+from howsure.core.beta import Point, log_kernel, lower_tail
 from howsure.core.predictive import log_beta_binomial, predictive_at_most
 from howsure.core.search import solve
 
@@ -23,6 +23,18 @@ class Betas(NamedTuple):
         """One plain Beta per element of `a` and `b`."""
         a, b = np.broadcast_arrays(*(np.array(shape, np.float64, ndmin=2) for shape in (a, b)))
         return cls(np.zeros(a.shape), a, b)
+
+    @classmethod
+    def joined(cls, *parts: "Betas") -> "Betas":
+        """Side by side. Those with fewer components are filled up with weightless ones."""
+        most = max(len(part.a) for part in parts)
+        filled = []
+        for part in parts:
+            if (own := len(part.a)) < most:
+                part = Betas(*(each[np.minimum(np.arange(most), own - 1)] for each in part))
+                part.log_weight[own:] = -np.inf
+            filled.append(part)
+        return cls(*np.concatenate(filled, axis=2))
 
     @property
     def mirrored(self) -> "Betas":
@@ -82,6 +94,14 @@ class Betas(NamedTuple):
             return self.average(total)
         return self.average(self.a * self.b / (total * (total + 1))) / self.variance
 
+    @property
+    def matched(self) -> tuple[Floats, Floats]:
+        """The shapes of the one Beta with each mixture's mean and variance."""
+        if len(self.a) == 1:
+            return self.a[0], self.b[0]
+        strength = self.strength
+        return self.mean * strength, self.mirrored.mean * strength
+
     def lower_tail(self, at: Point) -> Floats:
         return np.minimum(self.average(lower_tail(self.a, self.b, at)), 1)
 
@@ -91,25 +111,23 @@ class Betas(NamedTuple):
     def logit_quantile(self, p: Numbers) -> Floats:
         """The logit of the rate with `p` below it. For p near 1, ask the mirror."""
         p = p + np.zeros(self.a.shape[1])
-        peak = log_peak(self.a, self.b)
 
         def halley(logit: Floats, index: Ints) -> tuple[Floats, Floats, Floats]:
-            some = slice(None) if len(index) == len(p) else index
-            these, at = self.take(some), Point.at_logit(logit)
+            these, at = self if len(index) == len(p) else self.take(index), Point.at_logit(logit)
             tail = these.lower_tail(at)
-            share = np.exp(these.log_weight + log_kernel(these.a, these.b, at, peak[:, some]))
+            share = np.exp(these.log_weight + log_kernel(these.a, these.b, at))
             density = share.sum(axis=0)
             share /= density
             slope = density / tail
             bend = these.a * at.y - these.b * at.x - slope
             curvature = (share * (bend * bend + (these.a + these.b) * at.x * at.y)).sum(axis=0)
-            miss = np.log(tail / p[some])
+            miss = np.log(tail / p[index])
             correction = np.minimum(np.maximum(miss * (share * bend).sum(axis=0) / slope, -1), 1)
             # The error after a step is about the cube of the step, in units of the local scale.
-            tolerance = 3e-4 / np.sqrt(1 + curvature + slope * slope)
+            tolerance = 1e-3 / np.sqrt(1 + curvature + slope * slope)
             return np.where(np.abs(miss) < 3e-16, 0, miss), slope * (1 - correction / 2), tolerance
 
-        low, high = self._logit_bounds(p)
+        low, high = self._bracket(p)
         return solve(halley, self.logit_guess(p), low, high)
 
     def quantile(self, p: float) -> Floats:
@@ -117,30 +135,31 @@ class Betas(NamedTuple):
         return expit(logit)
 
     def central_interval(self, level: float) -> tuple[Floats, Floats]:
-        both = Betas(*(np.hstack(pair) for pair in zip(self, self.mirrored, strict=True)))
+        both = Betas.joined(self, self.mirrored)
         lower, upper = both.logit_quantile((1 - level) / 2).reshape(2, -1)
         return expit(lower), expit(-upper)
 
     def logit_guess(self, p: Numbers) -> Floats:
         """`logit_quantile` roughly: Cornish-Fisher, from the logit's cumulants."""
-        if len(self.a) == 1:
-            a, b = self.a[0], self.b[0]
-        else:
-            strength = self.strength
-            a, b = self.mean * strength, self.mirrored.mean * strength
-        u, v = 1 / np.maximum(a - 0.5, 0.5), 1 / np.maximum(b - 0.5, 0.5)
+        u, v = 1 / np.maximum(np.array(self.matched) - 0.5, 0.5)
         u2, v2 = u * u, v * v
-        variance = u + v - (u2 * u + v2 * v) / 12
-        skew, kurtosis = (v2 - u2) / variance, 2 * (u2 * u + v2 * v) / variance
-        z = np.maximum(ndtri(p), -8)
-        third = kurtosis * (z * z - 3) / 24 - skew * skew * (2 * z * z - 5) / 36
-        centre = np.log(v / u) + (u2 - v2) / 24 + skew * (z * z - 1) / 6
-        guess: Floats = centre + z * (variance + third) / np.sqrt(variance)
-        return guess
+        cubes = u2 * u + v2 * v
+        mean, variance = np.log(v / u) + (u2 - v2) / 24, u + v - cubes / 12
+        return cornish_fisher(np.maximum(ndtri(p), -8), mean, variance, v2 - u2, 2 * cubes)
 
-    def _logit_bounds(self, p: Floats) -> tuple[Floats, Floats]:
+    def _bracket(self, p: Floats) -> tuple[Floats, Floats]:
         """From the bound exp(a t) / (a B) on each lower tail, and its mirror image."""
         log_b = betaln(self.a, self.b)
         low = (np.log(p * self.a) + log_b) / self.a
         high = -(np.log((1 - p) * self.b) + log_b) / self.b
         return low.min(axis=0) - 1, high.max(axis=0) + 1
+
+
+def cornish_fisher(
+    z: Numbers, mean: Floats, variance: Floats, third: Floats, fourth: Floats
+) -> Floats:
+    """Roughly the quantile at a normal score, from the first four cumulants."""
+    skew, square = third / variance, z * z
+    wider = fourth / variance * (square - 3) / 24 - skew * skew * (2 * square - 5) / 36
+    quantile: Floats = mean + skew * (square - 1) / 6 + z * (variance + wider) / np.sqrt(variance)
+    return quantile

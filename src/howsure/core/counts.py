@@ -62,8 +62,8 @@ class Counts:
             )
         self.segmented = hits.ndim == 1
         self.event_counts: Ints = hits.reshape(-1)
-        self.trial_counts: Ints = np.broadcast_to(tries, hits.shape).reshape(-1)
-        over = np.flatnonzero(self.event_counts > self.trial_counts)
+        self.trial_counts: Ints = tries if tries.ndim else np.full(hits.size, tries)
+        (over,) = (self.event_counts > self.trial_counts).nonzero()
         if over.size:
             y, n = self.event_counts[over[0]], self.trial_counts[over[0]]
             raise InputError(
@@ -157,7 +157,7 @@ def _whole_numbers(given: ArrayLike, what: str) -> Ints:
     fits = (values >= 0) & (values <= MOST_TRIALS)
     if values.dtype.kind == "f":
         fits &= values == np.floor(values)
-    if not fits.all():
+    if np.count_nonzero(fits) < values.size:
         index = np.argmin(fits)
         raise InputError(
             f"{values.flat[index]} {what}{_place(values, index)} is not a count that can be used. "

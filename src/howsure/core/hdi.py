@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from howsure.core.arrays import Bools, Floats, Ints, in_chunks
-from howsure.core.beta import Point, log_kernel, log_peak, lower_tail
+from howsure.core.beta import Point, log_kernel, lower_tail
 from howsure.core.betas import Betas
 from howsure.core.search import solve
 
@@ -45,14 +45,13 @@ def _of_betas(a: Floats, b: Floats, level: float) -> tuple[Floats, Floats, Bools
 
 def _equal_density_logits(a: Floats, b: Floats, level: float) -> Floats:
     """For 1 < a <= b: lower a line from the density's peak until `level` lies above it."""
-    peak = log_peak(a, b)
 
     def log_shortfall(drop: Floats, index: Ints) -> tuple[Floats, Floats, Floats]:
         c, d = a[index], b[index]
         left, right = map(Point.at_logit, _logits_at_drop(c - 1, d - 1, drop))
         outside = lower_tail(c, d, left) + lower_tail(d, c, right.mirrored)
         loss = sum(
-            np.exp(log_kernel(c, d, end, peak[index])) / np.abs((c - 1) * end.y - (d - 1) * end.x)
+            np.exp(log_kernel(c, d, end)) / np.abs((c - 1) * end.y - (d - 1) * end.x)
             for end in (left, right)
         )
         return np.log((1 - level) / outside), loss / outside, 1e-6 * drop

@@ -71,15 +71,15 @@ class BetaMixture:
     def is_informative(self) -> bool:
         return self.components not in (((1.0, 1.0, 1.0),), ((1.0, 0.5, 0.5),))
 
-    @property
+    @cached_property
     def mean(self) -> float:
         return float(self.betas.mean[0])
 
-    @property
+    @cached_property
     def sd(self) -> float:
         return math.sqrt(self.betas.variance[0])
 
-    @property
+    @cached_property
     def strength(self) -> float:
         """Its worth in trials: alpha + beta, by moments for a mixture."""
         return float(self.betas.strength[0])

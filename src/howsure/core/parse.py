@@ -17,6 +17,7 @@ Number = float | str
 NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,4})?"
 _LONGEST_NUMBER = 400
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,_ ])\d{3}(?:\1\d{3})*", re.ASCII)
+_DIGITS = re.compile(r"[0-9]{1,13}")
 _COUNTS = re.compile(r"([^/]+)(?:/|\sof\s|\sin\s)([^/]+)")
 
 
@@ -101,6 +102,9 @@ def parse_difference(value: object, what: str) -> float:
 
 
 def parse_whole(value: object, what: str, *, least: int = 0, most: int = MOST_TRIALS) -> int:
+    whole = int(value) if isinstance(value, str) and _DIGITS.fullmatch(value) else value
+    if type(whole) is int and least <= whole <= most:
+        return whole
     number = parse_number(value, what)
     # 1.000 is a thousand in half the world, and one in the other half.
     ambiguous = isinstance(value, str) and re.fullmatch(r"\s*[1-9]\d{0,2}\.000\s*", value)
@@ -145,9 +149,18 @@ def looks_like_counts(text: str) -> bool:
 
 def parse_counts(value: object) -> Counts:
     """One pair of counts, from `Counts`, "7/400" or (7, 400). Never from a file."""
+    return value if isinstance(value, Counts) and not value.segmented else Counts(*_pair(value))
+
+
+def parse_many_counts(values: Iterable[object]) -> Counts:
+    """A segment for each pair of counts."""
+    return Counts(*zip(*map(_pair, values), strict=True))
+
+
+def _pair(value: object) -> tuple[int, int]:
     pair: Sequence[object] = ()
     if isinstance(value, Counts) and not value.segmented:
-        return value
+        return int(value.events), int(value.trials)
     if isinstance(value, str) and len(value) <= _LONGEST_NUMBER:
         found = _COUNTS.fullmatch(value)
         pair = [part.strip() for part in found.groups()] if found else ()
@@ -165,9 +178,7 @@ def parse_counts(value: object) -> Counts:
             f"Cannot read {quoted(value)} as counts. Write events/trials, such as 7/400."
         )
     where = f"in {quoted(value)}"
-    return Counts(
-        parse_whole(pair[0], f"the events {where}"), parse_whole(pair[1], f"the trials {where}")
-    )
+    return parse_whole(pair[0], f"the events {where}"), parse_whole(pair[1], f"the trials {where}")
 
 
 def _percent_hint(value: object, number: float) -> str:

@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from howsure.core.arrays import Floats, Ints
+from howsure.core.arrays import Floats, Ints, Numbers
 
 _FIRST_STEPS = 48
-_MOST_STEPS = 48 * 2**9
+_MOST_STEPS = _FIRST_STEPS * 2**9
 _STRETCH = 3.0
 _VALUES_AT_ONCE = 32_768
 _PANEL_NODES = 24
@@ -21,6 +21,7 @@ def over_one_peak(
     low: Floats,
     high: Floats,
     *,
+    agreement: Numbers = 2e-8,
     floor: float = 0.0,
 ) -> Floats:
     """Integrals of smooth functions that peak near `centre` and vanish by `low` and `high`.
@@ -29,7 +30,7 @@ def over_one_peak(
     such tables. The first decides when to stop; errors under `floor` do not count.
 
     This is the trapezoid rule on nodes that spread out with distance from the centre. Halving its
-    step squares its error, so two steps that agree to 2e-8 leave far less than that.
+    step squares its error, so two steps that reach `agreement` leave far less than that.
     """
     reach = _STRETCH * scale
     first = np.arcsinh((low - centre) / reach)
@@ -43,14 +44,14 @@ def over_one_peak(
             u = first[some, None] + span[some, None] * fractions
             values = integrand(centre[some, None] + reach[some, None] * np.sinh(u), some)
             parts.append(values * np.cosh(u) @ weights * (span * reach)[some, None])
-        return np.concatenate(parts, axis=1)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
     steps, index = _FIRST_STEPS, np.arange(len(centre))
     fractions, weights = _first_rule()
     both = sums(fractions, index, weights)
     total, change = both[..., 0], both[0, :, 0] - both[0, :, 1]
     while steps < _MOST_STEPS:
-        index = index[np.abs(change) > 2e-8 * np.abs(total[0, index]) + floor]
+        index = index[np.abs(change) > (agreement * np.abs(total[0]) + floor)[index]]
         if not index.size:
             break
         between = sums((np.arange(steps) + 0.5) / steps, index, np.full((steps, 1), 1 / steps))
@@ -60,25 +61,29 @@ def over_one_peak(
     return total
 
 
-def over_panels(integrand: Callable[[Floats], Floats], edges: Floats, *, rows: int) -> Floats:
+def over_panels(
+    integrand: Callable[[Floats], Floats], edges: Floats, *, rows: int, cost: int
+) -> Floats:
     """The integrals of `rows` functions that share their nodes, to 1e-9 or an absolute 1e-13.
 
     `edges` must be close enough that no peak hides between the nodes of a panel. A panel is halved
-    until the last terms of its Legendre series are negligible.
+    until the last terms of its Legendre series are negligible. `cost` is the values held per node.
     """
     nodes, weights = _panel_rule()
-    at_once = max(8 * _VALUES_AT_ONCE // (rows * _PANEL_NODES), 1)
+    at_once = max(8 * _VALUES_AT_ONCE // (cost * _PANEL_NODES), 1)
     middle, half = (edges[1:] + edges[:-1]) / 2, (edges[1:] - edges[:-1]) / 2
     total = np.zeros(rows)
-    while middle.size:
+    while True:
         m, h = middle[:at_once], half[:at_once]
         values = integrand((m[:, None] + h[:, None] * nodes).ravel())
         terms = values.reshape(rows, len(m), -1) @ weights * h[:, None]
         area, last_terms = terms[..., 0], np.abs(terms[..., 1:]).sum(axis=-1)
         # Gauss's rule is exact for twice the terms it can see, so its error is about their square.
-        allowed = 2e-7 * np.abs(area) + 1e-9 * (total + area.sum(axis=1))[:, None] + 1e-13
+        allowed = 1e-6 * np.abs(area) + 1e-9 * (total + area.sum(axis=1))[:, None] + 1e-13
         rough = (last_terms > allowed).any(axis=0) & (h > 1e-9)
-        total += area[:, ~rough].sum(axis=1)
+        total += area @ ~rough
+        if len(middle) <= at_once and not np.count_nonzero(rough):
+            break
         m, h = m[rough], h[rough] / 2
         middle = np.concatenate([middle[at_once:], m - h, m + h])
         half = np.concatenate([half[at_once:], h, h])

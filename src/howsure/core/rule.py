@@ -29,6 +29,11 @@ def plain_verdict(probability: Floats, tau: float) -> Ints:
     return np.where(probability >= tau, SUPPORTED, UNDECIDED - (1 - probability >= tau))
 
 
+def confirmed(verdict: Ints, second_opinion: Floats, tau: float) -> Ints:
+    """`verdict` where this other probability gives it too, otherwise undecided."""
+    return np.where(plain_verdict(second_opinion, tau) == verdict, verdict, UNDECIDED)
+
+
 def raise_could_matter(probability: Floats, tau: float, smallest_shape: Floats) -> Bools:
     """Whether a verdict needs checking without the raise.
 
@@ -64,8 +69,8 @@ class Rule:
                 probability, self.tau, np.minimum(firm.a, firm.b).min(axis=0)
             )
             if check.any():
-                second = plain_verdict(self._firm_probability(firm.take(check)), self.tau)
-                verdict[check] = np.where(second == verdict[check], second, UNDECIDED)
+                second = self._firm_probability(firm.take(check))
+                verdict[check] = confirmed(verdict[check], second, self.tau)
         if self.prior.is_default and self.claim.is_range and (verdict == REFUTED).any():
             sides = Claim(low=self.claim.low), Claim(high=self.claim.high)
             low, high = (replace(self, claim=side).judge(events, trials).verdict for side in sides)

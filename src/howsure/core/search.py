@@ -17,7 +17,9 @@ _MOST_STEPS = 300
 
 
 @np.errstate(all="ignore")
-def solve(newton: Newton, start: Floats, low: Numbers, high: Numbers) -> Floats:
+def solve(
+    newton: Newton, start: Floats, low: Numbers, high: Numbers, resolution: float = 0.0
+) -> Floats:
     """Where each rising function crosses zero: Newton's method, bisecting when a step strays."""
     x = np.minimum(np.maximum(start, low), high)
     roots, index = x.copy(), np.arange(len(x))
@@ -35,7 +37,7 @@ def solve(newton: Newton, start: Floats, low: Numbers, high: Numbers) -> Floats:
         useful = (proposal > low) & (proposal < high) & (np.abs(step) < 0.5 * older)
         proposal = np.where(settled | useful, proposal, 0.5 * (low + high))
         roots[index] = proposal
-        going = ~settled & (high - low > 4e-16 * np.abs(x))
+        going = ~settled & (high - low > 4e-16 * np.abs(x) + resolution)
         if not going.any():
             break
         older, last = last[going], np.abs(proposal - x)[going]

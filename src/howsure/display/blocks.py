@@ -1,6 +1,6 @@
 """What a result has to say, in a form that any renderer can show."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -42,6 +42,16 @@ class Table:
     caption: str = ""
     text_columns: Sequence[int] = (0,)
     """The columns of words, set flush left. The others hold figures."""
+
+    @classmethod
+    def of(
+        cls, columns: Mapping[str, Sequence[str]], caption: str = "", words: Sequence[str] = ()
+    ) -> "Table":
+        """From its columns by heading. The first, and those named in `words`, hold words."""
+        flush_left = [
+            position for position, name in enumerate(columns) if not position or name in words
+        ]
+        return cls(list(columns), list(zip(*columns.values(), strict=True)), caption, flush_left)
 
 
 Block = Text | Command | Facts | Table

@@ -181,7 +181,7 @@ def _draw_plot(chart: Chart, ax: Axes, across: float) -> None:
     ax.set_axisbelow(True)
     room = across / ((_tick_length(chart.x) + 4) * _CHARACTER)
     _draw_axis(chart.x, ax.xaxis, ax.set_xlim, int(min(max(room, 2), 7)), across)
-    _draw_axis(chart.y, ax.yaxis, ax.set_ylim, 5, across)
+    _draw_axis(chart.y, ax.yaxis, ax.set_ylim, 6, across)
     if chart.y.kind != "bare":
         ax.grid(axis="x" if chart.y.names else "y", color=_FAINT, linewidth=0.8)
 
@@ -257,8 +257,8 @@ def _draw_layer(layer: Layer, ax: Axes, label: str) -> None:
             position, low, high, centre = np.atleast_1d(
                 layer.position, layer.low, layer.high, layer.centre
             )
-            few = len(position) <= 40
+            few = len(position) <= 40 and position.max(initial=0) <= 40
             bars = ax.vlines if layer.upright else ax.hlines
-            bars(position, low, high, color=colour, linewidth=2.2 if few else 0.8)
+            bars(position, low, high, color=colour, lw=2.2 if few else 1, alpha=1 if few else 0.6)
             x, y = (position, centre) if layer.upright else (centre, position)
-            ax.plot(x, y, marker, color=colour, ms=6 if few else 2, zorder=3, label=label)
+            ax.plot(x, y, marker, color=colour, ms=6 if few else 2.5, zorder=3, label=label)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from howsure.core.counts import Counts
 from howsure.core.mixture import BetaMixture
-from howsure.core.parse import Number, exact_text, parse_counts, parse_number
+from howsure.core.parse import Number, exact_text, parse_many_counts, parse_number
 from howsure.errors import InputError, quoted
 
 SPREAD_LIMITS = 0.01, 5.0
@@ -52,8 +52,7 @@ def _gathered(counts: tuple[object, ...]) -> Counts:
         counts = counts if is_one_pair else tuple(listed)
     if not counts:
         raise InputError("studies needs at least one pair of counts, as in studies(23/107, 12/44).")
-    each = [parse_counts(pair) for pair in counts]
-    return Counts([int(one.events) for one in each], [int(one.trials) for one in each])
+    return parse_many_counts(counts)
 
 
 def _parse_spread(spread: object) -> float:

@@ -1,0 +1,262 @@
+"""Which rate is higher, and by how much?"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from howsure.analyses import groups as reader
+from howsure.analyses import wording
+from howsure.analyses.call import recorded
+from howsure.analyses.compare_figures import Contrast, Group, Model, independent, paired_model
+from howsure.analyses.compare_view import comparison_view
+from howsure.analyses.inputs import Data, Prior, origins_of, refuse_reading_options
+from howsure.analyses.result import TabularResult, figure, gate_status
+from howsure.core.counts import Origin
+from howsure.core.mixture import DEFAULT_PRIOR, BetaMixture
+from howsure.core.note import Note
+from howsure.core.pair_rule import PairRule
+from howsure.core.parse import Number, flag, parse_probability
+from howsure.core.rule import SUPPORTED, UNDECIDED, plain_verdict
+from howsure.core.stress import SURPRISING
+from howsure.data.options import Names, SourceOptions, Values, given_options, listed
+from howsure.display.blocks import View
+from howsure.errors import InputError, quoted
+
+if TYPE_CHECKING:
+    import polars as pl
+
+MOST_COMPONENT_PAIRS = 50_000
+
+
+@recorded
+def compare(
+    data: Data,
+    *,
+    control: str | None = None,
+    better: str = "higher",
+    margin: Number = 0,
+    equivalent: Number | None = None,
+    prior: Prior = None,
+    control_prior: Prior = None,
+    tau: Number | None = None,
+    cost_wrong_support: Number | None = None,
+    cost_missed_support: Number | None = None,
+    level: Number = 0.95,
+    outcome: Names | None = None,
+    event: Values | None = None,
+    events: str | None = None,
+    trials: str | None = None,
+    by: Names | None = None,
+    each_row: bool = False,
+    paired: Names | None = None,
+    missing: str | None = None,
+    **rows: Unpack[SourceOptions],
+) -> "Comparison":
+    """Each group against the control, and the chance that each is best.
+
+    Args:
+        data: {"A": "100/1000", "B": "120/1000"}, segmented `Counts`, or a source to read with the
+            options of `count`.
+        control: The group that the others are held against. By default the first.
+        better: Whether a "higher" or a "lower" rate is better.
+        margin: How much better a group must be. Negative asks only that it is not that much worse.
+        equivalent: Also give the chance that the difference is within this much.
+        prior: For every group.
+        control_prior: For the control alone.
+        tau: How sure is sure enough, as in `decide`; or give the two costs.
+        level: The probability that each interval holds.
+        outcome: Given once per system's column, it makes the comparison paired.
+        paired: With `by` and one `outcome`: the column of items that each system went through.
+    """
+    costs = cost_wrong_support, cost_missed_support
+    rule = reader.read_pair_rule(prior, control_prior, margin, better, tau, *costs)
+    sure = parse_probability(level, "level")
+    within = None if equivalent is None else parse_probability(equivalent, "equivalent")
+    reading: dict[str, Any] = given_options(
+        outcome=outcome, event=event, by=by, missing=missing, **rows
+    )
+    counting = given_options(events=events, trials=trials, each_row=each_row)
+    origins: tuple[Origin, ...]
+    if paired is not None or len(listed(outcome)) > 1:
+        from howsure.data.pairs import read_paired
+
+        for option in given_options(prior=prior, control_prior=control_prior) | counting:
+            raise InputError(
+                f"{flag(option)} does not apply to paired data, which are outcomes per item under "
+                "a Dirichlet(1, 1, 1, 1) prior. Leave it out.",
+                option=option,
+            )
+        if reader.typed_groups(data) is not None:
+            refuse_reading_options(data, reading | {"paired": paired})
+        pairs = read_paired(data, paired=paired, outcome=reading.pop("outcome", []), **reading)
+        model = paired_model(pairs, reader.find_control(pairs.names, control), rule, sure, within)
+        notes, origins = pairs.notes, (pairs.origin,)
+    else:
+        reading |= counting | ({"outcome": listed(outcome)[0]} if listed(outcome) else {})
+        names, counts = reader.read_groups(data, reading)
+        _check_work(len(names), rule)
+        model = independent(names, counts, reader.find_control(names, control), rule, sure, within)
+        notes, origins = counts.notes, origins_of(counts)
+    by_name = bool(by) or (bool(origins) and "by" in origins[0].options)
+    return Comparison(
+        level=sure,
+        equivalent=within,
+        _rule=rule,
+        _model=model,
+        _read_notes=notes,
+        _control_by_name=by_name and control is None,
+        _origins=origins,
+    )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Comparison(TabularResult):
+    level: float
+    equivalent: float | None
+    _rule: PairRule
+    _model: Model
+    _read_notes: tuple[Note, ...]
+    _control_by_name: bool
+
+    @figure
+    def control(self) -> str:
+        return self.contrasts[0].control
+
+    @figure
+    def better(self) -> str:
+        return "higher" if self._rule.higher_is_better else "lower"
+
+    @figure
+    def margin(self) -> float:
+        return self._rule.margin
+
+    @figure
+    def tau(self) -> float:
+        return self._rule.tau
+
+    @figure
+    def paired(self) -> bool:
+        return self.contrasts[0].tied is not None
+
+    @figure
+    def prior(self) -> BetaMixture | None:
+        return None if self.paired else self._rule.prior
+
+    @figure
+    def control_prior(self) -> BetaMixture | None:
+        return None if self.paired else self._rule.control_prior
+
+    @figure
+    def groups(self) -> tuple[Group, ...]:
+        return self._model.groups
+
+    @figure
+    def contrasts(self) -> tuple[Contrast, ...]:
+        return self._model.contrasts
+
+    @figure
+    def expected_wrong(self) -> float:
+        """How many of the supported contrasts are expected to be wrong."""
+        return float(
+            sum(1 - each.probability for each in self.contrasts if each.verdict == "supported")
+        )
+
+    @figure
+    def notes(self) -> tuple[Note, ...]:
+        notes = list(self._read_notes)
+        if self._withheld:
+            prior = self._rule.prior if self._rule.prior.unraised else self._rule.control_prior
+            text = (
+                f"The chance would settle it for {wording.some(self._withheld)}, but "
+                f"{wording.withheld_reason(prior)}."
+            )
+            notes.append(Note("verdict_withheld", text))
+        if self._surprising:
+            notes.append(
+                Note(
+                    "conflict",
+                    wording.surprise_words(
+                        self._surprising[0][0],
+                        f"the prior of {wording.some([name for _, name in self._surprising])}",
+                    ),
+                )
+            )
+        if self._carried_by_prior:
+            notes.append(wording.CARRIED_BY_PRIOR)
+        return tuple(notes)
+
+    @property
+    def gate(self) -> int:
+        """The exit status of --gate: 0 if all are supported, 4 if any is refuted, otherwise 3."""
+        if self._control_by_name:
+            raise InputError(
+                "--gate with --by needs --control NAME. Otherwise the control is "
+                f"{quoted(self.control)} "
+                "only because it sorts first, and a regression could pass.",
+                option="control",
+            )
+        return gate_status(
+            (each.verdict for each in self.contrasts), held_back=self._carried_by_prior
+        )
+
+    @cached_property
+    def table(self) -> "pl.DataFrame":
+        """A row per group, with its contrast's figures beside it. The control has none."""
+        import polars as pl
+
+        contrasts = {each.name: each.flat() for each in self.contrasts}
+        blank = dict.fromkeys(self.contrasts[0].flat())
+        rows = [blank | contrasts.get(group.name, {}) | group._asdict() for group in self.groups]
+        table = pl.DataFrame(rows, infer_schema_length=None).cast({pl.Null: pl.Float64})
+        return table.select(*Group._fields, pl.exclude(Group._fields))
+
+    def view(self) -> View:
+        return comparison_view(self)
+
+    @cached_property
+    def _withheld(self) -> list[str]:
+        plain = plain_verdict(np.array([each.probability for each in self.contrasts]), self.tau)
+        both = zip(self.contrasts, plain.tolist(), strict=True)
+        return [
+            each.name for each, alone in both if each.verdict == "undecided" and alone != UNDECIDED
+        ]
+
+    @cached_property
+    def _surprising(self) -> list[tuple[float, str]]:
+        conflicts = (
+            (each.conflict, each.name) for each in self.groups if each.conflict is not None
+        )
+        return sorted(each for each in conflicts if each[0] < SURPRISING)
+
+    @cached_property
+    def _carried_by_prior(self) -> bool:
+        """Whether a supported contrast involves a surprised prior, and fails without priors."""
+        surprising = {name for _, name in self._surprising}
+        suspects = [
+            each.name
+            for each in self.contrasts
+            if each.verdict == "supported" and surprising & {each.name, each.control}
+        ]
+        if not suspects:
+            return False
+        counts = {group.name: (float(group.events), float(group.trials)) for group in self.groups}
+        control, group = (
+            tuple(np.array([counts[name] for name in names]).T)
+            for names in ([self.control] * len(suspects), suspects)
+        )
+        bare = replace(self._rule, control_prior=DEFAULT_PRIOR, prior=DEFAULT_PRIOR)
+        return bool(
+            (bare.judge((control[0], control[1]), (group[0], group[1])).verdict != SUPPORTED).any()
+        )
+
+
+def _check_work(groups: int, rule: PairRule) -> None:
+    pairs = (groups - 1) * len(rule.prior.components) * len(rule.control_prior.components)
+    if pairs > MOST_COMPONENT_PAIRS:
+        raise InputError(
+            f"{groups:,} groups with these mixture priors make {pairs:,} pairs of components, and "
+            f"the limit is {MOST_COMPONENT_PAIRS:,}. Compare fewer groups, or use simpler priors.",
+            option="prior",
+        )

@@ -1,0 +1,217 @@
+"""A comparison's figures, for independent groups and for paired items."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from howsure.core.arrays import Floats, floats
+from howsure.core.best import best_and_loss
+from howsure.core.betas import Betas
+from howsure.core.contrast import chance_of_gap, quantiles_and_gaps
+from howsure.core.counts import Counts
+from howsure.core.mixture import BetaMixture
+from howsure.core.pair_rule import PairRule
+from howsure.core.paired import Shares, tables
+from howsure.core.rule import VERDICTS
+from howsure.core.stress import conflict
+
+if TYPE_CHECKING:
+    from howsure.data.pairs import Paired
+
+
+class Group(NamedTuple):
+    name: str
+    events: int
+    trials: int
+    mean: float
+    lower: float
+    upper: float
+    best: float | None
+    expected_loss: float | None
+    conflict: float | None
+
+
+class Difference(NamedTuple):
+    """The group's rate less the control's."""
+
+    mean: float
+    lower: float
+    upper: float
+
+
+class Ratio(NamedTuple):
+    """The group's rate over the control's."""
+
+    median: float
+    lower: float
+    upper: float
+
+
+class Contrast(NamedTuple):
+    name: str
+    control: str
+    probability: float
+    verdict: str
+    difference: Difference
+    ratio: Ratio | None
+    log_bf10: float | None
+    equivalent: float | None
+    """The chance that the difference is within `equivalent` either way."""
+    won: int | None = None
+    lost: int | None = None
+    tied: int | None = None
+
+    def flat(self) -> dict[str, Any]:
+        row = self._asdict()
+        for key, kind in (("difference", Difference), ("ratio", Ratio)):
+            parts = row.pop(key) or [None] * 3
+            row |= {f"{key}_{field}": part for field, part in zip(kind._fields, parts, strict=True)}
+        return row
+
+
+class Model(NamedTuple):
+    groups: tuple[Group, ...]
+    contrasts: tuple[Contrast, ...]
+    posteriors: Betas
+    difference_below: Callable[[int, Floats], Floats]
+    """A contrast's position and some gaps, to the chance that its difference is below each."""
+
+
+def independent(
+    names: Sequence[str],
+    counts: Counts,
+    control: int,
+    rule: PairRule,
+    level: float,
+    within: float | None,
+) -> Model:
+    events, trials = floats(counts.event_counts, counts.trial_counts)
+    size = len(names) - 1
+    others = np.array([each for each in range(len(names)) if each != control])
+    same = np.full(size, control)
+    observed = (events[same], trials[same]), (events[others], trials[others])
+    theirs, ours = rule.posteriors(*observed)
+    joined = Betas.joined(theirs, ours)
+    every = joined.take([*range(size, size + control), 0, *range(size + control, 2 * size)])
+
+    # Every contrast's interval ends and probabilities go through the integrator together.
+    c, g, tail = np.arange(size), size + np.arange(size), (1 - level) / 2
+    wanted = [
+        (g, c, tail, False),
+        (c, g, tail, False),
+        (g, c, tail, True),
+        (c, g, tail, True),
+        (g, c, 0.5, True),
+    ]
+    gaps = [(c, g, -rule.margin) if rule.higher_is_better else (g, c, -rule.margin)]
+    gaps += [] if within is None else [(g, c, within), (g, c, -within)]
+    ends, chances = quantiles_and_gaps(joined, wanted, gaps)
+    probability, verdict = rule.judge(*observed, chances[0])
+    with np.errstate(over="ignore"):
+        ratios = np.exp([ends[4], ends[2], -ends[3]])
+    # Two rates against one: the group's counts as its own prior saw them, and as the control did.
+    own, common = (
+        Betas.joined(rule.prior.betas.take(0 * c), theirs)
+        .log_predictive(*(np.concatenate([each, each]) for each in observed[1]))
+        .reshape(2, -1)
+    )
+    rows = zip(
+        others.tolist(),
+        probability.tolist(),
+        verdict.tolist(),
+        np.array([ours.mean - theirs.mean, ends[0], -ends[1]]).T.tolist(),
+        ratios.T.tolist(),
+        (own - common).tolist(),
+        [None] * size if within is None else np.maximum(chances[1] - chances[2], 0).tolist(),
+        strict=True,
+    )
+    contrasts = tuple(
+        Contrast(names[i], names[control], q, VERDICTS[v], Difference(*d), Ratio(*r), bf, near)
+        for i, q, v, d, r, bf, near in rows
+    )
+    best, loss = best_and_loss(every if rule.higher_is_better else every.mirrored)
+    conflicts = _conflicts(rule.prior, events[others], trials[others])
+    conflicts.insert(control, *_conflicts(rule.control_prior, events[same[:1]], trials[same[:1]]))
+
+    def difference_below(contrast: int, gaps: Floats) -> Floats:
+        repeated = np.full(len(gaps), contrast)
+        return chance_of_gap(ours.take(repeated), theirs.take(repeated), gaps)
+
+    groups = _groups(names, counts, every, level, best.tolist(), loss.tolist(), conflicts)
+    return Model(groups, contrasts, every, difference_below)
+
+
+def paired_model(
+    pairs: Paired, control: int, rule: PairRule, level: float, within: float | None
+) -> Model:
+    names, counted = pairs.names, tables(pairs.patterns, pairs.items, control)
+    shares, tail = counted.with_prior, (1 - level) / 2
+    probability, verdict = rule.judge_paired(counted)
+    near = None if within is None else shares.chance_above(-within) - shares.chance_above(within)
+    ends = shares.lower_quantile(tail), -shares.swapped.lower_quantile(tail)
+    good = counted if rule.higher_is_better else counted.swapped
+    contrasts = tuple(
+        Contrast(
+            name,
+            names[control],
+            float(probability[i]),
+            VERDICTS[verdict[i]],
+            Difference(float(shares.mean[i]), float(ends[0][i]), float(ends[1][i])),
+            None,
+            None,
+            None if near is None else max(float(near[i]), 0.0),
+            *(int(part[i]) for part in good),
+        )
+        for i, name in enumerate(names[:control] + names[control + 1 :])
+    )
+    counts = Counts(pairs.items @ pairs.patterns, pairs.items.sum())
+    # Two of the table's four cells are events for each system.
+    every = Betas.single(2.0, 2.0).shifted(*floats(counts.event_counts, counts.trial_counts))
+    nothing: list[float | None] = [None] * len(names)
+    best, loss = nothing, nothing
+    if len(names) == 2:
+        sides = [good.with_prior] * 2
+        sides[control] = good.with_prior.swapped
+        best = [float(side.chance_above(0)[0]) for side in sides]
+        loss = [float(side.expected_shortfall()[0]) for side in sides]
+
+    def difference_below(contrast: int, gaps: Floats) -> Floats:
+        return 1 - Shares(*(np.full(len(gaps), part[contrast]) for part in shares)).chance_above(
+            gaps
+        )
+
+    return Model(
+        _groups(names, counts, every, level, best, loss, nothing),
+        contrasts,
+        every,
+        difference_below,
+    )
+
+
+def _groups(
+    names: Sequence[str],
+    counts: Counts,
+    posteriors: Betas,
+    level: float,
+    *rest: Sequence[float | None],
+) -> tuple[Group, ...]:
+    columns = (
+        counts.event_counts,
+        counts.trial_counts,
+        posteriors.mean,
+        *posteriors.central_interval(level),
+    )
+    return tuple(
+        map(Group._make, zip(names, *(column.tolist() for column in columns), *rest, strict=True))
+    )
+
+
+def _conflicts(prior: BetaMixture, events: Floats, trials: Floats) -> list[Any]:
+    return (
+        list(conflict(prior, events, trials).tolist())
+        if prior.is_informative
+        else [None] * len(events)
+    )

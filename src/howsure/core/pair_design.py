@@ -1,0 +1,159 @@
+"""A test of two groups at fixed sizes: which outcomes support the claim, and how likely they are.
+
+Counts here are of good outcomes: events if a higher rate is better, otherwise the rest.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtri
+
+from howsure.core.arrays import Floats, Ints, floats
+from howsure.core.beta import Point
+from howsure.core.pair_rule import Observed, PairRule
+from howsure.core.predictive import binomial_at_most, log_binomial
+from howsure.core.rule import SUPPORTED
+from howsure.core.search import first_true
+
+# The control's counts are followed out to tails of about 1e-15.
+_DEPTH = 34.0
+_ANCHORS, _DEGREE = 13, 9
+
+
+@dataclass(frozen=True)
+class PairDesign:
+    rule: PairRule
+    baseline: float
+    control_trials: int
+    trials: int
+
+    def support_at(self, rates: Floats) -> Floats:
+        """The chance of support at each true rate of the group."""
+        weight, needed = self.boundary
+        failures = self._good(rates[:, None]).mirrored
+        enough = binomial_at_most(*floats(self.trials - needed, self.trials), failures)
+        return np.minimum(enough @ weight, 1)
+
+    @cached_property
+    def boundary(self) -> tuple[Floats, Ints]:
+        """The chance of each count of the control's, and the least that beats it."""
+        n, at = self.control_trials, self._good(np.array(self.baseline))
+        reach = math.sqrt(2 * _DEPTH * n * at.x * at.y) + _DEPTH / 2
+        counts = np.arange(max(int(n * at.x - reach), 0), min(int(n * at.x + reach) + 1, n) + 1)
+        weight = np.exp(log_binomial(*floats(counts, n), at))
+        counts, weight = counts[weight > 1e-17], weight[weight > 1e-17]
+        if len(counts) <= 3 * _ANCHORS:
+            return weight, self._needed(counts, self._normal_guess(counts))
+        smooth, error = self._interpolated(counts)
+        needed = np.ceil(smooth).astype(np.int64)
+        # Only where the curve passes too near a whole number does the rule itself have to be asked.
+        unsure = np.abs(smooth - np.round(smooth)) <= error
+        needed[unsure] = self._needed(counts[unsure], needed[unsure])
+        return weight, needed
+
+    def _good(self, rate: Floats) -> Point:
+        return Point.at(rate) if self.rule.higher_is_better else Point.at(rate).mirrored
+
+    def _observed(self, control: Ints, group: Ints) -> tuple[Observed, Observed]:
+        def as_events(good: Ints, trials: int) -> Observed:
+            return floats(good if self.rule.higher_is_better else trials - good, trials)
+
+        return as_events(control, self.control_trials), as_events(group, self.trials)
+
+    def _needed(self, control: Ints, guess: Ints) -> Ints:
+        return first_true(
+            lambda group, index: (
+                self.rule.judge(*self._observed(control[index], group)).verdict == SUPPORTED
+            ),
+            0,
+            np.full(len(control), self.trials),
+            guess=guess,
+            batch=2,
+        )
+
+    def _normal_guess(self, control: Ints) -> Ints:
+        theirs = (control + 0.5) / (self.control_trials + 1)
+        ours = np.clip(theirs + self.rule.margin, 0, 1)
+        for _ in range(3):
+            variance = theirs * (1 - theirs) / self.control_trials + ours * (1 - ours) / self.trials
+            ours = np.clip(
+                theirs + self.rule.margin + ndtri(self.rule.tau) * np.sqrt(variance), 0, 1
+            )
+        return np.ceil(ours * self.trials).astype(np.int64)
+
+    @np.errstate(all="ignore")
+    def _interpolated(self, counts: Ints) -> tuple[Floats, float]:
+        """Where the probability crosses tau, as if counts were fractions; and an error bound."""
+        spread = (1 + np.cos(np.linspace(np.pi, 0, _ANCHORS))) / 2
+        anchors = np.unique(counts[np.round(spread * (len(counts) - 1)).astype(np.int64)])
+        needed = self._needed(anchors, self._normal_guess(anchors))
+        rough = np.interp(counts, anchors, needed), np.inf
+        if needed.min() < 2 or needed.max() >= self.trials or len(anchors) < _ANCHORS:
+            return rough
+        steps = np.arange(-2, 2)
+        observed = self._observed(np.repeat(anchors, len(steps)), (needed[:, None] + steps).ravel())
+        both = [
+            self.rule.probability(*pair(*observed))
+            for pair in (self.rule.posteriors, self.rule.firm)
+        ]
+        scores = ndtri(np.minimum(*both)).reshape(len(anchors), -1) - ndtri(self.rule.tau)
+        if not (np.isfinite(scores).all() and (np.diff(scores) > 0).all()):
+            return rough
+        # Lagrange's formula for the step at which the score is zero, by four points and by three.
+        gaps = scores[:, None, :] - scores[:, :, None]
+        factors = np.where(gaps == 0, 1, scores[:, None, :] / gaps)
+        crossing = factors.prod(axis=2) @ steps
+        coarser = factors[:, 1:, 1:].prod(axis=2) @ steps[1:]
+        curve = np.polynomial.Chebyshev.fit(anchors, needed + crossing, _DEGREE)
+        misfit = np.abs(curve(anchors) - needed - crossing).max() + np.abs(crossing - coarser).max()
+        return np.asarray(curve(counts)), float(20 * misfit + 1e-3)
+
+
+def fewest_per_group(
+    power_at: Callable[[int], float], power: float, start: int, most: int
+) -> int | None:
+    """The fewest trials with that power, found from `start`.
+
+    The power is jagged, with teeth up to a few times the square root of the size wide. So once a
+    crossing is found, that stretch below it is searched for an earlier one.
+    """
+    known: dict[int, float] = {}
+
+    def score(trials: int) -> float:
+        if trials not in known:
+            known[trials] = power_at(trials) if trials else 0.0
+        return float(ndtri(min(max(known[trials], 1e-12), 1 - 1e-12)) - ndtri(power))
+
+    def crossing(low: int, high: int) -> int:
+        for turn in range(200):
+            if high - low <= 1:
+                break
+            share = score(low) / (score(low) - score(high)) if turn % 3 < 2 else 0.5
+            trial = min(max(round(low + share * (high - low)), low + 1), high - 1)
+            low, high = (low, trial) if score(trial) >= 0 else (trial, high)
+        return high
+
+    low = high = min(max(start, 1), most)
+    growth = 1.03
+    while score(high) < 0:
+        if high == most:
+            return None
+        low, high, growth = high, min(math.ceil(high * growth), most), growth**2
+    while low and score(low) >= 0:
+        high, low, growth = low, int(low / growth), growth**2
+    while True:
+        found = crossing(low, high)
+        reach = int(4 * math.sqrt(found)) + 8
+        distances = (
+            np.arange(1, reach + 1)
+            if found <= 400
+            else np.unique(np.linspace(1, reach, 16).astype(int))
+        )
+        earlier = [n for n in (found - distances).tolist() if n > 0 and score(n) >= 0]
+        if not earlier:
+            return found
+        high = min(earlier)
+        low = max((n for n in [0, *known] if n < high and score(n) < 0), default=0)
