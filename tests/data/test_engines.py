@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from howsure.analyses.score import score
 from howsure.data.count import count
 from howsure.data.pairs import read_paired
 from howsure.data.stream import count_in_order
@@ -103,6 +104,13 @@ def test_order_and_pairs(engine):
     assert paired.items.tolist() == [1, 1, 1, 2]
 
 
+def test_scores(engine):
+    r = score(engine(LOG), score="late", label="fraud", by="year", where="late!=")
+    assert (r.cases, r.positives, r.observed_error) == (5, 3, 0.4)
+    assert [each.cases for each in r.segments] == [1, 4]
+    assert r.table.columns[:2] == ["shop.name", "fraud"]
+
+
 def test_only_counts_leave_the_engine(monkeypatch, counted, refusal):
     import duckdb
 
@@ -128,6 +136,9 @@ def test_pandas_as_it_comes(counted, refusal):
             "year": [2024.0, 2024.0, None, 2025.0, 2025.0, 2025.0],
             "kind": pd.Categorical(list("aabbbb"), categories=list("abc")),
             "ok": pd.array([True, False, None, True, True, True], dtype="boolean"),
+            "month": pd.period_range("2024-01", periods=2, freq="M").repeat(3),
+            "band": pd.cut([1, 1, 1, 1, 1, 5], [0, 2, 9]),
+            "tags": [["a"]] * 6,
             "when": pd.to_datetime(["2024-01-01"] * 6),
         },
         index=[5, 5, 3, 2, 1, 0],
@@ -138,6 +149,8 @@ def test_pandas_as_it_comes(counted, refusal):
     assert counted(frame, by="year", **options) == {"": (0, 1), "2024": (1, 2), "2025": (3, 3)}
     assert counted(frame, by="kind", **options) == {"a": (1, 2), "b": (3, 4)}
     assert counted(frame, by="when", **options) == {"2024-01-01": (4, 6)}
+    assert counted(frame, by="month", **options) == {"2024-01": (1, 3), "2024-02": (3, 3)}
+    assert counted(frame, by="band", **options) == {"(0, 2]": (3, 5), "(2, 9]": (1, 1)}
     assert count(frame["ok"], missing="drop").origin.name == "pandas Series"
     assert "Cannot read" in refusal(pd.concat([frame, frame], axis=1), outcome="ok")
     assert "no rows" in refusal(frame.head(0), outcome="ok")

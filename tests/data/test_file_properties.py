@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import polars as pl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from howsure.data import progress
@@ -21,12 +21,6 @@ from howsure.errors import InputError
 NAMES = st.text("ab0é,;|\t\"'#=\n ", max_size=4)
 
 
-@settings(
-    max_examples=80,
-    derandomize=True,
-    deadline=None,
-    suppress_health_check=[HealthCheck.function_scoped_fixture],
-)
 @given(
     rows=st.lists(st.tuples(NAMES, st.booleans()), min_size=1, max_size=12),
     separator=st.sampled_from(",;\t|"),

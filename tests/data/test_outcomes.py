@@ -66,7 +66,7 @@ def test_a_probability_far_down_is_refused(save, refusal, event):
 
 
 def test_segments_are_sorted_and_a_blank_is_one(save):
-    counts = count(save(RUNS), outcome="result", event="pass", by=["LOT", "line"])
+    counts = count(save(RUNS), outcome="result", event="pass", by=iter(["LOT", "line"]))
     assert counts.groups.to_dict(as_series=False) == {
         "lot": ["", "a", "a", "b"],
         "line": ["2", "1", "2", "1"],
@@ -103,6 +103,7 @@ def test_filters(save, counted, notes, where, expected):
         (["lot=b", "line=2"], "leaves none"),
         ("line>=1", "COLUMN=VALUE"),
         ("lot", "COLUMN=VALUE"),
+        ("lot=\udcff", "UTF-8"),
         ("lots=a", "Did you mean 'lot'?"),
     ],
 )

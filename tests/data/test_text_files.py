@@ -193,6 +193,12 @@ def test_limits(save, refusal, monkeypatch):
     assert "unpacked" in refusal(save(gzip.compress(b"ok\n" + b"1\n" * 100)), outcome="ok")
 
 
+def test_thousands_of_columns(save, counted):
+    header = "".join(f"x{number}," for number in range(5_000))
+    path = save(f"{header}ok\n" + ("a," * 5_000 + "1\n") * 2 + "Total" + "," * 5_000 + "2\n")
+    assert counted(path, outcome="ok") == (2, 2)
+
+
 def test_pickers(save):
     path = save("Exported,Monday\n\nid;site;ok\n1;b;1\n2; a ;0\n3;;1\n4;c;1\n")
     assert column_names(path) == ["id", "site", "ok"]

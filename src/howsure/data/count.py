@@ -56,8 +56,9 @@ def count(
     )
     if each_row and "by" in options:
         raise InputError("--each-row and --by both make segments. Give one.", option="each_row")
-    with open_trials(source, options, [("by", name) for name in listed(by)]) as opened:
-        return _each_row(opened) if each_row else _by_segment(opened, listed(by))
+    names = listed(options.get("by"))
+    with open_trials(source, options, [("by", name) for name in names]) as opened:
+        return _each_row(opened) if each_row else _by_segment(opened, names)
 
 
 def counts_from(source: Source, rows: pl.DataFrame, groups: pl.DataFrame | None = None) -> Counts:

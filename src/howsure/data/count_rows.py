@@ -74,7 +74,7 @@ class CountRows:
 
         def fetch(keys: Sequence[str]) -> pl.LazyFrame:
             if self._keep_rows:
-                return source.table.rows(list(dict.fromkeys([*keys, *source.table.text_keys()])))
+                return source.table.rows(list(dict.fromkeys([*keys, *source.table.label_keys()])))
             named = {column.key for column in (*self._beside, *(c for c, _ in source.conditions))}
             return source.table.summed_rows([key for key in keys if key in named], *counts)
 

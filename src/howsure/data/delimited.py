@@ -58,10 +58,10 @@ class DelimitedTable(Table):
         names = header_names(layout.head[layout.header])
         check_width(label, len(names))
         self._path, self._workspace, self._tidied = path, workspace, False
-        self._separator = layout.separator
+        self._separator, self._top = layout.separator, layout.body
         self._skipped = layout.header + layout.lines
         # Trailing separators make more fields than there are names.
-        usual = Counter(map(len, layout.body)).most_common(1)
+        usual = Counter(map(len, self._top)).most_common(1)
         self._fields = max(len(names), usual[0][0] if usual else 0)
         check_width(label, self._fields)
         self.decimal_comma = layout.separator == ";"
@@ -72,6 +72,10 @@ class DelimitedTable(Table):
         spaced_quote = re.compile(re.escape(layout.separator) + ' +"(?!")')
         if first_bytes(path, 2) in _ZLIB or any(map(spaced_quote.search, lines[self._skipped :])):
             self._tidy()
+
+    def may_be_varied(self, column: str) -> bool:
+        position = self.keys.index(column)
+        return len({cells[position] for cells in self._top if len(cells) > position}) > 20
 
     def place(self, row: int) -> str:
         cells = pl.col(self.keys).str.count_matches("\n", literal=True)
@@ -175,7 +179,8 @@ def _find_layout(lines: list[str], wanted: Wanted, label: str) -> _Layout:
     declared = re.fullmatch(r'"?sep=([\t -!#-~])"?[,;\s]*', lines[0], re.IGNORECASE)
     if declared:
         lines = ["", *lines[1:]]
-    separators = declared[1] if declared else _SEPARATORS
+    top = "".join(lines)
+    separators = declared[1] if declared else [each for each in _SEPARATORS if each in top] or ","
     splits = {separator: _split(lines, separator) for separator in separators}
     layouts = [
         _Layout(separator, head, header, spans[header])
@@ -193,8 +198,9 @@ def _find_layout(lines: list[str], wanted: Wanted, label: str) -> _Layout:
         raise not_text(label)
     if len(layout.head[layout.header]) == 1 and not declared:
         separator = ";" if _has_decimal_commas(lines[layout.header + 1 :]) else ","
-        if len(splits[separator][0][layout.header]) == 1:
-            return _Layout(separator, splits[separator][0], layout.header, layout.lines)
+        head, _ = _split(lines, separator)
+        if len(head[layout.header]) == 1:
+            return _Layout(separator, head, layout.header, layout.lines)
     return layout
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from howsure.data.delimited import DelimitedTable
-from howsure.data.local import Workspace, as_utf8, first_bytes, unzipped
+from howsure.data.local import Workspace, as_utf8, first_bytes, unzipped, with_plain_name
 from howsure.data.table import ROW, Table, Wanted, folded, table_of
 from howsure.data.words import some_of
 from howsure.errors import InputError, quoted
@@ -46,6 +46,7 @@ def read_files(
             return JsonLinesTable(path, label, wanted, workspace)
         return DelimitedTable(path, label, wanted, workspace)
 
+    paths = [with_plain_name(path, workspace) for path in paths]
     if sheet is None and all(first_bytes(path).startswith(_PARQUET) for path in paths):
         return _parquet(paths, workspace.label, partitioned=partitioned)
     if len(paths) == 1:

@@ -1,7 +1,8 @@
 """Users' own frames, series and sequences. A frame is counted by the engine that holds it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from io import IOBase
 from typing import Any
 
 import narwhals as nw
@@ -94,7 +95,7 @@ class _EngineTable(Table):
         """Valid counts come back summed. Others, and any totals row, come back to be judged."""
         dtypes = self._frame.collect_schema()
         label: nw.Expr = nw.lit("")
-        for name in (name for name, dtype in dtypes.items() if dtype == nw.String):
+        for name in (name for name in self.label_keys() if dtypes[name] == nw.String):
             labelled = nw.col(name).str.contains(TOTAL_LABEL).fill_null(False)
             label = nw.when(labelled).then(nw.col(name)).otherwise(label)
         groups = list(dict.fromkeys([*keys, _LABEL]))
@@ -139,17 +140,19 @@ def _series(values: Any) -> pl.Series:
         return values
     column = nw.from_native(values, allow_series=True, pass_through=True)
     if isinstance(column, nw.Series):
-        if column.dtype != nw.Object:
-            try:
-                return column.to_polars()
-            except (ImportError, TypeError, ValueError):
-                pass  # Polars needs PyArrow for most pandas types, and one type to a column.
-        values = np.where(column.is_null().to_numpy(), np.array(None), column.to_numpy())
+        # Polars needs PyArrow for most pandas types, and cannot read periods or intervals.
+        with suppress(ImportError, TypeError, ValueError):
+            if column.dtype != nw.Object:
+                series = column.to_polars()
+                if not isinstance(series.dtype, pl.BaseExtension):
+                    return series
+        cells = zip(column.to_list(), column.is_null().to_list(), strict=True)
+        return pl.Series([None if blank else str(cell) for cell, blank in cells], dtype=pl.String)
     if isinstance(values, np.ma.MaskedArray):
         values = values.tolist()
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biufU":
         return pl.Series(values.astype(values.dtype.newbyteorder("="), copy=False))
-    if not isinstance(values, Iterable) or isinstance(values, str | bytes | Set | Mapping):
+    if not isinstance(values, Iterable) or isinstance(values, str | bytes | Set | Mapping | IOBase):
         raise _not_data(values)
     items = list(values)
     if set(map(type, items)) in ({float}, {int}, {bool}):

@@ -86,6 +86,14 @@ def first_bytes(path: Path, size: int = 8) -> bytes:
         return file.read(size)
 
 
+def with_plain_name(path: Path, workspace: Workspace) -> Path:
+    """Polars opens only names that are UTF-8, so any other file is copied."""
+    if not re.search("[\ud800-\udfff]", str(path)):
+        return path
+    with path.open("rb") as file:
+        return workspace.copy(_blocks(file))
+
+
 def unzipped(path: Path, workspace: Workspace) -> Path:
     if not first_bytes(path).startswith(b"\x1f\x8b"):
         return path

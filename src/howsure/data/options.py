@@ -1,6 +1,6 @@
 """The data options that every command shares. Quick to import: no dataframe library is needed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias, TypedDict
 
 from howsure.errors import InputError, nearest_hint, quoted
@@ -49,9 +49,11 @@ def listed(given: object) -> list[Any]:
 
 def given_options(**options: Any) -> dict[str, Any]:
     """The options that were set. An `event` of 0 or False is one of them."""
+    # An iterator could be gone through only once.
+    values = {k: list(v) if isinstance(v, Iterator) else v for k, v in options.items()}
     return {
         name: value
-        for name, value in options.items()
+        for name, value in values.items()
         if listed(value) and (value is not False or name == "event")
     }
 

@@ -97,9 +97,9 @@ def _meaning(text: str) -> str:
 
 def _refuse_free_text(source: Source, outcomes: Sequence[Column]) -> None:
     """Tallying a column of identifiers would take memory without bound, so look at its top."""
-    if source.origin.is_frame:
-        return
     keys = [column.key for column in outcomes]
+    if source.origin.is_frame or not any(map(source.table.may_be_varied, keys)):
+        return
     top = source.collect(lambda rows: rows.head(5 * MOST_OUTCOMES).select(keys), outcomes)
     for column in outcomes:
         _check_variety(column, top[column.key])

@@ -44,7 +44,10 @@ def read_paired(
     **options: Unpack[SourceOptions],
 ) -> Paired:
     """Read a column of outcomes per system, or one column with `by` systems and `paired` items."""
-    named = {"outcome": listed(outcome), "by": listed(by), "paired": listed(paired)}
+    given = given_options(
+        outcome=outcome, by=by, paired=paired, event=event, missing=missing, **options
+    )
+    named = {option: listed(given.get(option)) for option in ("outcome", "by", "paired")}
     is_wide = len(named["outcome"]) > 1 and not named["by"]
     if not is_wide and not (len(named["outcome"]) == 1 and named["by"] and named["paired"]):
         raise InputError(
@@ -52,9 +55,6 @@ def read_paired(
             "--by for the column of systems and --paired for the column of items.",
             option="paired",
         )
-    given = given_options(
-        outcome=outcome, by=by, paired=paired, event=event, missing=missing, **options
-    )
     wanted = [(option, name) for option, names in named.items() for name in names]
     with Source(source, given, wanted) as opened:
         outcomes, systems, items = (
@@ -67,7 +67,7 @@ def read_paired(
             )
         _check_systems(len(outcomes) if is_wide else 2, "outcome")
         tally, codings = read_outcomes(
-            opened, outcomes, [*systems, *items], event=event, missing=missing
+            opened, outcomes, [*systems, *items], event=given.get("event"), missing=missing
         )
         results = [coding.is_event(tally.schema) for coding in codings]
         if is_wide:

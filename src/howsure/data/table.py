@@ -16,6 +16,7 @@ from howsure.data.words import first_line
 from howsure.errors import InputError
 
 MOST_COLUMNS = 20_000
+_LABEL_COLUMNS = 12
 
 ROW = "row"
 """A row's number, rising in the source's order. Null where an engine merged the rows."""
@@ -102,11 +103,20 @@ class Table:
         return self.rows(keys)
 
     def summed_rows(self, keys: Sequence[str], events: str, trials: str) -> pl.LazyFrame:
-        """As `rows`, with every text column, but an engine may add up rows of valid counts."""
-        return self.rows(list(dict.fromkeys([*keys, events, trials, *self.text_keys()])))
+        """As `rows`, with `label_keys`, but an engine may add up rows of valid counts."""
+        return self.rows(list(dict.fromkeys([*keys, events, trials, *self.label_keys()])))
 
     def text_keys(self) -> list[str]:
         return [name for name, dtype in self._rows.collect_schema().items() if is_text(dtype)]
+
+    def label_keys(self) -> list[str]:
+        """The text columns in which a totals row's label is looked for: those near either edge."""
+        text = self.text_keys()
+        return list(dict.fromkeys(text[:_LABEL_COLUMNS] + text[-_LABEL_COLUMNS:]))
+
+    def may_be_varied(self, column: str) -> bool:
+        """False where a glance shows that the column's first rows hold only a few values."""
+        return True
 
     def place(self, row: int) -> str:
         return f"row {row + 1}"

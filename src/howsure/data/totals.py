@@ -129,7 +129,7 @@ def _closing_row(
     source: Source, column: Column, pattern: str = TOTAL_LABEL, most: int | None = None
 ) -> tuple[int, str, str] | None:
     """The last row's number, label and value, if it alone has such a label among at `most` rows."""
-    others = [Column("", key, "") for key in source.table.text_keys() if key != column.key]
+    others = [Column("", key, "") for key in source.table.label_keys() if key != column.key]
     if not others or not source.table.ordered:
         return None
 

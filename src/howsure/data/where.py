@@ -18,6 +18,13 @@ class Condition:
     value: str
     keep: bool
 
+    def __post_init__(self) -> None:
+        if re.search("[\ud800-\udfff]", self.value):
+            raise InputError(
+                f"--where {quoted(str(self))} is not UTF-8 text. Set the terminal to UTF-8.",
+                option="where",
+            )
+
     def __str__(self) -> str:
         return f"{self.column}{'=' if self.keep else '!='}{self.value}"
 

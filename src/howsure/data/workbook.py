@@ -44,7 +44,10 @@ class WorkbookTable(Table):
             chosen = _choose(book, sheet, wanted, label)
             cells = _exact_cells(book, chosen.name)
         except fastexcel.FastExcelError as error:
-            raise unreadable(f"{label} as an Excel workbook", error) from None
+            raise InputError(
+                f"{unreadable(f'{label} as an Excel workbook', error)} If it is a zip archive, "
+                "unpack it; if it has a password, remove that."
+            ) from None
         header = named_header(chosen.head, wanted)
         header = likely_header(chosen.head) if header is None else header
         if header is None:
