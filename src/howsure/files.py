@@ -3,11 +3,27 @@
 import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from howsure.errors import InputError, quoted
 
 PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class NamedFile:
+    """A file that results and messages call by another name, as for an upload."""
+
+    path: Path
+    shown_as: str
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+
+def shown_name(path: PathLike) -> str:
+    return path.shown_as if isinstance(path, NamedFile) else os.fsdecode(path)
 
 
 def checked_output(path: PathLike, kinds: Collection[str], inputs: Iterable[Path] = ()) -> Path:

@@ -16,6 +16,7 @@ from howsure.core.mixture import BetaMixture
 from howsure.core.parse import exact_text, flag
 from howsure.display.formats import shell_word
 from howsure.errors import InputError, nearest_hint, quoted
+from howsure.files import shown_name
 from howsure.version import __version__
 
 _P = ParamSpec("_P")
@@ -146,7 +147,7 @@ def _plain(key: str, value: Any) -> Any:
         case Claim():
             return str(value)
         case os.PathLike():
-            return os.fspath(value)
+            return shown_name(value)
         case Counts() if not value.segmented:
             return f"{value.events}/{value.trials}"
         case (events, trials) if (

@@ -20,6 +20,7 @@ from howsure.data.table import ROW, WEIGHT, Column, Table, Wanted, as_text, fold
 from howsure.data.where import Condition, parse_where, passes
 from howsure.data.words import several, some_of
 from howsure.errors import InputError, nearest_hint, quoted
+from howsure.files import shown_name
 
 KEPT = "kept"
 """Whether a row passes --where."""
@@ -46,11 +47,12 @@ class Source:
         self.is_bare = False
         """Whether the data are a sequence of values, which stand as the column `lone_name`."""
         name = os.fsdecode(data) if isinstance(data, str | os.PathLike) else None
-        self.workspace = Workspace("standard input" if name == "-" else quoted(name or "the data"))
+        shown = name and shown_name(data)
+        self.workspace = Workspace("standard input" if name == "-" else quoted(shown or "the data"))
         try:
             with self.workspace.progress:
                 origin = self._open(data, name, options, wanted, lone_name)
-            self.origin = replace(origin, options=dict(options))
+            self.origin = replace(origin, name=shown or origin.name, options=dict(options))
             self.label = self.table.label
             self.notes = list(self.table.notes)
             self.conditions = [(self.column(c.column, "where"), c) for c in conditions]
