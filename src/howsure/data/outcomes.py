@@ -30,7 +30,9 @@ class Coding:
 
     def is_event(self, schema: pl.Schema) -> pl.Expr:
         """True for an event, false for a non-event, and null for a blank that is dropped."""
-        text = as_text(self.column.key, schema[self.column.key]).str.normalize("NFC")
+        text = as_text(self.column.key, schema[self.column.key])
+        if not all(map(str.isascii, self.events + self.non_events)):
+            text = text.str.normalize("NFC")
         return (
             pl.when(text.is_in(self.events))
             .then(True)

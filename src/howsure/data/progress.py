@@ -33,12 +33,16 @@ class Progress:
         if self._done.wait(_QUIET_SECONDS):
             return
         from rich.console import Console
-        from rich.live import Live
+        from rich.control import Control
+        from rich.segment import ControlType
         from rich.text import Text
 
+        # Rich's Live hides the cursor, and would leave it hidden after Ctrl-C.
         console = Console(stderr=True)
-        with Live(console=console, transient=True, redirect_stdout=False) as live:
-            while not self._done.is_set():
-                line = f"Reading {self._name} ({time.monotonic() - start:.0f} s) {self.stage}"
-                live.update(Text(line, no_wrap=True, overflow="crop"), refresh=True)
-                self._done.wait(0.2)
+        erase = Control(ControlType.CARRIAGE_RETURN, (ControlType.ERASE_IN_LINE, 2))
+        while not self._done.is_set() and not console.is_dumb_terminal:
+            line = Text(f"Reading {self._name} ({time.monotonic() - start:.0f} s) {self.stage}")
+            line.truncate(console.width - 1)
+            console.print(line, end="")
+            self._done.wait(0.2)
+            console.control(erase)

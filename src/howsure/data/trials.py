@@ -70,9 +70,8 @@ def trials_by_row(source: Source, columns: Sequence[Column] = ()) -> pl.DataFram
 
     def coded(rows: pl.LazyFrame) -> pl.LazyFrame:
         is_event = coding.is_event(rows.collect_schema())
-        return kept(
-            rows.with_columns(events=is_event.fill_null(False), trials=is_event.is_not_null())
-        )
+        marked, mark = rows.with_columns(events=is_event), pl.col(EVENTS)
+        return kept(marked.with_columns(events=mark.fill_null(False), trials=mark.is_not_null()))
 
     rows = source.collect(coded, [outcome, *columns])
     return rows.with_columns(pl.col(EVENTS, TRIALS).cast(pl.Int64))
