@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from howsure.errors import InputError, quoted
 
@@ -43,11 +44,17 @@ def checked_output(path: PathLike, kinds: Collection[str], inputs: Iterable[Path
         if target.exists() and any(each.exists() and target.samefile(each) for each in inputs):
             raise InputError(f"Will not write {name}: it is an input. Pick another name.")
         # A link keeps pointing at the new contents.
-        return target.resolve()
+        target = target.resolve()
+        # Only trying tells whether a folder can be written to.
+        TemporaryFile(dir=target.parent).close()
+        return target
     except InputError:
         raise
     except (OSError, RuntimeError, ValueError) as error:
-        raise InputError(f"Cannot write {name}: {error}. Pick another name.") from None
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(
+            f"Cannot write {name}: {cause}. Pick a place where you can write."
+        ) from None
 
 
 @contextmanager

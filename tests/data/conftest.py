@@ -1,4 +1,4 @@
-"""The expected counts in these tests were counted by eye from the small tables beside them."""
+"""The expected counts in these tests are read off the small tables beside them."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Each engine for real, against counts made by eye."""
+"""Each engine for real, against counts read off the small table below."""
 
 import datetime
 import importlib

@@ -53,7 +53,13 @@ class Call:
 
     def words(self) -> list[str] | None:
         # The command line takes its data without an option; `prior` has only a prior.
-        bare = {"data", "scores", self.name}
+        bare = {"prior"} if self.name == "prior" else {"data", "scores"}
+        # Beside typed scores, labels and segments are values too, which no option takes.
+        if isinstance(self.arguments.get("scores"), list) and self.arguments.keys() & {
+            "label",
+            "by",
+        }:
+            return None
         words = ["howsure", self.name.replace("_", "-")]
         for key, value in sorted(self.arguments.items(), key=lambda item: item[0] not in bare):
             for each in _flattened(value):
@@ -156,6 +162,8 @@ def _plain(key: str, value: Any) -> Any:
             return f"{events}/{trials}"
         case {"events": events, "trials": trials} if np.ndim(events) == 0 and key == "data":
             return f"{events}/{trials}"
+        case (_, _) if key == "calibrate_on":
+            return _InMemory(key)
         case (alpha, beta) if key in ("prior", "control_prior", "belief"):
             return f"beta({alpha}, {beta})"
         case Mapping() if len(value) <= _MOST_LISTED:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -76,8 +76,16 @@ class Model(NamedTuple):
     groups: tuple[Group, ...]
     contrasts: tuple[Contrast, ...]
     posteriors: Betas
-    difference_below: Callable[[int, Floats], Floats]
-    """A contrast's position and some gaps, to the chance that its difference is below each."""
+    differences: tuple[Betas, Betas] | Shares
+    """The groups' and the control's posteriors, or the paired shares."""
+
+    def difference_below(self, contrast: int, gaps: Floats) -> Floats:
+        """The chance that a contrast's difference is below each of these."""
+        index = np.full(len(gaps), contrast)
+        if isinstance(self.differences, Shares):
+            return 1 - Shares(*(part[index] for part in self.differences)).chance_above(gaps)
+        ours, theirs = self.differences
+        return chance_of_gap(ours.take(index), theirs.take(index), gaps)
 
 
 def independent(
@@ -136,12 +144,8 @@ def independent(
     conflicts = _conflicts(rule.prior, events[others], trials[others])
     conflicts.insert(control, *_conflicts(rule.control_prior, events[same[:1]], trials[same[:1]]))
 
-    def difference_below(contrast: int, gaps: Floats) -> Floats:
-        repeated = np.full(len(gaps), contrast)
-        return chance_of_gap(ours.take(repeated), theirs.take(repeated), gaps)
-
     groups = _groups(names, counts, every, level, best.tolist(), loss.tolist(), conflicts)
-    return Model(groups, contrasts, every, difference_below)
+    return Model(groups, contrasts, every, (ours, theirs))
 
 
 def paired_model(
@@ -178,16 +182,11 @@ def paired_model(
         best = [float(side.chance_above(0)[0]) for side in sides]
         loss = [float(side.expected_shortfall()[0]) for side in sides]
 
-    def difference_below(contrast: int, gaps: Floats) -> Floats:
-        return 1 - Shares(*(np.full(len(gaps), part[contrast]) for part in shares)).chance_above(
-            gaps
-        )
-
     return Model(
         _groups(names, counts, every, level, best, loss, nothing),
         contrasts,
         every,
-        difference_below,
+        shares,
     )
 
 

@@ -224,7 +224,8 @@ def _forest(r: Segments, rows: Ints, title: str, *, named: bool) -> Chart:
     ends = [lower.min(), upper.max(), *thresholds]
     if r.pooled and named:
         raw = shown["observed"].to_numpy()
-        layers.append(Dots(raw, position, "Raw rate", 7))
+        tried = ~np.isnan(raw)
+        layers.append(Dots(raw[tried], position[tried], "Raw rate", 7))
         ends += [*raw[raw <= 3 * upper.max()]]
     # Rates of very different sizes are told apart only on a log scale.
     log = bool(upper.max() > 40 * np.quantile(upper, 0.25) > 0)

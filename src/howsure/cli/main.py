@@ -20,6 +20,7 @@ COMMANDS = {
     "monitor": "Can I stop yet, however often I look?",
     "score": "How often are my case-by-case decisions wrong?",
     "prior": "What does this prior say?",
+    "app": "All of the above in a browser.",
 }
 
 

@@ -73,7 +73,7 @@ def log_kernel(a: Floats, b: Floats, at: Point) -> Floats:
     left, right = -slope / a, slope / b
     log_left = _log_1_plus(left, at.log_x, 1 / odds)
     log_right = _log_1_plus(right, at.log_y, odds)
-    if np.abs(slope).max() < 1e6:
+    if not np.count_nonzero(np.abs(slope) > 1e6):
         return log_peak(a, b) + (a * log_left + b * log_right)
     return log_peak(a, b) - (a * _excess(left, log_left) + b * _excess(right, log_right))
 

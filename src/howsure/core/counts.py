@@ -110,7 +110,7 @@ class Counts:
         if isinstance(groups, Mapping):
             columns = [pl.Series(key, [*map(str, each)], pl.String) for key, each in groups.items()]
         else:
-            columns = [column.cast(pl.String).fill_null("") for column in groups]
+            columns = groups.select(pl.all().cast(pl.String).fill_null("")).get_columns()
         for column in columns:
             if len(column) != len(self) or not self.segmented:
                 raise InputError(

@@ -16,6 +16,8 @@ from howsure.core.group_likelihood import LogLikelihood, by_groups, by_margins, 
 _CENTRE_SD = 2.0
 # Keeps every shape above 0.001.
 _LARGEST_T = 30.0
+# SciPy's tail is NaN once both shapes pass 1e15.
+_SMALLEST_T = 1e-7
 # How far below its peak the log posterior is followed.
 _DEPTH = 20.0
 _ZOOM_POINTS = 14
@@ -89,7 +91,9 @@ def _integrated(events: Ints, trials: Ints, spread: float, likelihood: LogLikeli
     weight = np.exp(log_weight - log_weight.max())
     kept = weight > np.exp(-_DEPTH - 2)
     width = np.where(sizes[row] == _NODES_PER_ROW[1], np.maximum(t[row], step), t[row])
-    return Hierarchy(weight[kept] / weight[kept].sum(), centre[kept], width[kept])
+    return Hierarchy(
+        weight[kept] / weight[kept].sum(), centre[kept], np.maximum(width[kept], _SMALLEST_T)
+    )
 
 
 def _zoom(

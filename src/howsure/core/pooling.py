@@ -50,7 +50,7 @@ def shared_components(fit: Hierarchy, events: Floats, trials: Floats) -> Betas:
     target = fit.weight @ columns[1:]
     allowed = _TOLERANCE * target + np.where(np.arange(len(target)) > len(y), 3e-7, 0)
     chosen, weights, miss = few_columns((columns / allowed).T, target / allowed, 150)
-    if miss > 1:
+    if not miss <= 1:
         return full
     return Betas(np.log(weights / weights.sum())[:, None], a[chosen], b[chosen])
 

@@ -1,0 +1,157 @@
+"""What a page asks for, and how its answers become a call to the library."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from howsure.errors import InputError
+
+LONGEST_TEXT = 20_000
+
+Values = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Field:
+    key: str
+    """The library's keyword, unless the page's `data` or the prior builder reads it."""
+    label: str
+    default: str = ""
+    help: str = ""
+    kind: Literal["text", "lines", "choice", "percent"] = "text"
+    choices: Mapping[str, str] = field(default_factory=dict)
+    slider: tuple[float, float, float] = (0, 100, 1)
+    """For a percentage: the least, the most and the step."""
+    when: tuple[str, Sequence[str]] | None = None
+    """Shown and used only while that other field has one of these values."""
+    half: bool = False
+
+    def is_active(self, values: Values) -> bool:
+        return self.when is None or values[self.when[0]] in self.when[1]
+
+    def allows(self, value: str) -> bool:
+        """Whether its control can show this value, which a link may have garbled."""
+        if self.kind != "percent":
+            return value in self.choices or not self.choices
+        try:
+            return self.slider[0] <= float(value) <= self.slider[1]
+        except ValueError:
+            return False
+
+
+def prior_builder(*, pooled: bool = False) -> tuple[Field, ...]:
+    kinds = {
+        "none": "Nothing",
+        "mean": "A rate, and how sure we are",
+        "history": "Earlier counts",
+        "range": "A likely range",
+        "text": "Something else, as text",
+    } | ({"pooled": "Segments borrow from each other"} if pooled else {})
+
+    def on(*chosen: str) -> tuple[str, Sequence[str]]:
+        return "prior_kind", chosen
+
+    return (
+        Field("prior_kind", "What was known before", "none", kind="choice", choices=kinds),
+        Field("prior_mean", "Expected rate", "3%", when=on("mean"), half=True),
+        Field("prior_strength", "Worth, in trials", "100", when=on("mean"), half=True),
+        Field("prior_counts", "Earlier events/trials", "5/6", when=on("history")),
+        Field(
+            "prior_weight", "Weight of an earlier trial", "100", kind="percent", when=on("history")
+        ),
+        Field("prior_low", "From", "1%", when=on("range"), half=True),
+        Field("prior_high", "To", "6%", when=on("range"), half=True),
+        Field(
+            "prior_inside",
+            "Chance that it is in that range",
+            "90",
+            kind="percent",
+            slider=(50, 99, 1),
+            when=on("range"),
+        ),
+        Field(
+            "prior_text",
+            "Prior",
+            "beta(3, 97)",
+            "Such as jeffreys, or studies(23/107, 12/44, 19/51).",
+            when=on("text"),
+        ),
+        Field(
+            "prior_doubt",
+            "Doubt that this applies",
+            "0",
+            kind="percent",
+            slider=(0, 90, 5),
+            when=on("mean", "history", "range", "text"),
+        ),
+    )
+
+
+def prior_text(values: Values) -> str | None:
+    weight = "" if float(values["prior_weight"]) == 100 else ", weight={prior_weight}%"
+    text = {
+        "mean": "beta(mean={prior_mean}, strength={prior_strength})",
+        "history": f"history({{prior_counts}}{weight})",
+        "range": "between({prior_low}, {prior_high}, prob={prior_inside}%)",
+        "text": "{prior_text}",
+        "pooled": "pooled",
+    }.get(values["prior_kind"])
+    if text is None:
+        return None
+    if float(values["prior_doubt"]) and values["prior_kind"] != "pooled":
+        text = f"robust({text}, doubt={{prior_doubt}}%)"
+    return text.format_map(values)
+
+
+@dataclass(frozen=True)
+class Page:
+    name: str
+    """The command's name."""
+    label: str
+    question: str
+    typed: Sequence[Field]
+    """The fields that an uploaded file takes the place of."""
+    data: Callable[[Values], dict[str, Any]]
+    """Those fields as keywords. Never as plain text, which the library might take for a path."""
+    fields: Sequence[Field]
+    more: Sequence[Field]
+    prior: Sequence[Field]
+    examples: Mapping[str, Values]
+    """The page opens on the first."""
+    columns: Sequence[str] = ()
+    """The pickers for an uploaded file. Without any, the page takes no file."""
+
+    @property
+    def all_fields(self) -> list[Field]:
+        return [*self.typed, *self.fields, *self.prior, *self.more]
+
+    def opening_values(self, query: Values) -> dict[str, str]:
+        """What a link's query asks for, or else the first example."""
+        is_bare = not any(each.key in query for each in self.all_fields)
+        given = next(iter(self.examples.values())) if is_bare else query
+        return {each.key: given.get(each.key, each.default) for each in self.all_fields}
+
+    def keywords(self, values: Values) -> dict[str, Any]:
+        """The library's keywords, apart from the data."""
+        for each in self.all_fields:
+            if len(values[each.key]) > LONGEST_TEXT or not each.allows(values[each.key]):
+                raise InputError(
+                    f"'{each.label}' cannot take that. Use its control, and keep typed text to "
+                    f"{LONGEST_TEXT:,} characters.",
+                    option=each.key,
+                )
+        keywords = {
+            each.key: values[each.key].strip() + "%" * (each.kind == "percent")
+            for each in (*self.fields, *self.more)
+            if each.is_active(values)
+            and (values[each.key].strip() or each.key in _REQUIRED)
+            and each.key not in _ONLY_FOR_THE_FORM
+        }
+        if "cost_wrong_support" in keywords or "cost_missed_support" in keywords:
+            del keywords["tau"]
+        prior = prior_text(values) if self.prior else None
+        return keywords if prior is None else keywords | {"prior": prior}
+
+
+_REQUIRED = "claim", "baseline"
+_ONLY_FOR_THE_FORM = ("design", "rule")

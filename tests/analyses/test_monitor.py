@@ -1,0 +1,118 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from running import figures, howsure, words
+
+import howsure as hs
+from howsure.analyses.inputs import read_rule
+from howsure.core.rule import SUPPORTED
+from howsure.core.sequential import Watch, strongest_drift
+
+
+def ever_supported(fires, looks, rate):
+    """The exact chance that `fires` is ever true, looking after every trial."""
+    mass, total = np.ones(1), 0.0
+    for trials in range(1, looks + 1):
+        mass = np.convolve(mass, [1 - rate, rate])
+        events = np.flatnonzero(mass > 1e-18)
+        stopped = events[fires(events.astype(float), np.full(len(events), float(trials)))]
+        total += mass[stopped].sum()
+        mass[stopped] = 0
+    return total
+
+
+@pytest.mark.parametrize(
+    ("claim", "prior", "safe", "plain"),
+    [
+        ("p < 2%", None, 0.0327, 0.2186),
+        ("p > 50%", None, 0.0374, 0.4348),
+        ("p < 2%", "beta(3, 97)", 0.0232, 0.1569),
+    ],
+)
+def test_false_support_over_2000_looks(claim, prior, safe, plain):
+    """The bound is Ville's inequality. The figures hold docs/interim-looks.md to the truth."""
+    rule = read_rule(claim, prior, 0.95)
+    watched = ever_supported(
+        lambda y, n: Watch(rule).fires(SUPPORTED, y, n), 2000, rule.claim.threshold
+    )
+    peeked = ever_supported(
+        lambda y, n: rule.judge(y, n).verdict == SUPPORTED, 2000, rule.claim.threshold
+    )
+    assert watched <= 0.05 < peeked
+    assert (watched, peeked) == pytest.approx((safe, plain), abs=1e-4)
+
+
+@settings(max_examples=25)
+@given(
+    st.integers(0, 999),
+    st.sampled_from([0.1, 0.2, 0.3]),
+    st.sampled_from(["p < 20%", "p > 20%"]),
+    st.sampled_from([None, "robust(beta(2, 9))"]),
+)
+def test_it_stops_at_the_first_look_where_both_conditions_hold(seed, rate, claim, prior):
+    outcomes = np.random.default_rng(seed).random(700) < rate
+    result = hs.monitor(outcomes, claim, prior=prior)
+    decided = hs.decide(
+        hs.Counts(outcomes.cumsum(), np.arange(1, 701)), claim, prior=prior
+    ).segments
+    fired = [
+        (row.verdict, look.trials)
+        for row, look in zip(decided, result.looks, strict=True)
+        if {"supported": look.log_bf_claim, "refuted": look.log_bf_against}.get(row.verdict, 0)
+        >= math.log(20)
+    ]
+    assert (result.verdict, result.stopped_at) == next(iter(fired), ("undecided", None))
+
+
+def test_a_later_reversal_is_in_the_headline_and_fails_the_gate():
+    result = hs.monitor(["0/400", "600/20000"], "p < 2%")
+    assert (result.verdict, result.stopped_at, result.reversed_at, result.gate) == (
+        "supported",
+        400,
+        20400,
+        3,
+    )
+    assert "refuted" in result.view().headline.text
+    assert "You can stop" not in words(result)
+
+
+@pytest.mark.parametrize(
+    "stretches",
+    [[(0.002, 30_000), (0.015, 5000)], [(0.005, 20_000), (0.05, 1000), (0.005, 20_000)]],
+)
+def test_a_change_of_rate_is_in_the_headline_and_fails_the_gate(stretches):
+    rng = np.random.default_rng(0)
+    result = hs.monitor(
+        np.concatenate([rng.random(size) < rate for rate, size in stretches]), "p < 2%"
+    )
+    assert (result.verdict, result.reversed_at, result.gate) == ("supported", None, 3)
+    assert result.drift.at == pytest.approx(stretches[0][1], rel=0.05)
+    assert "changed" in result.view().headline.text
+
+
+def test_a_constant_rate_is_hardly_ever_called_drift():
+    rng, trials = np.random.default_rng(1), np.arange(1.0, 41) * 50
+    streams = (
+        rng.binomial(50, rate, 40).cumsum().astype(float) for rate in rng.uniform(0, 0.5, 300)
+    )
+    assert sum(strongest_drift(events, trials) is not None for events in streams) <= 3
+
+
+def test_rows_are_put_in_order_by_date(tmp_path):
+    path = tmp_path / "days.csv"
+    path.write_text("day,events,trials\n13/01/2026,0,300\n25/12/2025,1,100\n02/01/2026,2,200\n")
+    looks = figures(f"monitor {path} --order day --claim 'p < 2%'")["looks"]
+    assert [(look["events"], look["trials"]) for look in looks] == [(1, 100), (3, 300), (3, 600)]
+
+
+@pytest.mark.parametrize(("batches", "status"), [("0/200 0/200", 0), ("1/200", 3), ("30/200", 4)])
+def test_the_gate(batches, status):
+    assert howsure(f"monitor {batches} --claim 'p < 2%' --gate").status == status
+
+
+def test_a_range_is_refused():
+    with pytest.raises(hs.InputError, match="one-sided"):
+        hs.monitor(["1/200"], "1% < p < 3%")

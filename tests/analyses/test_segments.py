@@ -1,0 +1,157 @@
+import numpy as np
+import polars as pl
+import pytest
+from running import figures, howsure, words
+from scipy import special, stats
+
+import howsure as hs
+
+# Deaths in infant heart surgery at 12 hospitals (Spiegelhalter et al., 1996).
+DEATHS = [0, 18, 8, 46, 8, 13, 9, 31, 14, 8, 29, 24]
+OPERATIONS = [47, 148, 119, 810, 211, 196, 148, 215, 207, 97, 256, 360]
+
+
+@pytest.mark.parametrize("prior", [None, "history(0/30)", "robust(beta(3, 97))"])
+@pytest.mark.parametrize("interval", ["central", "hdi"])
+def test_a_segment_gets_what_it_would_get_alone(prior, interval):
+    rng = np.random.default_rng(1)
+    trials = (10 ** rng.uniform(0, 7, 20_000)).astype(int) - 1
+    events = rng.binomial(trials, rng.beta(2, 80, len(trials)))
+    many = hs.Counts(
+        events[: 20_000 if interval == "central" else 300],
+        trials[: 20_000 if interval == "central" else 300],
+    )
+    table = hs.decide(many, "p < 2%", prior=prior, interval=interval).table
+    for row in table.sample(25, seed=0).iter_rows(named=True):
+        alone = hs.decide((row["events"], row["trials"]), "p < 2%", prior=prior, interval=interval)
+        for key in ("mean", "lower", "upper", "probability"):
+            assert row[key] == pytest.approx(getattr(alone, key), rel=1e-8, abs=1e-300)
+        assert row["verdict"] == alone.verdict
+        assert row["events"] == events[int(row["name"]) - 1]
+
+
+def test_the_screen_shows_the_surest_not_the_tiniest():
+    names = ["tiny", "sure", "surer", *(f"fine {i}" for i in range(5000))]
+    counts = hs.Counts(
+        [1, 2000, 4000, *[1] * 5000], [1, 10_000, 10_000, *[900] * 5000], names=names
+    )
+    for result in (hs.decide(counts, "p < 2%"), hs.estimate(counts)):
+        text = str(result)
+        assert len(text.splitlines()) < 60
+        assert text.index("\nsurer") < text.index("\nsure ") < text.index("\ntiny")
+    assert hs.decide(counts, "p < 2%").verdicts == {"supported": 5000, "refuted": 3, "undecided": 0}
+
+
+def test_grouping_columns_may_be_named_like_figures(tmp_path):
+    path = tmp_path / "in.csv"
+    path.write_text("mean,Events,ok\n=1+1,x,1\n=1+1,x,0\nb,y,1\n")
+    options = f"{path} --outcome ok --by mean --by Events"
+    first = figures(f"estimate {options}")["segments"][0]
+    assert (first["name"], first["group"], first["mean"]) == (
+        "=1+1 / x",
+        {"mean": "=1+1", "Events": "x"},
+        0.5,
+    )
+    assert howsure(f"estimate {options} --out {tmp_path}/out.csv").status == 0
+    assert pl.read_csv(tmp_path / "out.csv").row(0, named=True)["group_mean"] == "'=1+1"
+    assert howsure(f"estimate {options} --out {path}").status == 2
+    assert path.read_text().startswith("mean,Events,ok")
+
+
+def test_the_table_converts_to_pandas():
+    result = hs.decide(hs.Counts(DEATHS, OPERATIONS), "p < 10%")
+    assert result.to_pandas()["verdict"].tolist() == [row.verdict for row in result.segments]
+
+
+def test_a_surprised_prior_does_not_carry_a_segment_through_the_gate():
+    def gate(events):
+        return hs.decide(hs.Counts([50, events], [50, 3]), "p > 90%", prior="history(98/100)").gate
+
+    assert (gate(3), gate(0)) == (0, 3)
+
+
+def by_brute_force(events, trials, spread=1.0):
+    """The hierarchical model on a plain dense grid, with SciPy's log-beta."""
+    events, trials = np.array(events), np.array(trials)
+    overall = special.logit((events.sum() + 0.5) / (trials.sum() + 1))
+    centre, t = np.meshgrid(overall + np.linspace(-3, 3, 241), (np.arange(200) + 0.5) * 0.015)
+    a, b = (1 / (t**2 * special.expit(sign * centre)) for sign in (-1, 1))
+    log_weight = stats.norm.logpdf(centre, overall, 2) + stats.halfnorm.logpdf(t, scale=spread)
+    for y, n in zip(events, trials, strict=True):
+        log_weight += special.betaln(a + y, b + n - y) - special.betaln(a, b)
+    weight = np.exp(log_weight - log_weight.max())
+    kept = weight > 1e-12
+    return weight[kept] / weight.sum(), a[kept], b[kept]
+
+
+@pytest.mark.parametrize("extra", [0, 60])
+def test_pooled_figures_match_a_dense_grid(extra):
+    rng = np.random.default_rng(2)
+    sizes = rng.integers(5, 900, extra)
+    events, trials = [*DEATHS, *rng.binomial(sizes, rng.beta(6, 70, extra))], [*OPERATIONS, *sizes]
+    weight, a, b = by_brute_force(events, trials)
+    result = hs.decide(hs.Counts(events, trials), "p < 7%", prior="pooled")
+    assert result.prior.cdf(0.03) == pytest.approx(weight @ stats.beta.cdf(0.03, a, b), rel=1e-3)
+    for row in result.segments[:14]:
+        posterior = stats.beta(a + row.events, b + row.trials - row.events)
+        assert row.mean == pytest.approx(weight @ posterior.mean(), rel=1e-3)
+        assert row.probability == pytest.approx(weight @ posterior.cdf(0.07), rel=1e-3, abs=1e-6)
+        assert weight @ posterior.cdf(row.lower) == pytest.approx(0.025, rel=2e-3)
+        assert weight @ posterior.sf(row.upper) == pytest.approx(0.025, rel=2e-3)
+
+
+def test_the_summary_of_many_counts_loses_nothing():
+    from howsure.core.group_likelihood import by_groups, by_margins
+
+    rng = np.random.default_rng(3)
+    trials = (10 ** rng.uniform(1, 8, 5000)).astype(int)
+    events = rng.binomial(trials, rng.beta(3, 97, len(trials)))
+    a, b = np.array([3.0, 3.1, 0.2, 500]), np.array([97.0, 90, 4, 16_000])
+    exact = np.array(
+        [stats.betabinom.logpmf(events, trials, *shapes).sum() for shapes in zip(a, b, strict=True)]
+    )
+    for method in (by_margins, by_groups):
+        assert np.diff(method(events, trials)(a, b)) == pytest.approx(np.diff(exact), abs=1e-3)
+
+
+@pytest.mark.parametrize(("segments", "runs", "slack"), [(5, 110, 0.03), (200, 20, 0.015)])
+def test_pooled_intervals_cover_rates_drawn_from_the_model(segments, runs, slack):
+    rng, covered = np.random.default_rng(segments), []
+    for _ in range(runs):
+        mean, t = special.expit(rng.normal(-1.5, 1)), abs(rng.normal()) + 1e-3
+        rates = rng.beta(1 / (t * t * (1 - mean)), 1 / (t * t * mean), segments)
+        trials = rng.integers(20, 200, segments)
+        table = hs.estimate(hs.Counts(rng.binomial(trials, rates), trials), prior="pooled").table
+        covered += [*((table["lower"].to_numpy() <= rates) & (rates <= table["upper"].to_numpy()))]
+    assert np.mean(covered) == pytest.approx(0.95, abs=slack)
+
+
+def test_pooling_shrinks_a_small_segment_but_never_clears_an_outlier():
+    rng = np.random.default_rng(4)
+    counts = hs.Counts([8, 1, *rng.binomial(2000, 0.005, 3000)], [20, 30, *[2000] * 3000])
+    result = hs.decide(counts, "p < 2%", prior="pooled")
+    bad, small = result.segments[:2]
+    assert (bad.outlier, bad.verdict, bad.mean) == (True, "refuted", pytest.approx(9 / 22))
+    assert (small.outlier, small.verdict) == (False, "supported")
+    assert words(result).index("Outliers") < words(result).index("Supported,")
+    supported = result.table.filter(verdict="supported")["probability"]
+    assert result.expected_wrong == pytest.approx((1 - supported).sum() + bad.probability)
+
+
+def test_a_pooled_verdict_that_the_segments_own_data_reverse_is_withheld():
+    rng = np.random.default_rng(4)
+    counts = hs.Counts([1, *rng.binomial(2000, 0.005, 3000)], [2, *[2000] * 3000])
+    row = hs.decide(counts, "p < 2%", prior="pooled").segments[0]
+    assert (row.outlier, row.verdict) == (False, "undecided")
+    assert row.probability > 0.99
+
+
+@pytest.mark.parametrize(
+    ("events", "trials"), [(0, 100), (5, 100), (100, 100), (0, 0), (10**11, 10**12)]
+)
+@pytest.mark.parametrize("size", [1, 3, 2000])
+def test_identical_segments_pool(events, trials, size):
+    rows = hs.estimate(hs.Counts([events] * size, [trials] * size), prior="pooled").segments
+    assert len({row[2:] for row in rows}) == 1
+    assert 0 <= rows[0].lower < rows[0].upper <= 1
+    assert rows[0].mean == pytest.approx(events / trials if trials else 0.5, abs=0.01)
