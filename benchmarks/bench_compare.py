@@ -2,6 +2,7 @@
 
 import mpmath as mp
 from bayesian_testing.experiments import BinaryDataTest
+from cprior.models import BernoulliABTest, BernoulliModel
 from timing import heading, race
 
 import howsure as hs
@@ -50,6 +51,18 @@ def main():
             by_simulation(groups).evaluate,
             goal=goal,
             repeats=101 if count < 100 else 5,
+        )
+    for events, trials in ((100, 1000), (2 * 10**5, 10**7)):
+        groups = arms(2, events, trials)
+        test = BernoulliABTest(
+            *(BernoulliModel(alpha=y + 1, beta=n - y + 1) for y, n in groups.values())
+        )
+        race(
+            f"2 arms near {events:g}/{trials:g}",
+            lambda groups=groups: hs.compare(groups).to_dict(),
+            "cprior: exact probability and loss, no intervals",
+            lambda test=test: (test.probability(variant="all"), test.expected_loss(variant="all")),
+            repeats=21,
         )
     print()
     for count in (2, 10):

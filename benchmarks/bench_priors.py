@@ -1,6 +1,8 @@
 """Building priors."""
 
-import preliz
+import warnings
+
+import matplotlib.style
 from timing import heading, median_seconds, race, row, scipy_stats_import
 
 import howsure as hs
@@ -9,6 +11,11 @@ EIGHT = "23/107", "12/44", "19/51", "9/39", "39/139", "6/20", "9/78", "10/35"
 
 
 def main():
+    # PreliZ 0.24 looks for a module that matplotlib 3.11 has merged into its parent.
+    vars(matplotlib.style).setdefault("core", matplotlib.style)
+    warnings.filterwarnings("ignore", module="preliz")
+    import preliz
+
     heading("Priors")
     for low, high in ((0.01, 0.06), (0.4, 0.7)):
         race(

@@ -11,7 +11,11 @@ from pathlib import Path
 
 import matplotlib
 import pytest
-from running import howsure
+from every_result import EVERY_RESULT, LOG
+from running import figures, howsure
+
+import howsure as hs
+from howsure.cli.main import COMMANDS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -61,3 +65,32 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / target).exists(), target
+
+
+def test_each_call_in_the_table_of_equivalents_runs():
+    calls = re.findall(r"`(hs\.[^`]+)`", (ROOT / "docs/coming-from.md").read_text("utf-8"))
+    assert len(calls) > 20
+    for call in calls:
+        assert eval(call, {"hs": hs}) is not None, call
+
+
+def keys_of(value):
+    if isinstance(value, dict):
+        inner = (each for key, each in value.items() if key != "group")
+        return set(value).union(*map(keys_of, inner))
+    return keys_of(value[0]) if isinstance(value, list) and value else set()
+
+
+def test_the_reference_has_every_option_and_json_key(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    LOG.write_csv("log.csv")
+    assert {command.split()[0] for command in EVERY_RESULT} == set(COMMANDS) - {"app"}
+    names = set().union(*(keys_of(figures(command)) for command in EVERY_RESULT))
+    names.update(
+        *(re.findall(r"--[a-z][a-z0-9-]+", howsure([name, "--help"]).out) for name in COMMANDS)
+    )
+    text = "".join(
+        (ROOT / "docs" / page).read_text("utf-8") for page in ("reference.md", "score.md")
+    )
+    documented = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`\n]+)`", text))))
+    assert names - documented <= {"--help"}

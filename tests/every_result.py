@@ -1,0 +1,32 @@
+"""A command for every kind of result, and the synthetic log that some of them read."""
+
+import polars as pl
+
+HOSTILE = "<script>alert(1)</script> $\\bad$ \x1b[2J"
+LOG = pl.DataFrame(
+    {
+        "shop": [HOSTILE, "_b", "c"] * 40,
+        "ok": [1, 0, 1, 1, 1] * 24,
+        "again": [1, 1, 0, 1] * 30,
+        "p": [0.9, 0.2, 0.6, 0.7, 0.8] * 24,
+    }
+)
+
+EVERY_RESULT = [
+    "estimate 6/9 --prior 'history(5/6)'",
+    "decide 7/400 --claim 'p < 2%' --prior 'beta(3, 97)' --tau 0.9 --also 'beta(1, 9)'",
+    "decide 7/400 --claim '1% < p < 3%' --prior 'robust(beta(3, 97))' --interval hdi",
+    "estimate log.csv --outcome ok --by shop --prior pooled",
+    "decide log.csv --outcome ok --by shop --claim 'p > 70%' --where 'shop!=c'",
+    "prior 'between(1%, 6%)' --claim 'p < 2%' --trials 400",
+    "compare A=100/1000 B=120/1000 --margin=-1% --equivalent 1%",
+    "compare log.csv --outcome ok --by shop",
+    "compare log.csv --outcome ok --outcome again",
+    "plan --claim 'p > 90%' --allow 1",
+    "plan 3/10 --claim 'p > 20%' --looks 20,30 --futility 10% --at 0.2,0.4",
+    "plan-compare --baseline 10% --at 20% --power 80%",
+    "monitor 1/200 0/200 1/200 --claim 'p < 2%'",
+    "monitor log.csv --outcome ok --claim 'p > 60%'",
+    "score 0.03 0.27 0.93 --threshold 0.25",
+    "score log.csv --score p --label ok --by shop",
+]
