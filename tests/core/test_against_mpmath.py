@@ -8,6 +8,7 @@ import pytest
 import reference
 
 from howsure.core.arrays import floats
+from howsure.core.beta import Point, lower_tail
 from howsure.core.betas import Betas
 from howsure.core.claim import Claim
 from howsure.core.evidence import log_bf10, log_bf_claim
@@ -142,3 +143,12 @@ def test_the_known_traps_in_scipy():
     assert Beta(200, 6).logcdf(0.01) == close(-899.30562077458)
     more_than_150 = Betas.single(490, 10).predictive_at_most(*floats(849, 1000))[0]
     assert more_than_150 == close(9.6620242143558e-19)
+
+
+@pytest.mark.parametrize(("a", "b"), [(4e6, 1e12), (6e6, 4e6), (3e9, 2e7), (5e11, 5e11)])
+def test_the_quick_tail_for_large_shapes(a, b):
+    x = Beta(a, b).mean + Beta(a, b).sd * np.arange(-8, 8.1, 0.8)
+    want = [float(reference.tails(a, b, each)[0]) for each in x]
+    assert lower_tail(*floats(a, b), Point.at(x), relative=False) == pytest.approx(
+        want, rel=4e-9, abs=5e-13
+    )

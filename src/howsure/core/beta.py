@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betainc, betaincc, betaln, gammaln
+from scipy.special import betainc, betaincc, betaln, gammaln, ndtr
 
 from howsure.core.arrays import Floats, Numbers
 
@@ -12,7 +12,8 @@ _FAR_TAIL = 1e-50
 _FRACTION_TERMS = 14
 _UNDERFLOW = 1e-290
 _DEPTH = 31.0
-_MODEST = 3e4
+_MODEST = 1.1e5
+_NEARLY_NORMAL = 4e6
 _LOG_SQRT_2PI = 0.5 * np.log(2 * np.pi)
 
 
@@ -51,6 +52,9 @@ class Point(NamedTuple):
 def log_peak(a: Floats, b: Floats) -> Floats:
     """The largest value of `log_kernel`, which it takes at the mean."""
     total = a + b
+    if not np.count_nonzero(np.minimum(a, b) < 1e3):
+        inverse = total / (a * b)
+        return np.asarray((1 / total - inverse) / 12 - 0.5 * np.log(inverse) - _LOG_SQRT_2PI)
     three = np.empty((3, *total.shape))
     three[0], three[1], three[2] = total, a, b
     errors = _stirling_error(three)
@@ -79,8 +83,10 @@ def log_kernel(a: Floats, b: Floats, at: Point) -> Floats:
 
 
 def lower_tail(a: Floats, b: Floats, at: Point, *, relative: bool = True) -> Floats:
-    """P(rate < x). With `relative`, it keeps its digits however small it is; else only to 1e-16."""
+    """P(rate < x). With `relative`, it keeps its digits when small; else it is right to 1e-12."""
     if not _are_modest(a, b):
+        if not relative and not np.count_nonzero(np.minimum(a, b) < _NEARLY_NORMAL):
+            return _edgeworth(a, b, at)
         a, b = _off_weak_spots(a, b)
     # SciPy takes one of x and y and derives the other, so it must be given the smaller.
     flip, near = at.x > 0.5, np.minimum(at.x, at.y)
@@ -125,6 +131,14 @@ def logit_bounds(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     return centre - normal - _DEPTH / a, centre + normal + _DEPTH / b
 
 
+def logit_cumulants(a: Floats, b: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """The first four, by series that are rough for small shapes and all but exact for large."""
+    u, v = 1 / np.maximum(a - 0.5, 0.5), 1 / np.maximum(b - 0.5, 0.5)
+    u2, v2 = u * u, v * v
+    cubes = u2 * u + v2 * v
+    return np.log(v / u) + (u2 - v2) / 24, u + v - cubes / 12, v2 - u2, 2 * cubes
+
+
 def mass_between(a: Floats, b: Floats, low: float, high: float) -> Floats:
     """P(low < rate < high), from whichever tails leave the most digits."""
     start, end = Point.at(low), Point.at(high)
@@ -149,7 +163,7 @@ def _where(mask: Any, *arrays: Any) -> list[Any]:
 
 
 def _are_modest(a: Floats, b: Floats) -> bool:
-    """Whether all shapes are so small that plain formulas keep ten digits."""
+    """Whether all shapes are so small that plain formulas keep over nine digits."""
     return not np.count_nonzero(a + b > _MODEST)
 
 
@@ -163,6 +177,21 @@ def _off_weak_spots(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     weak &= a + b > _MODEST
     move_a, move_b = weak & (a > b), weak & (a <= b)
     return a * (1 + move_a * 2.0**-52), b * (1 + move_b * 2.0**-52)
+
+
+def _edgeworth(a: Floats, b: Floats, at: Point) -> Floats:
+    """The lower tail from the logit's cumulants. SciPy's slows down as both shapes grow."""
+    mean, variance, third, fourth = logit_cumulants(a, b)
+    sd = np.sqrt(variance)
+    z = np.minimum(np.maximum((at.log_x - at.log_y - mean) / sd, -40), 40)
+    skew, square = third / (6 * variance * sd), z * z
+    second = fourth / (24 * variance * variance) * (square - 3) + skew * skew / 2 * (
+        (square - 10) * square + 15
+    )
+    tail: Floats = ndtr(z) - np.exp(-square / 2 - _LOG_SQRT_2PI) * (
+        skew * (square - 1) + z * second
+    )
+    return tail
 
 
 def _stirling_error(z: Floats) -> Floats:

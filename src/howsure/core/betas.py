@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betaln, expit, ndtri
 
 from howsure.core.arrays import Floats, Ints, Numbers, log_sum
-from howsure.core.beta import Point, log_kernel, lower_tail
+from howsure.core.beta import Point, log_kernel, logit_cumulants, lower_tail
 from howsure.core.predictive import log_beta_binomial, predictive_at_most
 from howsure.core.search import solve
 
@@ -141,11 +141,7 @@ class Betas(NamedTuple):
 
     def logit_guess(self, p: Numbers) -> Floats:
         """`logit_quantile` roughly: Cornish-Fisher, from the logit's cumulants."""
-        u, v = 1 / np.maximum(np.array(self.matched) - 0.5, 0.5)
-        u2, v2 = u * u, v * v
-        cubes = u2 * u + v2 * v
-        mean, variance = np.log(v / u) + (u2 - v2) / 24, u + v - cubes / 12
-        return cornish_fisher(np.maximum(ndtri(p), -8), mean, variance, v2 - u2, 2 * cubes)
+        return cornish_fisher(np.maximum(ndtri(p), -8), *logit_cumulants(*self.matched))
 
     def _bracket(self, p: Floats) -> tuple[Floats, Floats]:
         """From the bound exp(a t) / (a B) on each lower tail, and its mirror image."""

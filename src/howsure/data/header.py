@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from howsure.core.note import Note
 from howsure.data.table import Wanted, folded
-from howsure.data.words import several
+from howsure.display.formats import counted
 
 HEAD_ROWS = 1_000
 """The header must be among this many first rows."""
@@ -71,7 +71,7 @@ def title_notes(rows_above: Sequence[Cells]) -> list[Note]:
         bool(width(cells)) and not cells[0].lower().startswith(("#", "sep="))
         for cells in rows_above
     )
-    text = f"Left out {several(titles, 'row')} above the header."
+    text = f"Left out {counted(titles, 'row')} above the header."
     return [Note("title_rows", text)] if titles else []
 
 

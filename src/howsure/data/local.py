@@ -18,7 +18,7 @@ import numpy as np
 
 from howsure.core.counts import Origin
 from howsure.data.progress import Progress
-from howsure.data.words import several
+from howsure.display.formats import counted
 from howsure.errors import InputError, nearest_hint, quoted
 
 MOST_FILES = 10_000
@@ -199,7 +199,7 @@ def _matching_files(name: str, path: Path) -> list[Path]:
         paths.append(each)
         if len(paths) > MOST_FILES:
             raise InputError(
-                f"{quoted(name)} names over {several(MOST_FILES, 'file')}, the most that are read "
+                f"{quoted(name)} names over {counted(MOST_FILES, 'file')}, the most that are read "
                 "at once. Read them with Polars or DuckDB, and pass that frame."
             )
     if not paths:

@@ -11,7 +11,8 @@ from howsure.data.options import listed, missing_rule
 from howsure.data.source import KEPT, Source
 from howsure.data.table import BLANKS, WEIGHT, Column, as_text, folded
 from howsure.data.totals import leave_out_closing_total, leave_out_repeated_headers
-from howsure.data.words import several, some_of
+from howsure.data.words import some_of
+from howsure.display.formats import counted
 from howsure.errors import InputError, nearest_hint, quoted
 
 MOST_OUTCOMES = 1_000
@@ -78,14 +79,14 @@ def read_outcomes(
 def blanks_error(source: Source, what: str, blanks: int, first_row: int | None) -> InputError:
     first = source.at(first_row).replace("(", "(the first is on " if blanks > 1 else "(", 1)
     return InputError(
-        f"{several(blanks, 'row')} {'has' if blanks == 1 else 'have'} a blank {what}{first}. Say "
+        f"{counted(blanks, 'row')} {'has' if blanks == 1 else 'have'} a blank {what}{first}. Say "
         "what a blank is with --missing drop, --missing event or --missing non-event.",
         option="missing",
     )
 
 
 def blanks_note(what: str, blanks: int, rule: str) -> Note:
-    rows = f"{several(blanks, 'row')} with a blank {what}"
+    rows = f"{counted(blanks, 'row')} with a blank {what}"
     return Note("missing", f"Left out {rows}." if rule == "drop" else f"Took {rows} as {rule}s.")
 
 
@@ -175,7 +176,7 @@ def _code(
             (events if rule == "event" else non_events).extend(value.text for value in blanks)
         note = blanks_note(what, rows, rule)
         if rule == "drop" and column.option == "label":
-            text = f"Left {several(rows, 'case')} with a blank {what} out of the observed figures."
+            text = f"Left {counted(rows, 'case')} with a blank {what} out of the observed figures."
             note = Note("missing", text)
         source.notes.append(note)
     return Coding(column, events, non_events)

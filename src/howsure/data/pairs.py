@@ -13,7 +13,7 @@ from howsure.data.options import Names, SourceOptions, Values, given_options, li
 from howsure.data.outcomes import read_outcomes
 from howsure.data.source import Source
 from howsure.data.table import WEIGHT, Column
-from howsure.data.words import several
+from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
 
 MOST_SYSTEMS = 1_000
@@ -89,7 +89,7 @@ def _name(columns: list[Column]) -> pl.Expr:
 def _check_systems(systems: int, option: str) -> None:
     if not 2 <= systems <= MOST_SYSTEMS:
         raise InputError(
-            f"--{option} gives {several(systems, 'system')}. A paired comparison takes from 2 to "
+            f"--{option} gives {counted(systems, 'system')}. A paired comparison takes from 2 to "
             f"{MOST_SYSTEMS:,}.",
             option=option,
         )
@@ -154,9 +154,9 @@ def _patterns(source: Source, names: list[str], table: pl.DataFrame) -> Paired:
         raise InputError("Every item has a blank outcome, so none is left.", option="missing")
     notes = source.notes
     if dropped := int(table[WEIGHT].sum()) - int(whole[WEIGHT].sum()):
-        text = f"Left out {several(dropped, 'item')} with a blank outcome for some system."
+        text = f"Left out {counted(dropped, 'item')} with a blank outcome for some system."
         notes = [*(note for note in notes if note.code != "missing"), Note("missing", text)]
     systems = [str(position) for position in range(len(names))]
-    counted = whole.group_by(systems).agg(pl.col(WEIGHT).sum()).sort(systems)
-    patterns = counted.select(systems).to_numpy().astype(np.bool_)
-    return Paired(tuple(names), patterns, counted[WEIGHT].to_numpy(), tuple(notes), source.origin)
+    tallied = whole.group_by(systems).agg(pl.col(WEIGHT).sum()).sort(systems)
+    patterns = tallied.select(systems).to_numpy().astype(np.bool_)
+    return Paired(tuple(names), patterns, tallied[WEIGHT].to_numpy(), tuple(notes), source.origin)

@@ -18,7 +18,8 @@ from howsure.data.local import Workspace, locate
 from howsure.data.options import given_options
 from howsure.data.table import ROW, WEIGHT, Column, Table, Wanted, as_text, folded, key, unreadable
 from howsure.data.where import Condition, parse_where, passes
-from howsure.data.words import several, some_of
+from howsure.data.words import some_of
+from howsure.display.formats import counted
 from howsure.errors import InputError, nearest_hint, quoted
 from howsure.files import shown_name
 
@@ -202,10 +203,10 @@ class Source:
         filters = some_of((str(condition) for _, condition in self.conditions), 3)
         if not kept:
             raise InputError(
-                f"--where {filters} leaves none of the {several(total, 'row')}. Loosen the filter.",
+                f"--where {filters} leaves none of the {counted(total, 'row')}. Loosen the filter.",
                 option="where",
             )
-        self.notes.append(Note("filtered", f"Kept {kept:,} of {several(total, 'row')}: {filters}."))
+        self.notes.append(Note("filtered", f"Kept {kept:,} of {counted(total, 'row')}: {filters}."))
 
     def _check_occurs(self, column: Column, condition: Condition, *, fatal: bool) -> None:
         if self.distinct(column, 1, among=condition.spellings):

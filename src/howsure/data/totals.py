@@ -11,7 +11,7 @@ from howsure.core.note import Note
 from howsure.data.numbers import probabilities, written_counts
 from howsure.data.source import Source
 from howsure.data.table import ROW, TOTAL_LABEL, WEIGHT, Column, as_text, is_text
-from howsure.data.words import several
+from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
 
 _ALWAYS_SEARCHED_ROWS = 200_000
@@ -162,6 +162,6 @@ def leave_out_repeated_headers(source: Source, column: Column, tally: pl.DataFra
         return False
     found = source.collect(lambda rows: rows.filter(same).select(ROW), columns)[ROW].to_list()
     if found:
-        text = f"Left out {several(len(found), 'repeat')} of the header{source.at(found[0])}."
+        text = f"Left out {counted(len(found), 'repeat')} of the header{source.at(found[0])}."
         source.leave_out(found, Note("repeated_header", text))
     return bool(found)

@@ -5,10 +5,6 @@ from collections.abc import Iterable
 from howsure.errors import quoted
 
 
-def several(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def some_of(values: Iterable[object], most: int = 6) -> str:
     """The first few values, quoted, and how many more there are."""
     everything = list(values)
