@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from howsure.data.source import column_names, distinct_values
+from howsure.data.source import column_names, distinct_values, sheet_names
 
 LOG = pl.DataFrame({"site": ["001", "001", "NA", None], "ok": [True, False, True, True]})
 SITES = {"": (1, 1), "001": (1, 2), "NA": (1, 1)}
@@ -107,3 +107,11 @@ def test_cells_keep_their_digits_and_dates(workbook):
 def test_a_stray_far_cell_is_refused_before_it_takes_the_memory(workbook, refusal):
     path = workbook(A={0: ["ok"], 1: [1], 1_000_000: [None] * 16_000 + ["x"]})
     assert "stray cell" in refusal(path, outcome="ok")
+
+
+def test_sheet_names(save, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "b.xlsx") as book:
+        book.add_worksheet("Notes")
+        book.add_worksheet("Lots")
+    assert sheet_names(tmp_path / "b.xlsx") == ["Notes", "Lots"]
+    assert sheet_names(save("ok\n1\n")) == sheet_names([1, 0]) == []

@@ -54,6 +54,16 @@ def read_files(
     return _Stacked(workspace.label, [read(path, quoted(path.name)) for path in paths])
 
 
+def sheets_in(path: Path, workspace: Workspace) -> list[str]:
+    path = unzipped(path, workspace)
+    if not first_bytes(path).startswith(_WORKBOOKS):
+        return []
+    from howsure.data.workbook import open_workbook
+
+    with open_workbook(path, workspace.label) as book:
+        return book.sheet_names
+
+
 def _parquet(paths: Sequence[Path], label: str, *, partitioned: bool) -> Table:
     """Folders named COLUMN=VALUE add that column, as text: a guess would turn 001 into 1."""
     stored = pl.scan_parquet(paths[0], glob=False, hive_partitioning=False).collect_schema()

@@ -4,8 +4,9 @@ import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import polars as pl
@@ -13,7 +14,7 @@ import polars as pl
 from howsure.core.counts import Origin
 from howsure.core.note import Note
 from howsure.core.parse import flag
-from howsure.data.formats import read_files
+from howsure.data.formats import read_files, sheets_in
 from howsure.data.local import Workspace, locate
 from howsure.data.options import given_options
 from howsure.data.table import ROW, WEIGHT, Column, Table, Wanted, as_text, folded, key, unreadable
@@ -254,6 +255,15 @@ class Source:
 def names_in(schema: pl.Schema, keys: Sequence[str]) -> list[pl.Expr]:
     """Columns as names: trimmed text, with accents stored one way."""
     return [as_text(each, schema[each]).str.normalize("NFC") for each in keys]
+
+
+def sheet_names(source: Any) -> list[str]:
+    """A workbook's sheets, in order. Anything else has none."""
+    if not isinstance(source, str | os.PathLike) or not Path(source).is_file():
+        return []
+    workspace = Workspace(quoted(shown_name(source)))
+    with closing(workspace), _reading(workspace.label):
+        return sheets_in(Path(source), workspace)
 
 
 def column_names(

@@ -2,7 +2,8 @@
 
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,16 +39,9 @@ class WorkbookTable(Table):
     def __init__(
         self, path: Path, label: str, wanted: Wanted, sheet: str | int | None = None
     ) -> None:
-        _check_size(path, label)
-        try:
-            book = fastexcel.read_excel(path.read_bytes())
+        with open_workbook(path, label) as book:
             chosen = _choose(book, sheet, wanted, label)
             cells = _exact_cells(book, chosen.name)
-        except fastexcel.FastExcelError as error:
-            raise InputError(
-                f"{unreadable(f'{label} as an Excel workbook', error)} If it is a zip archive, "
-                "unpack it; if it has a password, remove that."
-            ) from None
         header = named_header(chosen.head, wanted)
         header = likely_header(chosen.head) if header is None else header
         if header is None:
@@ -61,6 +55,18 @@ class WorkbookTable(Table):
         self.gaps_are_blanks = len(names) == 1
         rows = rows if self.gaps_are_blanks else without_empty_rows(rows)
         super().__init__(label, names, rows.lazy(), notes)
+
+
+@contextmanager
+def open_workbook(path: Path, label: str) -> Iterator[fastexcel.ExcelReader]:
+    _check_size(path, label)
+    try:
+        yield fastexcel.read_excel(path.read_bytes())
+    except fastexcel.FastExcelError as error:
+        raise InputError(
+            f"{unreadable(f'{label} as an Excel workbook', error)} If it is a zip archive, "
+            "unpack it; if it has a password, remove that."
+        ) from None
 
 
 def _choose(
