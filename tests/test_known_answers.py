@@ -20,7 +20,9 @@ def figure_at(found, path):
     return found
 
 
-@pytest.mark.parametrize("known", map(json.loads, LINES), ids=lambda known: known["command"][:70])
+@pytest.mark.parametrize(
+    "known", [*map(json.loads, LINES)], ids=lambda known: known["command"][:70]
+)
 def test_the_command_line_gives_the_known_figures(known):
     result = figures(known["command"])
     for path, want in known["figures"].items():

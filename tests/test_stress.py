@@ -65,7 +65,7 @@ def test_segments_and_priors_at_the_edges(prior):
         result = hs.decide(counts, claim, prior=prior, interval=interval)
         assert_sound(result, drawn=claim == "p < 2%")
         assert (
-            result.table.drop("name", "verdict", "observed")
+            result.table.drop("name", "verdict", "observed", "clean_trials")
             .fill_nan(None)
             .null_count()
             .sum_horizontal()[0]

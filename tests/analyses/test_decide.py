@@ -206,6 +206,7 @@ def test_claims_given_90_percent_are_true_90_percent_of_the_time():
     ("call", "says"),
     [
         (lambda: hs.decide(7 / 400, "p < 2%"), '"7/400"'),
+        (lambda: hs.decide([7, 400], "p < 2%"), "(7, 400)"),
         (lambda: hs.decide("400/7", "p < 2%"), "7/400"),
         (lambda: hs.decide("7.5/400", "p < 2%"), "7.5"),
         (lambda: hs.decide("7/1.000", "p < 2%"), "1.000"),

@@ -93,6 +93,15 @@ def test_a_change_of_rate_is_in_the_headline_and_fails_the_gate(stretches):
     assert "changed" in result.view().headline.text
 
 
+def test_more_data_never_take_a_drift_back():
+    steady = np.arange(100_000) % 200 == 199
+    burst = np.concatenate([steady, np.ones(12, bool)])
+    for grown in (burst, np.append(burst, steady[:1000]), np.append(burst, steady)):
+        result = hs.monitor(grown, "p < 2%")
+        assert (result.gate, result.drift.at) == (3, pytest.approx(100_000, abs=2))
+        assert result.drift.after == grown[result.drift.at : result.drift.until].mean()
+
+
 def test_a_constant_rate_is_hardly_ever_called_drift():
     rng, trials = np.random.default_rng(1), np.arange(1.0, 41) * 50
     streams = (

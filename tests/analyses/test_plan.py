@@ -232,10 +232,7 @@ def test_two_groups_against_compare_at_every_outcome(prior, control_prior, margi
 )
 def test_the_interpolated_boundary_is_the_exact_one(baseline, trials, options, monkeypatch):
     quick = hs.plan_compare(baseline, trials=trials, **options)._design.boundary[1]
-    interpolated = PairDesign._interpolated
-    monkeypatch.setattr(
-        PairDesign, "_interpolated", lambda self, counts: (interpolated(self, counts)[0], np.inf)
-    )
+    monkeypatch.setattr(PairDesign, "_interpolated", lambda self, counts: None)
     assert (quick == hs.plan_compare(baseline, trials=trials, **options)._design.boundary[1]).all()
 
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -38,7 +40,8 @@ def test_the_screen_shows_the_surest_not_the_tiniest():
     for result in (hs.decide(counts, "p < 2%"), hs.estimate(counts)):
         text = str(result)
         assert len(text.splitlines()) < 60
-        assert text.index("\nsurer") < text.index("\nsure ") < text.index("\ntiny")
+        rows = [line.split()[0] for line in text.splitlines() if re.match(r"\w+  +[\d,]+/", line)]
+        assert rows[:3] == ["surer", "sure", "tiny"]
     assert hs.decide(counts, "p < 2%").verdicts == {"supported": 5000, "refuted": 3, "undecided": 0}
 
 
@@ -70,7 +73,18 @@ def test_a_surprised_prior_does_not_carry_a_segment_through_the_gate():
     assert (gate(3), gate(0)) == (0, 3)
 
 
-def by_brute_force(events, trials, spread=1.0):
+def test_the_headline_says_when_segments_surprise_the_prior():
+    result = hs.estimate(hs.Counts([90, 95, 3], 100), prior="beta(3, 97)")
+    assert "surprise the prior in 2 segments" in result.view().headline.text
+
+
+def test_each_undecided_segment_has_its_clean_trials():
+    result = hs.decide(hs.Counts([7, 0, 0], [400, 1, 900]), "p < 2%")
+    alone = [hs.decide(data, "p < 2%").clean_trials for data in ("7/400", "0/1")]
+    assert [row.clean_trials for row in result.segments] == [*alone, None]
+
+
+def by_brute_force(events, trials, spread=1.0, least=1e-12):
     """The hierarchical model on a plain dense grid, with SciPy's log-beta."""
     events, trials = np.array(events), np.array(trials)
     overall = special.logit((events.sum() + 0.5) / (trials.sum() + 1))
@@ -80,7 +94,7 @@ def by_brute_force(events, trials, spread=1.0):
     for y, n in zip(events, trials, strict=True):
         log_weight += special.betaln(a + y, b + n - y) - special.betaln(a, b)
     weight = np.exp(log_weight - log_weight.max())
-    kept = weight > 1e-12
+    kept = weight > least
     return weight[kept] / weight.sum(), a[kept], b[kept]
 
 
@@ -98,6 +112,27 @@ def test_pooled_figures_match_a_dense_grid(extra):
         assert row.probability == pytest.approx(weight @ posterior.cdf(0.07), rel=1e-3, abs=1e-6)
         assert weight @ posterior.cdf(row.lower) == pytest.approx(0.025, rel=2e-3)
         assert weight @ posterior.sf(row.upper) == pytest.approx(0.025, rel=2e-3)
+
+
+@pytest.mark.parametrize(("copies", "events", "below"), [(4, 500, 0.45), (20, 100, 0.05)])
+def test_data_that_contradict_many_studies_still_get_the_models_answer(copies, events, below):
+    earlier = [5, 7, 4, 6, 8] * copies
+    weight, a, b = by_brute_force(earlier, [1000] * len(earlier), least=1e-200)
+    weight *= stats.betabinom.pmf(events, 1000, a, b)
+    want = np.average(stats.beta.cdf(below, a + events, b + 1000 - events), weights=weight)
+    result = hs.decide(
+        (events, 1000), f"p < {below}", prior=hs.priors.studies(hs.Counts(earlier, 1000))
+    )
+    assert (result.verdict, result.probability) == ("refuted", pytest.approx(want, rel=0.05))
+
+
+@pytest.mark.parametrize("prior", ["pooled", "pooled(spread=0.01)", "pooled(spread=5)"])
+def test_pooled_highest_density_intervals_are_no_longer_than_central_ones(prior):
+    counts = hs.Counts([5, 10, 23], [10, 1000, 107])
+    shortest, central = (
+        hs.estimate(counts, prior=prior, interval=kind).table for kind in ("hdi", "central")
+    )
+    assert (shortest["upper"] - shortest["lower"] < central["upper"] - central["lower"]).all()
 
 
 def test_the_summary_of_many_counts_loses_nothing():

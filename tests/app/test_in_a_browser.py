@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 import howsure as hs
 
@@ -111,14 +112,16 @@ def test_an_upload_gives_a_sortable_table_and_downloads(visit):
     page = visit()
     upload(page, "my log.csv.gz", packed := gzip.compress(LOG.encode()))
     page.select_option("#pick_outcome", "result")
-    page.select_option("#pick_event", "fraud")
+    page.get_by_role("checkbox", name="fraud").check()
     page.select_option("#pick_by", "shop")
     frame = pl.read_csv(LOG.encode())
-    want = hs.decide(frame, "p < 2%", outcome="result", event="fraud", by="shop", **FRAUD)
+    want = hs.decide(
+        frame, "p < 2%", outcome="result", event="fraud", by="shop", **FRAUD | {"prior": None}
+    )
     assert answers(page, want)
     first_name = "#rows tbody tr:first-child td:first-child"
     assert shows(page, first_name, "<i>a</i>")
-    page.locator("#rows th", has_text="events").click()
+    page.locator("#rows th", has_text="Events").click()
     assert shows(page, first_name, "b")
     assert (
         pl.read_csv(download(page, "Table (CSV)"))["probability"].to_list()
@@ -130,13 +133,35 @@ def test_an_upload_gives_a_sortable_table_and_downloads(visit):
     assert "howsure-" not in report + page.inner_text("main")
     assert download(page, "Chart").startswith(b"\x89PNG")
     page.get_by_role("button", name="Remove the file").click()
-    assert shows(page, "#answer", "54.1%")
+    assert shows(page, "#answer", "7 events in 400 trials")
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(visit):
     page = visit()
     upload(page, "big.csv.gz", gzip.compress(b"1\n" * 10**6) * 101)
     assert shows(page, "[data-key=file] .fault", "200 MB")
+    assert shows(page, "#answer", "No answer yet")
+
+
+def test_a_link_made_with_a_file_asks_for_it_again(visit):
+    page = visit()
+    upload(page, "log.csv", b"events,trials\n3,5000\n")
+    assert shows(page, "#answer", "3 events in 5,000 trials")
+    again = visit(page.url)
+    assert shows(again, "[data-key=file] .fault", "log.csv")
+    assert shows(again, "#answer", "No answer yet")
+
+
+def test_a_workbook_opens_on_its_widest_sheet_and_offers_the_others(visit, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        pl.DataFrame({"Read me": ["Synthetic"]}).write_excel(book, "Notes")
+        pl.DataFrame({"events": [3], "trials": [5000]}).write_excel(book, "May")
+        pl.DataFrame({"events": [4], "trials": [900]}).write_excel(book, "June")
+    page = visit()
+    page.set_input_files("#file", tmp_path / "book.xlsx")
+    assert shows(page, "#answer", "3 events in 5,000 trials")
+    page.select_option("#pick_sheet", "June")
+    assert shows(page, "#answer", "4 events in 900 trials")
 
 
 def test_the_server_holds_the_size_limit_too(visit):
@@ -165,9 +190,8 @@ def test_a_visitor_sees_only_their_own_upload(visit):
     owner, other = visit(), visit()
     upload(owner, "log.csv", b"events,trials\n3,5000\n")
     assert shows(owner, "#answer", "3 events in 5,000 trials")
-    other.evaluate("Shiny.setInputValue('uploaded', '1')")
-    other.fill("#count", "8")
-    assert shows(other, "#answer", "8 events in 400 trials")
+    other.evaluate("Shiny.setInputValue('file_state', '1')")
+    assert shows(other, "#answer", "Choose a file")
 
 
 def test_a_slow_job_does_not_freeze_another_visitor(visit):

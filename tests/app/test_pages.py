@@ -6,8 +6,8 @@ import sys
 import pytest
 from running import figures, howsure
 
+from howsure.app.answer import answer_for
 from howsure.app.pages import PAGES
-from howsure.app.server import answer_for
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ EIGHT = [(23, 107), (12, 44), (19, 51), (9, 39), (39, 139), (6, 20), (9, 78), (1
 rates = st.floats(-20, 12).map(lambda logit: float(special.expit(logit)))
 simple = st.sampled_from(
     [
+        "default",
         "uniform",
         "JEFFREYS",
         "beta(3,97)",
@@ -59,10 +60,10 @@ def test_the_components(built, shapes):
     assert np.array(built.components) == pytest.approx(np.array(shapes))
 
 
-@given(rates, st.floats(-5, 0.8), st.sampled_from([0.1, 0.5, 0.9, 0.9999]))
+@given(rates, st.floats(-5, 1.4), st.sampled_from([0.1, 0.5, 0.9, 0.9999]))
 def test_between_has_equal_tails(low, log_width, prob):
     high = float(special.expit(special.logit(low) + 10**log_width))
-    assume(high < 1 and (high - low) > 1e-5 * np.sqrt(low))
+    assume(high < 1 - 1e-9 and (high - low) > 1e-5 * np.sqrt(low))
     ((_, a, b),) = priors.between(low, high, prob=prob).components
     tails = float(reference.tails(a, b, low)[0]), float(reference.tails(a, b, high)[1])
     assert tails == pytest.approx([(1 - prob) / 2] * 2, rel=1e-7)
@@ -70,7 +71,7 @@ def test_between_has_equal_tails(low, log_width, prob):
 
 @given(
     st.floats(-16, 8),
-    st.floats(0.1, 2),
+    st.floats(0.1, 10),
     st.sampled_from(["median", "mode"]),
     st.sampled_from(["below", "above"]),
 )
@@ -84,6 +85,11 @@ def test_guess_meets_its_statement(logit, distance, kind, side):
         assert float(reference.tails(a, b, best)[0]) == pytest.approx(0.5, rel=1e-7)
     else:
         assert (a - 1) / (a + b - 2) == pytest.approx(best, rel=1e-6)
+
+
+def test_a_bound_at_the_mode_itself():
+    prior = priors.guess(mode=0.3, below=0.3, prob=0.45)
+    assert stats.beta.cdf(0.3, *prior.components[0][1:]) == pytest.approx(0.45)
 
 
 def test_studies_has_the_stated_summary_in_a_small_mixture():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -13,12 +14,13 @@ from howsure.analyses.compare_figures import Contrast, Group, Model, independent
 from howsure.analyses.compare_view import comparison_view
 from howsure.analyses.inputs import Data, Prior, origins_of, refuse_reading_options
 from howsure.analyses.result import TabularResult, figure, gate_status
+from howsure.core.arrays import Ints, floats
 from howsure.core.counts import Origin
 from howsure.core.mixture import DEFAULT_PRIOR, BetaMixture
 from howsure.core.note import Note
 from howsure.core.pair_rule import PairRule
 from howsure.core.parse import Number, flag, parse_probability
-from howsure.core.rule import SUPPORTED, UNDECIDED, plain_verdict
+from howsure.core.rule import SUPPORTED, is_withheld
 from howsure.core.stress import SURPRISING
 from howsure.data.options import Names, SourceOptions, Values, given_options, listed
 from howsure.display.blocks import View
@@ -217,11 +219,8 @@ class Comparison(TabularResult):
 
     @cached_property
     def _withheld(self) -> list[str]:
-        plain = plain_verdict(np.array([each.probability for each in self.contrasts]), self.tau)
-        both = zip(self.contrasts, plain.tolist(), strict=True)
-        return [
-            each.name for each, alone in both if each.verdict == "undecided" and alone != UNDECIDED
-        ]
+        withheld = is_withheld(self._model.judgement, self.tau)
+        return [each.name for each in compress(self.contrasts, withheld.tolist())]
 
     @cached_property
     def _surprising(self) -> list[tuple[float, str]]:
@@ -234,26 +233,25 @@ class Comparison(TabularResult):
     def _carried_by_prior(self) -> bool:
         """Whether a supported contrast involves a surprised prior, and fails without priors."""
         surprising = {name for _, name in self._surprising}
-        suspects = [
-            each.name
-            for each in self.contrasts
-            if each.verdict == "supported" and surprising & {each.name, each.control}
-        ]
-        if not suspects:
-            return False
-        counts = {group.name: (float(group.events), float(group.trials)) for group in self.groups}
-        control, group = (
-            tuple(np.array([counts[name] for name in names]).T)
-            for names in ([self.control] * len(suspects), suspects)
+        suspects = np.array(
+            [bool(surprising & {each.name, each.control}) for each in self.contrasts]
         )
-        bare = replace(self._rule, control_prior=DEFAULT_PRIOR, prior=DEFAULT_PRIOR)
+        suspects &= self._model.judgement.verdict == SUPPORTED
         return bool(
-            (bare.judge((control[0], control[1]), (group[0], group[1])).verdict != SUPPORTED).any()
+            np.any(suspects) and (self._verdicts_under(DEFAULT_PRIOR)[suspects] != SUPPORTED).any()
         )
+
+    def _verdicts_under(self, prior: BetaMixture) -> Ints:
+        """Each contrast's, if every group had this prior."""
+        counts = {group.name: (group.events, group.trials) for group in self.groups}
+        events, trials = np.array([counts[each.name] for each in self.contrasts], np.float64).T
+        y, n = counts[self.control]
+        control, group = floats(y + 0 * events, n), (events, trials)
+        return replace(self._rule, control_prior=prior, prior=prior).judge(control, group).verdict
 
 
 def _check_work(groups: int, rule: PairRule) -> None:
-    pairs = (groups - 1) * len(rule.prior.components) * len(rule.control_prior.components)
+    pairs = (groups - 1) * rule.component_pairs
     if pairs > MOST_COMPONENT_PAIRS:
         raise InputError(
             f"{groups:,} groups with these mixture priors make {pairs:,} pairs of components, and "

@@ -15,7 +15,7 @@ from howsure.core.counts import Counts
 from howsure.core.mixture import BetaMixture
 from howsure.core.pair_rule import PairRule
 from howsure.core.paired import Shares, tables
-from howsure.core.rule import VERDICTS
+from howsure.core.rule import VERDICTS, Judgement
 from howsure.core.stress import conflict
 
 if TYPE_CHECKING:
@@ -75,6 +75,7 @@ class Contrast(NamedTuple):
 class Model(NamedTuple):
     groups: tuple[Group, ...]
     contrasts: tuple[Contrast, ...]
+    judgement: Judgement
     posteriors: Betas
     differences: tuple[Betas, Betas] | Shares
     """The groups' and the control's posteriors, or the paired shares."""
@@ -117,7 +118,7 @@ def independent(
     gaps = [(c, g, -rule.margin) if rule.higher_is_better else (g, c, -rule.margin)]
     gaps += [] if within is None else [(g, c, within), (g, c, -within)]
     ends, chances = quantiles_and_gaps(joined, wanted, gaps)
-    probability, verdict = rule.judge(*observed, chances[0])
+    probability, verdict = judgement = rule.judge(*observed, chances[0])
     with np.errstate(over="ignore"):
         ratios = np.exp([ends[4], ends[2], -ends[3]])
     # Two rates against one: the group's counts as its own prior saw them, and as the control did.
@@ -145,7 +146,7 @@ def independent(
     conflicts.insert(control, *_conflicts(rule.control_prior, events[same[:1]], trials[same[:1]]))
 
     groups = _groups(names, counts, every, level, best.tolist(), loss.tolist(), conflicts)
-    return Model(groups, contrasts, every, (ours, theirs))
+    return Model(groups, contrasts, judgement, every, (ours, theirs))
 
 
 def paired_model(
@@ -153,7 +154,7 @@ def paired_model(
 ) -> Model:
     names, counted = pairs.names, tables(pairs.patterns, pairs.items, control)
     shares, tail = counted.with_prior, (1 - level) / 2
-    probability, verdict = rule.judge_paired(counted)
+    probability, verdict = judgement = rule.judge_paired(counted)
     near = None if within is None else shares.chance_above(-within) - shares.chance_above(within)
     ends = shares.lower_quantile(tail), -shares.swapped.lower_quantile(tail)
     good = counted if rule.higher_is_better else counted.swapped
@@ -185,6 +186,7 @@ def paired_model(
     return Model(
         _groups(names, counts, every, level, best, loss, nothing),
         contrasts,
+        judgement,
         every,
         shares,
     )

@@ -1,4 +1,4 @@
-"""A comparison in words and charts. The words always say which rate is higher or lower."""
+"""A comparison in words. The words always say which rate is higher or lower."""
 
 from __future__ import annotations
 
@@ -8,11 +8,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from howsure.analyses import wording
-from howsure.analyses.density_chart import Frame
-from howsure.core.mixture import BetaMixture
+from howsure.analyses.compare_charts import comparison_charts
+from howsure.analyses.compare_parts import (
+    LONGEST_NAME,
+    chance_words,
+    claim_words,
+    interval_words,
+    ranked,
+    shown_contrasts,
+    shown_groups,
+)
+from howsure.core.mixture import DEFAULT_PRIOR
 from howsure.core.rule import VERDICTS
-from howsure.display.blocks import Block, Facts, Headline, Table, Text, View
-from howsure.display.chart import Area, Axis, Chart, Curve, Intervals, Layer, Marker
+from howsure.display.blocks import Block, Command, Facts, Headline, Table, Text, View
 from howsure.display.formats import (
     chance,
     counted,
@@ -24,15 +32,13 @@ from howsure.display.formats import (
     span,
 )
 from howsure.display.formats import rate as rate_text
+from howsure.priors.basic import jeffreys
 
 if TYPE_CHECKING:
     from howsure.analyses.compare import Comparison
-    from howsure.analyses.compare_figures import Contrast, Group
+    from howsure.analyses.compare_figures import Contrast
 
 _ON_SCREEN = 12
-_CURVES = 8
-_IN_FOREST = 30
-_NAME = 32
 
 
 def comparison_view(r: Comparison) -> View:
@@ -45,10 +51,10 @@ def comparison_view(r: Comparison) -> View:
     paired = ("The items are independent of each other, and each went through every system.",)
     apart = ("The groups share no items, and differ only in what is being compared.",)
     return View(
-        f"Is the rate {_claim(r)}?",
+        f"Is the rate {claim_words(r)}?",
         _headline(r),
-        lambda: [_difference_chart(r) if single else _differences_chart(r), _groups_chart(r)],
-        answer=[Facts(_facts(r, r.contrasts[0]))] if single else _many_answer(r),
+        lambda: comparison_charts(r),
+        answer=_single_answer(r, r.contrasts[0]) if single else _many_answer(r),
         figures=tables,
         prior=[Text(_priors(r))],
         notes=wording.texts(r.notes, besides=wording.IN_THE_HEADLINE),
@@ -57,33 +63,51 @@ def comparison_view(r: Comparison) -> View:
     )
 
 
-def _claim(r: Comparison) -> str:
-    return wording.better_words(r._rule, f"{shortened(r.control, _NAME)}'s")
-
-
-def _chance(r: Comparison, probability: float) -> str:
-    return chance(probability, r.tau, 1 - r.tau)
-
-
 def _headline(r: Comparison) -> Headline:
     verdicts = Counter(each.verdict for each in r.contrasts)
     if len(r.contrasts) == 1:
         (only,) = r.contrasts
-        claim = f"{shortened(only.name, _NAME)}'s rate is {_claim(r)}"
+        claim = f"{shortened(only.name, LONGEST_NAME)}'s rate is {claim_words(r)}"
         text = wording.verdict_words(only.verdict, claim, only.probability, r.tau)
+        if only.verdict == "refuted" and not r.margin:
+            text += f" It is {shortened(r.control, LONGEST_NAME)}'s that is {r.better}."
         tone = only.verdict
     else:
         tally = wording.tally({verdict: verdicts[verdict] for verdict in VERDICTS})
         text = (
-            f"Is the rate {_claim(r)}? Of {len(r.contrasts):,} groups, {tally}; "
+            f"Is the rate {claim_words(r)}? Of {len(r.contrasts):,} groups, {tally}; "
             f"{wording.needed(r.tau)}."
         )
         tone = wording.worst(verdicts)
     return wording.headline(text, tone, r.notes)
 
 
+def _single_answer(r: Comparison, c: Contrast) -> list[Block]:
+    facts = _facts(r, c)
+    if c.verdict != "undecided":
+        return [Facts(facts)]
+    means = {group.name: group.mean for group in r.groups}
+    if r.paired or c.probability <= 0.5:
+        return [
+            Facts([*facts, ("Next", "Get more data, or ask a question with another --margin.")])
+        ]
+    digits = _digits_apart(*means.values())
+    rates = [f"{means[name]:.{digits}g}" for name in (c.control, c.name)]
+    words = ["howsure", "plan-compare", "--baseline", rates[0], "--at", rates[1], "--power", "80%"]
+    step = "Next", "Get more data. To size a fresh test for rates like these:"
+    return [Facts([*facts, step]), Command(words + wording.pair_rule_options(r._rule))]
+
+
+def _digits_apart(first: float, second: float) -> int:
+    return int(np.clip(2.5 - np.log10(abs(first - second) / max(first, second) + 1e-15), 3, 15))
+
+
 def _facts(r: Comparison, c: Contrast) -> list[tuple[str, str]]:
-    name, control, level = shortened(c.name, _NAME), shortened(c.control, _NAME), setting(r.level)
+    name, control, level = (
+        shortened(c.name, LONGEST_NAME),
+        shortened(c.control, LONGEST_NAME),
+        setting(r.level),
+    )
     mean, lower, upper = c.difference
     size = points(abs(mean), upper - lower).lstrip("+")
     facts = [
@@ -92,7 +116,7 @@ def _facts(r: Comparison, c: Contrast) -> list[tuple[str, str]]:
             "Difference",
             f"{name}'s rate is about {size} percentage points "
             f"{'higher' if mean >= 0 else 'lower'} than "
-            f"{control}'s ({level} interval {_interval(c)}).",
+            f"{control}'s ({level} interval {interval_words(c)}).",
         ),
     ]
     if c.ratio:
@@ -123,17 +147,13 @@ def _ratios(*values: float) -> list[str]:
     return ["over 1e308" if value == np.inf else f"{value:.{digits}g}" for value in values]
 
 
-def _interval(c: Contrast) -> str:
-    _, lower, upper = c.difference
-    return f"{points(lower, upper - lower)} to {points(upper, upper - lower)}"
-
-
 def _many_answer(r: Comparison) -> list[Block]:
     sentences = []
-    leader = _ranked(r)[0]
+    leader = ranked(r)[0]
     if leader.best is not None:
         sentences.append(
-            f"{shortened(leader.name, _NAME)} is the likeliest to have the {r.better[:-1]}st "
+            f"{shortened(leader.name, LONGEST_NAME)} is the likeliest to have the "
+            f"{r.better[:-1]}st "
             f"rate, with a chance of {chance(leader.best)}."
         )
     if supported := sum(each.verdict == "supported" for each in r.contrasts):
@@ -141,33 +161,12 @@ def _many_answer(r: Comparison) -> list[Block]:
     return [Text(" ".join(sentences))] if sentences else []
 
 
-def _ranked(r: Comparison) -> list[Group]:
-    return sorted(
-        r.groups, key=lambda g: (-(g.best or 0), -g.lower if r.better == "higher" else g.upper)
-    )
-
-
-def _shown_groups(r: Comparison, most: int) -> list[Group]:
-    """All of them in their order, or else the control and the likeliest to be best."""
-    if len(r.groups) <= most:
-        return list(r.groups)
-    return sorted(_ranked(r), key=lambda group: group.name != r.control)[:most]
-
-
-def _shown_contrasts(r: Comparison, most: int) -> list[Contrast]:
-    """All of them in their order, or else the surest each way."""
-    if len(r.contrasts) <= most:
-        return list(r.contrasts)
-    ranked = sorted(r.contrasts, key=lambda each: -each.probability)
-    return ranked[: most - most // 3] + ranked[-(most // 3) :]
-
-
 def _group_table(r: Comparison) -> Table:
-    groups = _shown_groups(r, _ON_SCREEN)
+    groups = shown_groups(r, _ON_SCREEN)
     columns = {
         "Group": [group.name + " (control)" * (group.name == r.control) for group in groups],
         "Events": [f"{group.events:,}/{group.trials:,}" for group in groups],
-        "Rate": [rate_text(group.mean, group.upper - group.lower) for group in groups],
+        "Estimate": [rate_text(group.mean, group.upper - group.lower) for group in groups],
         f"{setting(r.level)} interval": [span(group.lower, group.upper) for group in groups],
     }
     if groups[0].best is None:
@@ -184,23 +183,23 @@ def _group_table(r: Comparison) -> Table:
 
 
 def _contrast_table(r: Comparison) -> Table:
-    shown = _shown_contrasts(r, _ON_SCREEN)
+    shown = shown_contrasts(r, _ON_SCREEN)
     columns = {
         "Group": [each.name for each in shown],
-        "Chance": [_chance(r, each.probability) for each in shown],
+        "Chance": [chance_words(r, each.probability) for each in shown],
         "Verdict": [each.verdict for each in shown],
         "Difference": [
             points(each.difference.mean, each.difference.upper - each.difference.lower)
             for each in shown
         ],
-        f"{setting(r.level)} interval": [_interval(each) for each in shown],
+        f"{setting(r.level)} interval": [interval_words(each) for each in shown],
     }
     if r.paired:
         columns["Won-lost-tied"] = [f"{each.won}-{each.lost}-{each.tied}" for each in shown]
     if r.equivalent:
         columns[f"Within {100 * r.equivalent:g}"] = [chance(each.equivalent or 0) for each in shown]
     caption = (
-        f"Differences are the group's rate less {shortened(r.control, _NAME)}'s, in "
+        f"Differences are the group's rate less {shortened(r.control, LONGEST_NAME)}'s, in "
         "percentage points."
     )
     return Table.of(columns, caption, words=("Verdict",))
@@ -212,96 +211,8 @@ def _priors(r: Comparison) -> str:
             f"Paired on {counted(r.groups[0].trials, 'item')}, with a flat prior on the four ways "
             "that a pair can turn out."
         )
-    return wording.pair_priors_words(r._rule)
-
-
-def _groups_chart(r: Comparison) -> Chart:
-    shown = _shown_groups(r, _CURVES)
-    beliefs = [BetaMixture.of(r._model.posteriors.take([r.groups.index(group)])) for group in shown]
-    frame = Frame(beliefs)
-    layers = [
-        frame.curve(
-            belief,
-            f"{shortened(group.name, _NAME)}{' (control)' * (group.name == r.control)}: "
-            f"{group.events:,} of {group.trials:,}",
-            style,
-        )
-        for style, (group, belief) in enumerate(zip(shown, beliefs, strict=True))
-    ]
-    part = (
-        ""
-        if len(shown) == len(r.groups)
-        else f": the control and the leading {len(shown) - 1} of {len(r.groups):,}"
-    )
-    alt = "; ".join(f"{group.name}: {span(group.lower, group.upper)}" for group in shown)
-    height = Axis("Plausibility (density)", "bare", (0, 1.1 * frame.top))
-    return Chart(f"Where each group's rate lies{part}", frame.axis, height, layers, f"{alt}.")
-
-
-def _line(r: Comparison) -> Marker:
-    """The difference, in points, that a group must pass."""
-    at = 100 * (r.margin if r.better == "higher" else -r.margin)
-    return Marker(at, f"Margin: {at:+g} points" if r.margin else "No difference")
-
-
-def _difference_chart(r: Comparison) -> Chart:
-    (c,) = r.contrasts
-    mean, lower, upper = (100 * each for each in c.difference)
-    line, width = _line(r), max(upper - lower, 1e-10) * (1 if r.level >= 0.9 else 0.9 / r.level)
-    low, high = min(lower, mean) - 0.45 * width, max(upper, mean) + 0.45 * width
-    if low - 2 * width < line.at < high + 2 * width:
-        low, high = min(low, line.at - 0.1 * width), max(high, line.at + 0.1 * width)
-    low, high = max(low, -99.9999), min(high, 99.9999)
-    edges = np.linspace(low, high, 121)
-    gaps = (edges[1:] + edges[:-1]) / 2
-    density = np.maximum(np.diff(r._model.difference_below(0, edges / 100)), 0)
-    side = np.linspace(min(max(line.at, low), high), high if r.better == "higher" else low, 200)
-    name, top = shortened(c.name, _NAME), max(density.max(), 1e-300)
-    claim = f"Chance that {name}'s rate is {_claim(r)}: {_chance(r, c.probability)}"
-    layers: list[Layer] = [
-        Curve(gaps, density),
-        Area(side, np.interp(side, gaps, density), claim),
-        line,
-        Intervals(
-            -0.06 * top,
-            lower,
-            upper,
-            mean,
-            f"Mean and {setting(r.level)} interval: {_interval(c)} points",
-        ),
-    ]
-    return Chart(
-        f"{c.verdict.capitalize()}: is {name}'s rate {_claim(r)}?",
-        Axis(
-            f"{name}'s rate less {shortened(c.control, _NAME)}'s, in percentage points",
-            limits=(low, high),
-        ),
-        Axis("Plausibility (density)", "bare", (-0.12 * top, 1.1 * top)),
-        layers,
-        f"The difference is from {_interval(c)} points. {claim}.",
-    )
-
-
-def _differences_chart(r: Comparison) -> Chart:
-    shown = _shown_contrasts(r, _IN_FOREST)
-    mean, lower, upper = 100 * np.array([each.difference for each in shown]).T
-    verdicts = np.array([each.verdict for each in shown])
-    layers: list[Layer] = [
-        Intervals(
-            np.flatnonzero(some),
-            lower[some],
-            upper[some],
-            mean[some],
-            f"{verdict.capitalize()}: mean and {setting(r.level)} interval",
-            wording.verdict_style(verdict),
-        )
-        for verdict in VERDICTS
-        if (some := verdicts == verdict).any()
-    ]
-    return Chart(
-        f"Is the rate {_claim(r)}?",
-        Axis(f"The group's rate less {shortened(r.control, _NAME)}'s, in percentage points"),
-        Axis("", names=[each.name for each in shown]),
-        [*layers, _line(r)],
-        "Each group's difference from the control. The table gives the figures.",
-    )
+    stated = r._rule.prior.is_informative or r._rule.control_prior.is_informative
+    others = r._verdicts_under(DEFAULT_PRIOR if stated else jeffreys())
+    changed = int((others != r._model.judgement.verdict).sum())
+    other = "With no prior" if stated else "Under Jeffreys' prior"
+    return wording.pair_priors_words(r._rule) + wording.changed_words(changed, other)

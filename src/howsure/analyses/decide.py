@@ -24,12 +24,11 @@ from howsure.core.note import Note
 from howsure.core.parse import Number, parse_probability
 from howsure.core.rule import (
     SUPPORTED,
-    UNDECIDED,
     VERDICTS,
     Judgement,
     Rule,
+    is_withheld,
     parse_tau,
-    plain_verdict,
 )
 from howsure.data.options import DataOptions, listed
 from howsure.display.blocks import View
@@ -224,9 +223,7 @@ class Decision(Estimate):
 
     @property
     def _withheld(self) -> bool:
-        """Whether the probability alone would have given a verdict."""
-        plain = plain_verdict(self._judgement.probability, self.tau)
-        return self.verdict == "undecided" and plain[0] != UNDECIDED
+        return bool(is_withheld(self._judgement, self.tau)[0])
 
     @cached_property
     def _carried_by_prior(self) -> bool:

@@ -78,7 +78,7 @@ def _next_step(r: Decision) -> list[tuple[str, str]]:
         return [("Next", "Get more data: it will narrow the interval, inside the range or out.")]
     if r.clean_trials is None or r.clean_chance is None:
         return [("Next", "No run of up to 1e12 trials would support it.")]
-    run = "with no event" if r._rule.claim.is_below else "that are all events"
+    run = wording.clean_run(r._rule.claim)
     return [
         (
             "Next",
@@ -126,7 +126,7 @@ def _robustness(r: Decision) -> str:
         )
     if r.tipping_strength is not None:
         return (
-            f"{text} It tips if yours is worth {number(r.tipping_strength)} trials, not "
+            f"{text} It tips if yours is worth {wording.in_trials(r.tipping_strength)}, not "
             f"{number(r.prior.strength)}."
         )
     return (
@@ -145,7 +145,7 @@ def _strength_chart(r: Decision) -> list[Chart]:
     chances = stress.probability_at_strength(r._rule, r.events, r.trials, strengths)
     layers: list[Layer] = [
         Curve(strengths, chances, f"Priors with mean {rate(r.prior.mean)}"),
-        Dots(own, r.probability, f"Yours: worth {number(own)} trials"),
+        Dots(own, r.probability, f"Yours: worth {wording.in_trials(own)}"),
         Marker(r.tau, f"Needed to support: {setting(r.tau)}", upright=False),
     ]
     if r.tau > 0.5:
@@ -163,6 +163,6 @@ def _strength_chart(r: Decision) -> list[Chart]:
             Axis(f"Chance that the rate is {r._rule.claim.words}", "rate", (-0.03, 1.03)),
             layers,
             f"The chance of the claim goes from {chance(chances[0])} with a prior worth "
-            f"{number(low)} trials to {chance(chances[-1])} with one worth {number(high)}.",
+            f"{wording.in_trials(low)} to {chance(chances[-1])} with one worth {number(high)}.",
         )
     ]

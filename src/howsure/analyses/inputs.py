@@ -17,6 +17,7 @@ from howsure.core.parse import (
     flag,
     looks_like_counts,
     parse_counts,
+    parse_many_counts,
     parse_probability,
 )
 from howsure.core.rule import Rule, parse_tau
@@ -38,14 +39,36 @@ def is_typed_counts(data: Data) -> bool:
     if isinstance(data, str):
         # Unlike Path.exists, this never raises, whatever the text.
         return looks_like_counts(data) and not os.path.exists(data)  # noqa: PTH110
-    if isinstance(data, list):
-        # [0, 1] could be two outcomes, but [7, 400] could not.
-        return len(data) == 2 and isinstance(data[1], numbers.Real) and float(data[1]) > 1
     is_pair = isinstance(data, tuple) and len(data) == 2
     return is_pair or data is None or isinstance(data, numbers.Real)
 
 
+def is_typed_list(data: Data) -> bool:
+    """Whether `data` is a list of pairs of counts, rather than of outcomes."""
+    return isinstance(data, list | tuple) and any(
+        isinstance(each, tuple | list | Counts)
+        or (isinstance(each, str) and "/" in each and looks_like_counts(each))
+        for each in data[:3]
+    )
+
+
 def read_counts(data: Data, reading: Mapping[str, Any]) -> Counts:
+    if is_typed_list(data):
+        refuse_reading_options(data, reading)
+        with blame("data"):
+            return parse_many_counts(data)
+    # [0, 1] is two outcomes, so [7, 400] must not be taken for counts.
+    is_two = (isinstance(data, list) and len(data) == 2) or getattr(data, "shape", ()) == (2,)
+    if (
+        is_two
+        and not reading
+        and isinstance(last := list(data)[1], numbers.Real)
+        and float(last) > 1
+    ):
+        raise InputError(
+            f"A list or array holds outcomes, 0 or 1. For counts, write ({next(iter(data))}, "
+            f"{last})."
+        )
     if not isinstance(data, Counts) and not is_typed_counts(data):
         from howsure.data.count import count
 

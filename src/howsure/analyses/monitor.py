@@ -13,6 +13,7 @@ from howsure.analyses.inputs import (
     Data,
     Prior,
     is_typed_counts,
+    is_typed_list,
     origins_of,
     read_rule,
     refuse_reading_options,
@@ -77,7 +78,7 @@ def monitor(
     )
     if totals[-1] > MOST_TRIALS:
         raise InputError(
-            f"The batches add up to {totals[-1]:.0f} trials to the limit is 1e12.", option="data"
+            f"The batches add up to {totals[-1]:.0f} trials, and the limit is 1e12.", option="data"
         )
     return Monitoring(
         _rule=rule,
@@ -102,6 +103,7 @@ class Change(NamedTuple):
     """The likeliest change in the rate."""
 
     at: int
+    until: int
     before: float
     after: float
     log_bf: float
@@ -156,7 +158,8 @@ class Monitoring(TabularResult):
         (y, n), (later_y, later_n) = (
             (self._events[i], self._trials[i]) for i in (found.change, found.seen)
         )
-        return Change(int(n), float(y / n), float((later_y - y) / (later_n - n)), found.log_bf)
+        rates = float(y / n), float((later_y - y) / (later_n - n))
+        return Change(int(n), int(later_n), *rates, found.log_bf)
 
     @figure
     def conflict(self) -> float | None:
@@ -185,7 +188,8 @@ class Monitoring(TabularResult):
                 f"Beware: the rate has changed, from about {rate(change.before)} in the first "
                 f"{change.at:,} "
                 "trials to "
-                f"{rate(change.after)} after. A verdict on one constant rate does not apply."
+                f"{rate(change.after)} in the next {change.until - change.at:,}. A verdict on one "
+                "constant rate does not apply."
             )
             notes.append(Note("drift", text))
         if self.conflict is not None and self.conflict < SURPRISING:
@@ -257,15 +261,7 @@ def _batches(data: Data, reading: dict[str, Any]) -> Counts:
                 "Give monitor the source itself, with --order on that column."
             )
         return data
-    if (
-        isinstance(data, list | tuple)
-        and data
-        and isinstance(first := data[0], str | tuple | list | Counts)
-    ):
-        is_typed = not isinstance(first, str) or "/" in first or not reading.get("event")
-        typed = list(data) if is_typed else []
-    else:
-        typed = [data] if is_typed_counts(data) else []
+    typed = list(data) if is_typed_list(data) else [data] * is_typed_counts(data)
     if not typed:
         from howsure.data.stream import count_in_order
 

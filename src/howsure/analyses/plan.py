@@ -1,13 +1,13 @@
 """How many trials do I need, and how does that test behave?"""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 
+from howsure.analyses import plan_designs as designs
 from howsure.analyses.call import recorded
 from howsure.analyses.inputs import (
     Data,
@@ -24,23 +24,19 @@ from howsure.analyses.result import TabularResult, figure
 from howsure.core import sizing
 from howsure.core.arrays import Floats, floats
 from howsure.core.claim import one_sided
-from howsure.core.counts import MOST_TRIALS, Counts
+from howsure.core.counts import Counts
 from howsure.core.design import AtRates, Believed, Design, Progress, Truth
 from howsure.core.mixture import BetaMixture
 from howsure.core.note import Note
-from howsure.core.parse import Number, each_of, flag, parse_probability, parse_whole, percent_text
+from howsure.core.parse import Number, flag, parse_probability, parse_whole, percent_text
 from howsure.core.rule import Rule
 from howsure.data.options import OutcomeOptions
 from howsure.display.blocks import View
-from howsure.display.formats import chance, setting
-from howsure.errors import InputError, quoted
+from howsure.display.formats import setting
+from howsure.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
-
-MOST_LOOKS = 1000
-MOST_OPEN_COUNTS = 50_000
-_MOST_PATHS = 4e8
 
 
 @recorded
@@ -106,26 +102,33 @@ def plan(
         )
     allowed = wanted = truth = None
     if allow is not None:
-        allowed = parse_whole(allow, "allow", least=progress.against)
-        design_for = _allowing(allowed, progress)
+        allowed = parse_whole(allow, "allow")
+        if allowed < progress.against:
+            raise InputError(
+                f"--allow is {allowed:,}, but it is a total, and the data so far have "
+                f"{progress.against:,} against the claim. For no more than that, give --allow "
+                f"{progress.against}.",
+                option="allow",
+            )
+        design_for = designs.allowing(allowed, progress)
     elif power is not None:
         wanted = parse_probability(power, "power")
-        truth = _truth_for_power(
+        truth = designs.truth_for_power(
             rule, wanted, rates, believed.update(int(counts.events), progress.trials), average
         )
-        design_for = _with_power(wanted, truth, progress)
+        design_for = designs.with_power(wanted, truth, progress)
     else:
         sizes = (
-            [parse_whole(trials, "trials", least=max(progress.trials, 1))]
+            [designs.parse_total(trials, "trials", progress)]
             if looks is None
-            else _parse_looks(looks, progress)
+            else designs.parse_looks(looks, progress)
         )
         stop_under = None if futility is None else parse_probability(futility, "futility")
-        design_for = _at_looks(sizes, stop_under, progress, len(believed.components))
+        design_for = designs.at_looks(sizes, stop_under, progress, len(believed.components))
     design = (
         design_for(rule)
         if max_false_support is None
-        else _capped(design_for, rule, max_false_support)
+        else designs.capped(design_for, rule, max_false_support)
     )
     return Plan(
         power=wanted,
@@ -274,114 +277,3 @@ def _counts_so_far(data: Data, reading: dict[str, Any]) -> Counts:
             "plan takes one pair of counts so far, such as 16/23, not segments.", option="data"
         )
     return counts
-
-
-def _parse_looks(looks: object, progress: Progress) -> list[int]:
-    given = each_of(looks)
-    if not 1 <= len(given) <= MOST_LOOKS:
-        raise InputError(
-            f"--looks takes from 1 to {MOST_LOOKS:,} sizes, such as 10,20,30, not {len(given):,}.",
-            option="looks",
-        )
-    sizes = [parse_whole(each, "looks", least=max(progress.trials, 1)) for each in given]
-    if any(later <= earlier for earlier, later in pairwise(sizes)):
-        raise InputError(
-            f"--looks is {quoted(sizes)}, but each must be larger than the last. They are running "
-            "totals with no thousands separators, such as 10,20,30.",
-            option="looks",
-        )
-    return sizes
-
-
-def _allowing(allowed: int, progress: Progress) -> Callable[[Rule], Design]:
-    def design(rule: Rule) -> Design:
-        least = progress.trials + allowed - progress.against
-        size = rule.fewest_trials(np.array([allowed]), np.array([least]))
-        if size[0] > MOST_TRIALS:
-            raise InputError(
-                f"Supporting '{rule.claim}' with {allowed:,} against it takes over 1e12 trials, "
-                "which is the limit. Allow fewer, or ease the claim, the prior or --tau.",
-                option="allow",
-            )
-        return Design.at_looks(rule, progress, size)
-
-    return design
-
-
-def _truth_for_power(
-    rule: Rule, power: float, rates: Floats, belief: BetaMixture, average: Truth | None
-) -> Truth:
-    """What the power is measured under, once it is known that a large test can reach it."""
-    claim = rule.claim
-    if len(rates):
-        if (rates[0] >= claim.high) if claim.is_below else (rates[0] <= claim.low):
-            ceiling = f"about {setting(1 - rule.tau)}" if rates[0] == claim.threshold else "0%"
-            raise InputError(
-                f"A power of {setting(power)} cannot be reached: at a true rate of "
-                f"{percent_text(rates[0])} the claim '{claim}' is false, so the ceiling for "
-                "a large "
-                f"test is {ceiling}. Give --at a rate {claim.words}.",
-                option="at",
-            )
-        return AtRates(claim, rates[:1])
-    if average is None:
-        raise InputError(
-            f"--power needs a true rate to aim at. Give --at a rate {claim.words}, or a "
-            "--belief or "
-            "--prior to average over.",
-            option="at",
-        )
-    if power >= (most := float(claim.probability(belief.betas)[0])):
-        raise InputError(
-            f"A power of {setting(power)} cannot be reached: the ceiling is {chance(most, power)}, "
-            "which is the belief's own chance that the claim is true. Ask for less, or give --at a "
-            f"true rate {claim.words}.",
-            option="power",
-        )
-    return average
-
-
-def _with_power(power: float, truth: Truth, progress: Progress) -> Callable[[Rule], Design]:
-    def design(rule: Rule) -> Design:
-        size = sizing.Sawtooth(rule, progress, truth, power).first_size()
-        if size is None:
-            raise InputError(
-                f"A power of {setting(power)} needs a test past the limits: 1e12 trials, or 1e8 "
-                "outcomes against the claim. Ask for less, or aim further from the threshold.",
-                option="power",
-            )
-        return Design.at_looks(rule, progress, np.array([size]))
-
-    return design
-
-
-def _at_looks(
-    sizes: list[int], futility: float | None, progress: Progress, components: int
-) -> Callable[[Rule], Design]:
-    def design(rule: Rule) -> Design:
-        laid_down = Design.at_looks(rule, progress, np.array(sizes), futility)
-        widths = [len(each) for each in laid_down.open_ranges]
-        if (
-            sum(widths) * max(components / 4, 1) > MOST_OPEN_COUNTS
-            or sum(a * b for a, b in pairwise(widths)) > _MOST_PATHS
-        ):
-            raise InputError(
-                f"These looks leave {sum(widths):,} counts undecided in all, which is too many to "
-                "follow exactly. Use fewer or smaller looks, or watch the test with monitor.",
-                option="looks",
-            )
-        return laid_down
-
-    return design
-
-
-def _capped(design_for: Callable[[Rule], Design], rule: Rule, given: Number) -> Design:
-    cap = parse_probability(given, "max_false_support")
-    design = sizing.strict_enough(lambda tau: design_for(replace(rule, tau=tau)), rule.tau, cap)
-    if design is None:
-        raise InputError(
-            f"No tau holds false support to {setting(cap)}: the prior or the data so far all but "
-            "decide alone. Use a weaker prior, or a larger test.",
-            option="max_false_support",
-        )
-    return design

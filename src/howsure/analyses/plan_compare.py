@@ -19,8 +19,7 @@ from howsure.core.mixture import BetaMixture
 from howsure.core.note import Note
 from howsure.core.pair_design import PairDesign, fewest_per_group
 from howsure.core.pair_rule import PairRule
-from howsure.core.parse import Number, exact_text, parse_probability, parse_whole, percent_text
-from howsure.core.rule import CONTEXTS
+from howsure.core.parse import Number, parse_probability, parse_whole, percent_text
 from howsure.display.blocks import Command, Facts, Headline, Table, Text, View
 from howsure.display.chart import Axis, Chart, Curve, Dots, Layer, Marker
 from howsure.display.formats import chance, counted, setting
@@ -67,9 +66,7 @@ def plan_compare(
         prior, control_prior, margin, better, tau, cost_wrong_support, cost_missed_support
     )
     base, rates = parse_probability(baseline, "baseline", ends=True), read_rates(at)
-    if (
-        pairs := len(rule.prior.components) * len(rule.control_prior.components)
-    ) > MOST_COMPONENT_PAIRS:
+    if (pairs := rule.component_pairs) > MOST_COMPONENT_PAIRS:
         raise InputError(
             f"These two mixture priors make {pairs:,} pairs of components, and the limit "
             "for a plan "
@@ -183,7 +180,7 @@ class PairPlan(TabularResult):
             answer=[
                 *([Facts(facts)] if (facts := self._facts()) else []),
                 Text("Judge it with this command, with your own counts in it:"),
-                Command(["howsure", "compare", *groups, *_options(rule)]),
+                Command(["howsure", "compare", *groups, *wording.pair_rule_options(rule)]),
             ],
             figures=[
                 Table.of(columns, f"With the control's true rate at {percent_text(self.baseline)}:")
@@ -216,7 +213,7 @@ class PairPlan(TabularResult):
             facts.append(
                 (
                     "False support",
-                    f"If {case}, the chance that it passes all the same is "
+                    f"If {case}, the chance of support all the same is "
                     f"{chance(self.false_support)}.",
                 )
             )
@@ -264,7 +261,7 @@ class PairPlan(TabularResult):
                 )
             )
         return Chart(
-            "The chance of passing this test, at each true rate",
+            "The chance of support, at each true rate",
             Axis("The other group's true rate", "rate", (low, high)),
             Axis("Chance of support", "rate", (-0.03, 1.03)),
             layers,
@@ -301,12 +298,20 @@ def _size_for_power(
         )
 
     def power_at(size: int) -> float:
-        return float(PairDesign(rule, baseline, fixed or size, size).support_at(rates[:1])[0])
+        return float(
+            PairDesign(rule, baseline, fixed or size, size, 1e-11).support_at(rates[:1])[0]
+        )
 
     variance = baseline * (1 - baseline) + rates[0] * (1 - rates[0])
     z = max(ndtri(rule.tau) + ndtri(power), 0)
     normal = min(z * math.sqrt(variance) / max(lead, 1e-12), 1e6) ** 2
-    size = fewest_per_group(power_at, power, int(normal), MOST_PER_GROUP)
+    size = fewest_per_group(
+        power_at,
+        power,
+        int(normal),
+        MOST_PER_GROUP,
+        thorough_below=min(400, 1200 // rule.component_pairs),
+    )
     if size is None:
         raise InputError(
             f"A power of {setting(power)} cannot be reached: at the limit of 1e9 trials the "
@@ -316,14 +321,3 @@ def _size_for_power(
             option="power",
         )
     return size
-
-
-def _options(rule: PairRule) -> list[str]:
-    """The options that make `compare` use this rule."""
-    words = [] if rule.higher_is_better else ["--better", "lower"]
-    words += [f"--margin={percent_text(rule.margin)}"] if rule.margin else []
-    words += [] if rule.prior.is_default else ["--prior", rule.prior.spec]
-    words += (
-        [] if rule.control_prior is rule.prior else ["--control-prior", rule.control_prior.spec]
-    )
-    return words + ([] if rule.tau == CONTEXTS["confirmatory"] else ["--tau", exact_text(rule.tau)])

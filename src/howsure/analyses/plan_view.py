@@ -69,7 +69,7 @@ def _rule_words(r: Plan) -> str:
     accept, size = f"accept that the rate is {claim.words}", counted(r.trials, "trial")
     if not _can_pass(r):
         return (
-            f"This test cannot pass: no outcome of {size} would support that the rate is "
+            f"This test cannot succeed: no outcome of {size} would support that the rate is "
             f"{claim.words}. Use --allow or --power to size it."
         )
     if len(r.looks) > 1:
@@ -81,6 +81,11 @@ def _rule_words(r: Plan) -> str:
     allowed = int(r._design.support[-1])
     if allowed - r._design.progress.against >= r.trials - done:
         given = "the data so far" if done else "the prior"
+        if r.trials == done:
+            return (
+                f"No more trials are needed: {given} already support{'s' * (not done)} that the "
+                f"rate is {claim.words}."
+            )
         return f"{run}; {accept} whatever happens, because of {given}."
     if claim.is_below:
         condition = (
@@ -99,6 +104,16 @@ def _facts(r: Plan) -> list[tuple[str, str]]:
     claim = r._asked.claim
     if not _can_pass(r):
         return [("False support", "None, since it never supports the claim.")]
+    if (
+        r._design.support[0] - r._design.progress.against
+        >= r._design.trials[0] - r._design.progress.trials
+    ):
+        return [
+            (
+                "False support",
+                "Certain, if the claim is false. To cap that, give --max-false-support.",
+            )
+        ]
     facts = [
         (
             "False support",
@@ -121,14 +136,14 @@ def _facts(r: Plan) -> list[tuple[str, str]]:
         facts.append(
             (
                 "Power",
-                "To pass 4 times in 5, the true rate must be "
+                "For support 4 times in 5, the true rate must be "
                 f"{rate(fair, abs(fair - claim.threshold))} or {side}.",
             )
         )
     if r.assurance is not None:
         basis = "what is believed and the data so far" if r.so_far["trials"] else "what is believed"
         facts.append(
-            ("Assurance", f"Given {basis}, the chance that it passes is {chance(r.assurance)}.")
+            ("Assurance", f"Given {basis}, the chance of support is {chance(r.assurance)}.")
         )
     if r.classical_trials is not None:
         facts.append(
@@ -197,7 +212,7 @@ def _charts(r: Plan) -> list[Chart]:
             Dots(r._rates, [each.support for each in r.operating], "The rates you asked about")
         )
     operating = Chart(
-        "The chance of passing this test, at each true rate",
+        "The chance of support, at each true rate",
         Axis("True rate", "rate", (low, high)),
         Axis("Chance of support", "rate", (-0.03, 1.03)),
         layers,

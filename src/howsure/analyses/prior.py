@@ -78,6 +78,11 @@ def prior(
         refuse_reading_options(None, options)
         belief = read_prior(prior)
     else:
+        if reading.get("outcome") and not by:
+            raise InputError(
+                "With --outcome, --studies needs --by for the column that names each study.",
+                option="by",
+            )
         each_row = not by and not isinstance(studies, Counts)
         earlier = read_counts(studies, options | {"each_row": each_row})
         with blame("spread"):
@@ -165,7 +170,7 @@ class PriorSummary(Result):
             f"This prior puts the rate at about {rate(self.mean, self.upper - self.lower)}, with a "
             f"{setting(self.level)} chance that it is from {span(self.lower, self.upper)}. "
             f"{subject} is "
-            f"worth about {number(self.strength)} trials."
+            f"worth about {wording.in_trials(self.strength)}."
         )
         shapes = BetaMixture(self.components)
         facts = [
@@ -174,7 +179,7 @@ class PriorSummary(Result):
         ]
         if self._belief.parts and 1 < len(self.components) <= _MOST_PARTS_SHOWN:
             parts = (
-                f"{setting(w)} on a mean of {rate(a / (a + b))} worth {number(a + b)} trials"
+                f"{setting(w)} on a mean of {rate(a / (a + b))} worth {wording.in_trials(a + b)}"
                 for w, a, b in self.components
             )
             facts[1] = ("Parts", f"{'; '.join(parts)}. The data will move these weights.")

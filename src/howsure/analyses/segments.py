@@ -1,35 +1,37 @@
 """The same question, asked of every merchant, lot or model at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from howsure.analyses import wording
+from howsure.analyses import segment_figures, wording
 from howsure.analyses.inputs import Prior, origins_of
 from howsure.analyses.interval import IntervalChoice, split_note
 from howsure.analyses.result import TabularResult, figure, gate_status
+from howsure.analyses.segment_figures import Columns
 from howsure.analyses.segments_view import segments_view
-from howsure.core.arrays import CHUNK, Floats, in_chunks
+from howsure.core.arrays import Bools, Floats, Ints, in_chunks
 from howsure.core.claim import Claim
-from howsure.core.counts import Counts, distinct_pairs
+from howsure.core.counts import MOST_TRIALS, Counts, distinct_pairs
 from howsure.core.mixture import DEFAULT_PRIOR, BetaMixture
 from howsure.core.note import Note
 from howsure.core.parse import blame
-from howsure.core.rule import REFUTED, SUPPORTED, UNDECIDED, VERDICTS, Rule, plain_verdict
-from howsure.core.stress import carried_by_prior
+from howsure.core.rule import REFUTED, SUPPORTED, UNDECIDED, VERDICTS, Judgement, Rule, is_withheld
+from howsure.core.stress import carried_by_prior, surprises
 from howsure.display.blocks import View
 from howsure.display.formats import counted
 from howsure.errors import InputError
+from howsure.priors.basic import jeffreys
 from howsure.priors.hierarchical import Pooled
 from howsure.priors.text import parse_segment_prior
 
 MOST_SEGMENTS = 50_000_000
-
-Columns = dict[str, NDArray[Any]]
+# Each takes a search, which would outweigh everything else in a larger table.
+MOST_WITH_CLEAN_TRIALS = 5000
+_MOST_SAMPLED = 20_000
 
 
 class Segment(NamedTuple):
@@ -43,6 +45,7 @@ class Segment(NamedTuple):
     upper: float
     probability: float | None = None
     verdict: str | None = None
+    clean_trials: int | None = None
     outlier: bool | None = None
 
 
@@ -63,9 +66,9 @@ def analyse_segments(
     events, trials, index = distinct_pairs(counts.event_counts, counts.trial_counts)
     pooling = belief if isinstance(belief, Pooled) else None
     if isinstance(belief, Pooled):
-        belief, columns = _pooled(counts, belief, events, trials, choice, claim, tau)
+        belief, columns = segment_figures.pooled(counts, belief, events, trials, choice, claim, tau)
     else:
-        columns = _separate(belief, events, trials, choice, claim, tau)
+        columns = segment_figures.separately(belief, events, trials, choice, claim, tau)
     rule = Rule(claim, tau, belief) if claim else None
     kind: type[Segments] = DecidedSegments if rule else Segments
     return kind(
@@ -147,7 +150,50 @@ class Segments(TabularResult):
         )
         if self._rule is None:
             return table
-        return table.with_columns(pl.Series("verdict", VERDICTS).gather(columns["verdict"]))
+        needs = pl.lit(None, pl.Int64)
+        if len(counts) <= MOST_WITH_CLEAN_TRIALS:
+            needs = pl.lit(self._clean_trials(np.arange(len(counts))))
+        verdict = pl.Series("verdict", VERDICTS).gather(columns["verdict"])
+        return table.with_columns(verdict, clean_trials=needs)
+
+    def _clean_trials(self, rows: Ints) -> pl.Series:
+        """For each of these that is undecided, the clean run that would support the claim."""
+        needs = pl.Series([None] * len(rows), dtype=pl.Int64)
+        if self._rule is None or self._rule.claim.is_range or self.pooled:
+            return needs
+        if not (open_ := np.flatnonzero(self._columns["verdict"][rows] == UNDECIDED)).size:
+            return needs
+        events, trials, index = distinct_pairs(
+            self._counts.event_counts[rows[open_]], self._counts.trial_counts[rows[open_]]
+        )
+        more = self._rule.clean_trials(events, trials)
+        possible = (more + trials <= MOST_TRIALS)[index]
+        return needs.scatter(open_[possible], more[index][possible])
+
+    @property
+    def _sampled(self) -> slice:
+        """All the segments or, if there are very many, an even sample that stands for them."""
+        return slice(None, None, -(-len(self._counts) // _MOST_SAMPLED))
+
+    def _sample(self) -> tuple[Floats, Floats, Ints]:
+        return distinct_pairs(
+            self._counts.event_counts[self._sampled], self._counts.trial_counts[self._sampled]
+        )
+
+    def _surprise_notes(self) -> list[Note]:
+        if self.pooled or not self.prior.is_informative:
+            return []
+        events, trials, index = self._sample()
+        share, size = surprises(self.prior, events, trials)[index].mean(), len(self._counts)
+        if not share:
+            return []
+        about = "about " * (len(index) < size)
+        chance_alone = f"; chance alone would give up to about {size // 50:,}" * (size >= 50)
+        text = (
+            "The data surprise the prior in "
+            f"{about}{counted(round(share * size), 'segment')}{chance_alone}."
+        )
+        return [Note("conflict", text + " Consider robust(...) or pooled." * bool(share > 0.04))]
 
     def _json_value(self, key: str) -> Any:
         if key != "segments":
@@ -166,7 +212,7 @@ class Segments(TabularResult):
                 f"{counted(outliers, 'outlier')}."
             )
             notes.append(Note("outliers", text))
-        return notes
+        return notes + self._surprise_notes()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -203,6 +249,24 @@ class DecidedSegments(Segments):
         return gate_status(given, held_back=self._carried_by_prior > 0)
 
     @cached_property
+    def _withheld(self) -> Bools:
+        return is_withheld(
+            Judgement(self._columns["probability"], self._columns["verdict"]), self.tau
+        )
+
+    @cached_property
+    def _verdicts_that_change(self) -> float:
+        """Unpooled or with no prior; or, if there is none already, under Jeffreys'."""
+        events, trials, index = self._sample()
+        other = replace(
+            self._rule, prior=DEFAULT_PRIOR if self.prior.is_informative else jeffreys()
+        )
+        changed = (
+            other.judge(events, trials).verdict[index] != self._columns["verdict"][self._sampled]
+        )
+        return float(changed.mean() * len(self._counts))
+
+    @cached_property
     def _carried_by_prior(self) -> int:
         """How many are supported only by a prior that their data surprise."""
         supported, counts = self._columns["verdict"] == SUPPORTED, self._counts
@@ -218,84 +282,21 @@ class DecidedSegments(Segments):
 
     def _own_notes(self) -> list[Note]:
         notes = super()._own_notes()
-        plain = plain_verdict(self._columns["probability"], self.tau)
-        if withheld := int(((plain != UNDECIDED) & (self._columns["verdict"] == UNDECIDED)).sum()):
+        if withheld := int(self._withheld.sum()):
             cause = (
                 "the segment's own data do not bear it out"
                 if self.pooled
                 else wording.withheld_reason(self.prior)
             )
-            text = f"The chance would settle {counted(withheld, 'more segment')}, but {cause}."
+            text = (
+                f"The chance would settle {counted(withheld, 'undecided segment')} (marked *), "
+                f"but {cause}."
+            )
             notes.append(Note("verdicts_withheld", text))
         if self._carried_by_prior:
+            carried = counted(self._carried_by_prior, "segment")
             text = (
-                f"The data surprise the prior in {counted(self._carried_by_prior, 'segment')} "
-                "that only "
-                "the prior supports, so --gate does not pass."
+                f"Only a surprised prior supports the claim in {carried}, so --gate does not pass."
             )
             notes.append(Note("carried_by_prior", text))
         return notes
-
-
-def _separate(
-    prior: BetaMixture,
-    events: Floats,
-    trials: Floats,
-    choice: IntervalChoice,
-    claim: Claim | None,
-    tau: float,
-) -> Columns:
-    def work(events: Floats, trials: Floats) -> tuple[NDArray[Any], ...]:
-        posterior = prior.betas.updated(events, trials)
-        judged = Rule(claim, tau, prior).judge(events, trials) if claim else ()
-        return posterior.mean, *choice.of(posterior), *judged
-
-    return _named(in_chunks(work, events, trials, size=_chunk_size(len(prior.components))))
-
-
-def _pooled(
-    counts: Counts,
-    request: Pooled,
-    events: Floats,
-    trials: Floats,
-    choice: IntervalChoice,
-    claim: Claim | None,
-    tau: float,
-) -> tuple[BetaMixture, Columns]:
-    from howsure.core.hierarchy import fit_hierarchy
-    from howsure.core.new_group import new_group_prior
-    from howsure.core.pooling import is_outlier, shared_components
-
-    fit = fit_hierarchy(counts.event_counts, counts.trial_counts, request.spread)
-    prior, shared = new_group_prior(fit), shared_components(fit, events, trials)
-
-    def work(events: Floats, trials: Floats) -> tuple[NDArray[Any], ...]:
-        posterior = shared.shifted(events, trials)
-        figures = is_outlier(prior.betas, events, trials), posterior.mean, *choice.of(posterior)
-        if claim is None:
-            return figures
-        probability = claim.probability(posterior)
-        verdict = plain_verdict(probability, tau)
-        own = Rule(claim, tau, DEFAULT_PRIOR).judge(events, trials).verdict
-        return (
-            *figures,
-            probability,
-            np.where((own == verdict) | (own == UNDECIDED), verdict, UNDECIDED),
-        )
-
-    outlier, *figures = in_chunks(work, events, trials, size=_chunk_size(len(shared.a)))
-    columns = _named(tuple(figures))
-    if outlier.any():
-        alone = _separate(DEFAULT_PRIOR, events[outlier], trials[outlier], choice, claim, tau)
-        for name, column in alone.items():
-            columns[name][outlier] = column
-    return prior, columns | {"outlier": outlier}
-
-
-def _named(figures: tuple[NDArray[Any], ...]) -> Columns:
-    names = "mean", "lower", "upper", "split", "probability", "verdict"
-    return dict(zip(names, figures, strict=False))
-
-
-def _chunk_size(components: int) -> int:
-    return max(CHUNK // components, 8)

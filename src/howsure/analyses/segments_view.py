@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from howsure.analyses import wording
-from howsure.core.arrays import Floats, Ints, floats
-from howsure.core.counts import MOST_TRIALS
-from howsure.core.parse import percent_text
-from howsure.core.rule import REFUTED, SUPPORTED, UNDECIDED, VERDICTS
+from howsure.analyses.segments_charts import forest_plots
+from howsure.core.arrays import Floats, Ints
+from howsure.core.rule import REFUTED, SUPPORTED, UNDECIDED
 from howsure.display.blocks import Block, Headline, Table, Text, View
-from howsure.display.chart import Axis, Chart, Dots, Intervals, Layer, Marker, Style
-from howsure.display.formats import chance, counted, number, rate, setting, span
+from howsure.display.formats import chance, counted, rate, setting, span
 
 if TYPE_CHECKING:
     from howsure.analyses.segments import DecidedSegments, Segments
 
 _ALL_ON_SCREEN = 20
 _PER_LIST = 10
-_ALL_IN_CHART = 40
-_IN_OVERVIEW = 150
+_PER_LIST_ON_A_PAGE = 200
 
 
 def segments_view(r: Segments) -> View:
@@ -32,37 +30,23 @@ def segments_view(r: Segments) -> View:
         tables = [_table(r, np.concatenate([rows for _, rows in lists]), "")]
     else:
         tables = [
-            _table(
-                r,
-                rows[:_PER_LIST],
-                f"{title}{f' ({_PER_LIST} of {len(rows):,})' * (len(rows) > _PER_LIST)}:",
+            replace(
+                _table(r, rows[:_PER_LIST_ON_A_PAGE], f"{title} ({len(rows):,} in all)."),
+                on_screen=_PER_LIST,
             )
             for title, rows in lists
         ]
     figures: list[Block] = [*tables]
-    if size > _ALL_ON_SCREEN:
-        figures.append(Text(f"All {size:,} are in --out FILE, or in .table from Python."))
-    prior = wording.prior_sentence(r.prior, "The prior for each segment")
-    if r.pooled:
-        prior = (
-            "Pooled: each segment borrows from the rest, as far as they prove alike. A new segment "
-            f"would start at {rate(r.prior.mean)}, worth {number(r.prior.strength)} trials."
-        )
-        prior += (
-            ""
-            if r._columns["outlier"].any()
-            else " None is so unlike the rest as to be an outlier."
-        )
+    if max(len(rows) for _, rows in lists) > _PER_LIST and size > _ALL_ON_SCREEN:
+        figures.append(Text(f"The saved table (--out FILE) has all {size:,} segments."))
     alike = ("The segments are alike enough that one says something about another.",)
     return View(
         f"Is the rate {r._rule.claim.words}, by segment?" if r._rule else "The rate, by segment",
         _decided_headline(decided) if decided else _estimated_headline(r),
-        lambda: _charts(r, lists),
-        answer=[Text(_expected_wrong(decided))]
-        if decided and decided.verdicts["undecided"] < size
-        else [],
+        lambda: forest_plots(r, lists),
+        answer=[Text(_decided_answer(decided) if decided else _estimated_answer(r))],
         figures=figures,
-        prior=[Text(prior)],
+        prior=[Text(_prior(r, decided))],
         notes=wording.texts(r.notes, besides=wording.IN_THE_HEADLINE),
         assumptions=wording.ASSUMPTIONS + alike if r.pooled else wording.assumptions(r.prior),
     )
@@ -78,9 +62,52 @@ def _decided_headline(r: DecidedSegments) -> Headline:
     return wording.headline(text, wording.worst(r.verdicts), r.notes)
 
 
-def _expected_wrong(r: DecidedSegments) -> str:
-    given = len(r._counts) - r.verdicts["undecided"]
-    return wording.expected_wrong_words(r.expected_wrong, f"{counted(given, 'verdict')} given")
+def _decided_answer(r: DecidedSegments) -> str:
+    text = f"'Chance' is the chance that a segment's rate is {r._rule.claim.words}."
+    if given := len(r._counts) - r.verdicts["undecided"]:
+        among = f"{counted(given, 'verdict')} given"
+        text = f"{wording.expected_wrong_words(r.expected_wrong, among)} {text}"
+    return text
+
+
+def _estimated_answer(r: Segments) -> str:
+    overall = r.events / max(r.trials, 1)
+    lower, upper = r._columns["lower"], r._columns["upper"]
+
+    def named(rows: Ints) -> str:
+        first = [wording.segment_name(name) for name in r._figures["name"].gather(rows[:3])]
+        examples = f" ({wording.some(first, len(rows))})" if first else ""
+        return counted(len(rows), "segment") + examples
+
+    above, below = np.flatnonzero(lower > overall), np.flatnonzero(upper < overall)
+    return (
+        "The whole interval is above that overall rate in "
+        f"{named(above[np.argsort(-lower[above])])}, "
+        f"and below it in {named(below[np.argsort(upper[below])])}."
+    )
+
+
+def _prior(r: Segments, decided: DecidedSegments | None) -> str:
+    text = wording.prior_sentence(r.prior, "The prior for each segment")
+    other = "With no prior" if r.prior.is_informative else "Under Jeffreys' prior"
+    if r.pooled:
+        other = "Unpooled"
+        text = (
+            "Pooled: each segment borrows from the rest, as far as they prove alike. A new segment "
+            f"would start at {rate(r.prior.mean)}, worth {wording.in_trials(r.prior.strength)}."
+        )
+        if not r._columns["outlier"].any():
+            text += " None is so extreme that it had to be left unpooled."
+    if decided:
+        text += wording.changed_words(
+            round(decided._verdicts_that_change), other + " (by a sample)" * (r._sampled.step > 1)
+        )
+    few_events = (
+        np.minimum(r._counts.event_counts, r._counts.trial_counts - r._counts.event_counts) < 5
+    )
+    if not r.prior.is_informative and not r.pooled and few_events.sum() >= 5:
+        text += " It sways segments with few events; if they are alike, use --prior pooled."
+    return text
 
 
 def _estimated_headline(r: Segments) -> Headline:
@@ -92,7 +119,7 @@ def _estimated_headline(r: Segments) -> Headline:
     highest, lowest = int(lower.argmax()), int(upper.argmin())
     if lower[highest] > upper[lowest]:
         high, low = (
-            "segment " * (r._counts.groups is None) + _name(name)
+            "segment " * (r._counts.groups is None) + wording.segment_name(name)
             for name in r._figures["name"].gather([highest, lowest])
         )
         text += (
@@ -138,103 +165,36 @@ def _lists(r: Segments) -> list[tuple[str, Ints]]:
     return [(title, rows) for title, rows in lists if len(rows)]
 
 
-def _name(name: str) -> str:
-    return name if name.strip() else "(blank)"
-
-
 def _table(r: Segments, rows: Ints, caption: str) -> Table:
     shown = r._figures[rows].to_dicts()
-    marked = not caption
+    marks = [" (outlier)" * (not caption and row.get("outlier", False)) for row in shown]
     columns: dict[str, list[str]] = {
         "Segment": [
-            _name(row["name"]) + " (outlier)" * (marked and row.get("outlier", 0)) for row in shown
+            wording.segment_name(row["name"]) + mark for row, mark in zip(shown, marks, strict=True)
         ],
         "Events": [f"{row['events']:,}/{row['trials']:,}" for row in shown],
     }
-    if r.pooled:
+    if r.pooled or r._rule is None:
         columns["Raw"] = [
             "-" if row["observed"] is None else rate(row["observed"]) for row in shown
         ]
-    columns["Pooled" if r.pooled else "Rate"] = [
+    columns["Pooled" if r.pooled else "Estimate"] = [
         rate(row["mean"], row["upper"] - row["lower"]) for row in shown
     ]
     columns[f"{setting(r.level)} interval"] = [span(row["lower"], row["upper"]) for row in shown]
     if (rule := r._rule) is None:
         return Table.of(columns, caption)
-    columns["Chance"] = [chance(row["probability"], rule.tau, 1 - rule.tau) for row in shown]
-    verdicts = [row["verdict"] for row in shown]
-    if marked or caption.startswith("Outliers"):
-        columns["Verdict"] = verdicts
-    if "undecided" in verdicts and not r.pooled and not rule.claim.is_range:
-        events, trials = floats(r._counts.event_counts[rows], r._counts.trial_counts[rows])
-        columns["Needs"] = [
-            f"{more:,}" if verdict == "undecided" and more + done <= MOST_TRIALS else ""
-            for more, done, verdict in zip(
-                rule.clean_trials(events, trials), trials, verdicts, strict=True
-            )
-        ]
-        run = "with no event" if rule.claim.is_below else "that are all events"
-        caption = (
-            f"{caption.replace(':', '.')} 'Needs' is how many more trials {run} would support it."
-        ).strip()
-    return Table.of(columns, caption, words=("Verdict",))
-
-
-def _charts(r: Segments, lists: list[tuple[str, Ints]]) -> list[Chart]:
-    size = len(r._counts)
-    if size <= _ALL_IN_CHART:
-        rows = np.array(list(dict.fromkeys(np.concatenate([rows for _, rows in lists]))))
-        return [_forest(r, rows, "The rate in each segment", named=True)]
-    notable = np.array(list(dict.fromkeys(np.concatenate([rows[:_PER_LIST] for _, rows in lists]))))
-    by_rank = np.argsort(r._columns["lower"], kind="stable")
-    spread = by_rank[np.linspace(0, size - 1, min(size, _IN_OVERVIEW)).round().astype(np.int64)]
-    title = (
-        f"All {size:,} segments"
-        if size <= _IN_OVERVIEW
-        else f"{_IN_OVERVIEW} of the {size:,} segments, spread evenly"
-    )
-    return [
-        _forest(r, notable, f"The {len(notable)} most notable of {size:,} segments", named=True),
-        _forest(r, spread, f"{title}, from low to high", named=False),
+    withheld = cast("DecidedSegments", r)._withheld[rows]
+    columns["Chance"] = [
+        chance(row["probability"], rule.tau, 1 - rule.tau) + "*" * bool(mark)
+        for row, mark in zip(shown, withheld, strict=True)
     ]
-
-
-def _forest(r: Segments, rows: Ints, title: str, *, named: bool) -> Chart:
-    lower, upper, mean = (r._columns[name][rows] for name in ("lower", "upper", "mean"))
-    position = np.arange(len(rows)) if named else np.linspace(1, len(r._counts), len(rows))
-    interval = f"mean and {setting(r.level)} interval"
-    groups: list[tuple[Any, str, Style]] = [(slice(None), interval.capitalize(), "main")]
-    thresholds: list[float] = []
-    if r._rule:
-        verdict = r._columns["verdict"][rows]
-        groups = [
-            (verdict == code, f"{name.capitalize()}: {interval}", wording.verdict_style(name))
-            for code, name in enumerate(VERDICTS)
-            if (verdict == code).any()
-        ]
-        thresholds = [end for end in (r._rule.claim.low, r._rule.claim.high) if 0 < end < 1]
-    layers: list[Layer] = [
-        Intervals(
-            position[some], lower[some], upper[some], mean[some], label, style, upright=not named
+    if not caption or caption.startswith("Outliers"):
+        columns["Verdict"] = [row["verdict"] for row in shown]
+    needs = r._clean_trials(rows)
+    if needs.count():
+        columns["Needs"] = ["" if more is None else f"{more:,}" for more in needs]
+        caption += (
+            f" 'Needs' is how many more trials {wording.clean_run(rule.claim)} would support it."
         )
-        for some, label, style in groups
-    ]
-    layers += [Marker(end, f"Threshold: {percent_text(end)}", upright=named) for end in thresholds]
-    shown = r._figures[rows]
-    ends = [lower.min(), upper.max(), *thresholds]
-    if r.pooled and named:
-        raw = shown["observed"].to_numpy()
-        tried = ~np.isnan(raw)
-        layers.append(Dots(raw[tried], position[tried], "Raw rate", 7))
-        ends += [*raw[raw <= 3 * upper.max()]]
-    # Rates of very different sizes are told apart only on a log scale.
-    log = bool(upper.max() > 40 * np.quantile(upper, 0.25) > 0)
-    low, high = min(ends), max(ends)
-    margin = max((high - low) * 0.03, 1e-13 * high, 1e-200)
-    floor = min([max(low, upper.min() / 100, 1e-200), *thresholds])
-    limits = (floor / 1.5, min(high * 1.5, 1)) if log else (low - margin, high + margin)
-    rates = Axis("Rate (log scale)" if log else "Rate", "rate", limits, log)
-    alt = f"The means run from {span(mean.min(), mean.max())}. The table gives the figures."
-    if named:
-        return Chart(title, rates, Axis("", names=[*map(_name, shown["name"])]), layers, alt)
-    return Chart(title, Axis("Segments, ranked by the low end of the interval"), rates, layers, alt)
+    return Table.of(columns, caption.strip(), words=("Verdict",))

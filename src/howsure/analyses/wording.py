@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, cast
 
+from howsure.core.claim import Claim
 from howsure.core.mixture import BetaMixture
 from howsure.core.note import Note
 from howsure.core.parse import exact_text, percent_text
@@ -58,8 +59,25 @@ def prior_name(prior: BetaMixture) -> str:
 def prior_sentence(prior: BetaMixture, subject: str = "The prior") -> str:
     if prior.is_default:
         return f"{subject} is flat, since none was given."
-    worth = f"worth {number(prior.strength)} trial{'s' * (prior.strength != 1)}"
-    return f"{subject} is {prior_name(prior)}: mean {rate(prior.mean)}, {worth}."
+    return (
+        f"{subject} is {prior_name(prior)}: mean {rate(prior.mean)}, worth "
+        f"{in_trials(prior.strength)}."
+    )
+
+
+def in_trials(strength: float) -> str:
+    return f"{number(strength)} trial{'s' * (number(strength) != '1')}"
+
+
+def clean_run(claim: Claim) -> str:
+    """What follows 'more trials', for trials that are all in the claim's favour."""
+    return "with no event" if claim.is_below else "with an event every time"
+
+
+def changed_words(changed: int, other: str) -> str:
+    """How many verdicts would differ under another prior."""
+    verdicts = counted(changed, "verdict") if changed else "no verdict"
+    return f" {other}, {verdicts} would change."
 
 
 def needed(tau: float) -> str:
@@ -115,7 +133,7 @@ def evidence_words(log_bf10: float, null: str) -> str:
 def points_away(log_bf10: float, probability: float) -> str:
     """A sentence for when the Bayes factor and the claim's probability seem to disagree."""
     if log_bf10 < -1e-9 if probability > 0.5 else log_bf10 > math.log(3):
-        return " That answers a different question from the claim, so the two can point apart."
+        return " That answers a different question from the claim, so go by the verdict."
     return ""
 
 
@@ -150,10 +168,14 @@ def pair_priors_words(rule: "PairRule") -> str:
     )
 
 
-def some(names: Sequence[str]) -> str:
+def some(names: Sequence[str], total: int | None = None) -> str:
     """A few names, and how many more there are."""
-    first = [shortened(name, 32) for name in names[:3]]
-    return listed(first + [f"{len(names) - 3:,} more"] * (len(names) > 3))
+    first, more = [shortened(name, 32) for name in names[:3]], (total or len(names)) - 3
+    return listed(first + [f"{more:,} more"] * (more > 0))
+
+
+def segment_name(name: str) -> str:
+    return name if name.strip() else "(blank)"
 
 
 def tally(verdicts: Mapping[str, int]) -> str:
@@ -169,8 +191,8 @@ def listed(items: Iterable[str], joiner: str = "and") -> str:
 def withheld_reason(prior: BetaMixture) -> str:
     """Why a verdict that the probability alone would give is not given."""
     if prior.is_default:
-        return "it comes from the default prior, which may not decide alone"
-    return "it rests on an outcome that was added to make the history usable"
+        return "only with the help of the default flat prior, which may never decide"
+    return "only with the help of an outcome that was added to make the history usable"
 
 
 def surprise_words(conflict: float, whose: str = "the prior") -> str:
@@ -181,12 +203,27 @@ def rule_options(rule: Rule) -> list[str]:
     """The options that make a command use this rule."""
     words = ["--claim", str(rule.claim)]
     words += [] if rule.prior.is_default else ["--prior", rule.prior.spec]
-    return words + ([] if rule.tau == CONTEXTS["confirmatory"] else ["--tau", exact_text(rule.tau)])
+    return words + _tau_option(rule.tau)
+
+
+def pair_rule_options(rule: "PairRule") -> list[str]:
+    """The options that make a command on two groups use this rule."""
+    words = [] if rule.higher_is_better else ["--better", "lower"]
+    words += [f"--margin={percent_text(rule.margin)}"] if rule.margin else []
+    words += [] if rule.prior.is_default else ["--prior", rule.prior.spec]
+    words += (
+        [] if rule.control_prior is rule.prior else ["--control-prior", rule.control_prior.spec]
+    )
+    return words + _tau_option(rule.tau)
 
 
 def texts(notes: Sequence[Note], *, besides: Sequence[str] = ()) -> list[str]:
     """The notes to show, `besides` the codes of those that the view has said elsewhere."""
     return [note.text for note in notes if note.code not in besides]
+
+
+def _tau_option(tau: float) -> list[str]:
+    return [] if tau == CONTEXTS["confirmatory"] else ["--tau", exact_text(tau)]
 
 
 def _shape(shape: float) -> str:

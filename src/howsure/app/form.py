@@ -7,6 +7,8 @@ from typing import Any, Literal
 from howsure.errors import InputError
 
 LONGEST_TEXT = 20_000
+_REQUIRED = "claim", "baseline"
+_ONLY_FOR_THE_FORM = "design", "rule"
 
 Values = Mapping[str, str]
 
@@ -18,7 +20,7 @@ class Field:
     label: str
     default: str = ""
     help: str = ""
-    kind: Literal["text", "lines", "choice", "percent"] = "text"
+    kind: Literal["text", "lines", "choice", "several", "percent"] = "text"
     choices: Mapping[str, str] = field(default_factory=dict)
     slider: tuple[float, float, float] = (0, 100, 1)
     """For a percentage: the least, the most and the step."""
@@ -29,19 +31,10 @@ class Field:
     def is_active(self, values: Values) -> bool:
         return self.when is None or values[self.when[0]] in self.when[1]
 
-    def allows(self, value: str) -> bool:
-        """Whether its control can show this value, which a link may have garbled."""
-        if self.kind != "percent":
-            return value in self.choices or not self.choices
-        try:
-            return self.slider[0] <= float(value) <= self.slider[1]
-        except ValueError:
-            return False
-
 
 def prior_builder(*, pooled: bool = False) -> tuple[Field, ...]:
     kinds = {
-        "none": "Nothing",
+        "none": "Nothing (no prior)",
         "mean": "A rate, and how sure we are",
         "history": "Earlier counts",
         "range": "A likely range",
@@ -88,18 +81,22 @@ def prior_builder(*, pooled: bool = False) -> tuple[Field, ...]:
 
 
 def prior_text(values: Values) -> str | None:
-    weight = "" if float(values["prior_weight"]) == 100 else ", weight={prior_weight}%"
+    values = {
+        **values,
+        **{key: _percent(values[key]) for key in ("prior_weight", "prior_inside", "prior_doubt")},
+    }
+    weight = "" if values["prior_weight"] == "100%" else ", weight={prior_weight}"
     text = {
         "mean": "beta(mean={prior_mean}, strength={prior_strength})",
         "history": f"history({{prior_counts}}{weight})",
-        "range": "between({prior_low}, {prior_high}, prob={prior_inside}%)",
+        "range": "between({prior_low}, {prior_high}, prob={prior_inside})",
         "text": "{prior_text}",
         "pooled": "pooled",
     }.get(values["prior_kind"])
     if text is None:
         return None
-    if float(values["prior_doubt"]) and values["prior_kind"] != "pooled":
-        text = f"robust({text}, doubt={{prior_doubt}}%)"
+    if values["prior_doubt"] not in ("%", "0%") and values["prior_kind"] != "pooled":
+        text = f"robust({text}, doubt={{prior_doubt}})"
     return text.format_map(values)
 
 
@@ -131,27 +128,34 @@ class Page:
         given = next(iter(self.examples.values())) if is_bare else query
         return {each.key: given.get(each.key, each.default) for each in self.all_fields}
 
+    def has_an_examples_prior(self, values: Values) -> bool:
+        """Such a prior is about the example's rate, and must not be applied to a visitor's file."""
+        return any(
+            all(values[each.key] == example.get(each.key, each.default) for each in self.prior)
+            for example in self.examples.values()
+        )
+
     def keywords(self, values: Values) -> dict[str, Any]:
         """The library's keywords, apart from the data."""
         for each in self.all_fields:
-            if len(values[each.key]) > LONGEST_TEXT or not each.allows(values[each.key]):
+            if len(values[each.key]) > LONGEST_TEXT:
                 raise InputError(
-                    f"'{each.label}' cannot take that. Use its control, and keep typed text to "
-                    f"{LONGEST_TEXT:,} characters.",
+                    f"'{each.label}' has over {LONGEST_TEXT:,} characters, the most that the "
+                    "app takes.",
                     option=each.key,
                 )
         keywords = {
-            each.key: values[each.key].strip() + "%" * (each.kind == "percent")
+            each.key: (_percent if each.kind == "percent" else str.strip)(values[each.key])
             for each in (*self.fields, *self.more)
             if each.is_active(values)
             and (values[each.key].strip() or each.key in _REQUIRED)
             and each.key not in _ONLY_FOR_THE_FORM
         }
         if "cost_wrong_support" in keywords or "cost_missed_support" in keywords:
-            del keywords["tau"]
+            keywords.pop("tau", None)
         prior = prior_text(values) if self.prior else None
         return keywords if prior is None else keywords | {"prior": prior}
 
 
-_REQUIRED = "claim", "baseline"
-_ONLY_FOR_THE_FORM = ("design", "rule")
+def _percent(typed: str) -> str:
+    return typed.strip().removesuffix("%") + "%"

@@ -10,7 +10,7 @@ from starlette.requests import Request
 
 from howsure.app.form import Field, Page, Values
 from howsure.app.pages import PAGES, page_named
-from howsure.app.uploads import LIMITS_IN_WORDS, MOST_BYTES
+from howsure.app.uploads import LIMITS_IN_WORDS, MOST_BYTES, TOO_LARGE
 from howsure.display.html import stylesheet
 from howsure.version import __version__
 
@@ -18,7 +18,9 @@ from howsure.version import __version__
 def page_for(request: Request) -> Tag:
     page = page_named(request.query_params.get("page"))
     values = page.opening_values(request.query_params)
-    garbled = [each for each in page.all_fields if not each.allows(values[each.key])]
+    garbled = [
+        each for each in page.all_fields if each.choices and values[each.key] not in each.choices
+    ]
     values |= {each.key: each.default for each in garbled}
     notices = [
         tags.p(
@@ -50,6 +52,8 @@ def page_for(request: Request) -> Tag:
             ),
             data_page=page.name,
             data_most_bytes=str(MOST_BYTES),
+            data_too_large=TOO_LARGE,
+            data_example="" if page.has_an_examples_prior(values) else None,
         ),
         tags.footer(
             f"howsure {__version__}. Nothing is simulated. The examples' data are made up."
@@ -66,10 +70,24 @@ def control(field: Field, value: str) -> Tag:
             box = ui.input_text_area(field.key, field.label, value, rows=3, spellcheck="false")
         case "choice":
             box = ui.input_select(field.key, field.label, dict(field.choices), selected=value)
+        case "several":
+            box = ui.input_checkbox_group(field.key, field.label, dict(field.choices), inline=True)
         case "percent":
             least, most, step = field.slider
-            box = ui.input_slider(
-                field.key, field.label, least, most, float(value), step=step, post="%", ticks=False
+            # The browser's own slider works by keyboard and screen reader, which Shiny's does not.
+            slider = tags.input(
+                type="range",
+                min=least,
+                max=most,
+                step=step,
+                value=value,
+                aria_label=f"{field.label}, slider",
+            )
+            box = tags.div(
+                ui.input_text(field.key, field.label, value),
+                tags.span("%"),
+                slider,
+                class_="percent",
             )
         case _:
             box = ui.input_text(field.key, field.label, value, spellcheck="false")
@@ -125,13 +143,22 @@ def _form(page: Page, values: Values) -> Tag:
         tags.label("Or use a file", for_="file"),
         tags.input(type="file", id="file", class_="form-control", data_shiny_no_bind_input=""),
         tags.small(LIMITS_IN_WORDS),
+        tags.button(
+            "Remove the file",
+            type="button",
+            id="remove",
+            hidden="",
+            class_="btn btn-sm btn-outline-secondary",
+        ),
         class_="field",
         data_key="file",
     )
     data = tags.fieldset(
         tags.legend("Data"),
         tags.div(fields(page.typed, key="data"), id="typed"),
-        [upload, ui.output_ui("pickers"), ui.output_ui("event_picker")] if page.columns else None,
+        [upload, *map(ui.output_ui, ("sheet_picker", "column_pickers", "event_pickers"))]
+        if page.columns
+        else None,
     )
     question = tags.fieldset(tags.legend("Question"), fields(page.fields))
     prior = tags.fieldset(

@@ -1,15 +1,18 @@
 """A page for each question."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
 from howsure.app.form import Field, Page, Values, prior_builder
-from howsure.core.parse import blame, parse_counts, parse_many_counts
+from howsure.core.counts import Counts
+from howsure.core.parse import blame, parse_counts, parse_many_counts, parse_whole
+from howsure.data.scores import typed_scores
 
 _COUNTS = Field("count", "Events", half=True), Field("size", "Trials", half=True)
 _CLAIM = Field("claim", "Claim", "", "Such as p < 2% or p > 90%.")
-_TAU = Field("tau", "How sure is sure enough", "95", kind="percent", slider=(50, 99.9, 0.1))
-_LEVEL = Field("level", "Interval", "95", kind="percent", slider=(50, 99.9, 0.1))
+_TAU = Field("tau", "How sure is sure enough", "95", kind="percent", slider=(50, 99, 1))
+_LEVEL = Field("level", "Interval", "95", kind="percent", slider=(50, 99, 1))
 _INTERVAL = Field(
     "interval",
     "Kind of interval",
@@ -51,9 +54,13 @@ _FRAUD = {
 _LAUNCHES = {"count": "6", "size": "9", "claim": "p > 50%", "prior_kind": "history"}
 
 
-@blame("data")
 def _one_rate(values: Values) -> dict[str, Any]:
-    return {"data": parse_counts(f"{values['count']}/{values['size']}")}
+    with blame("count"):
+        events = parse_whole(values["count"], "the events")
+    with blame("size"):
+        trials = parse_whole(values["size"], "the trials")
+    with blame("data"):
+        return {"data": Counts(events, trials)}
 
 
 @blame("data")
@@ -67,14 +74,14 @@ def _groups(values: Values) -> dict[str, Any]:
 
 @blame("data")
 def _batches(values: Values) -> dict[str, Any]:
-    batches = values["data"].split() or [""]
+    batches = [each.strip(",;") for each in re.split(r"\s+|[,;](?=\d+/)", values["data"].strip())]
     parse_many_counts(batches)
     return {"data": batches}
 
 
 def _scores(values: Values) -> dict[str, Any]:
-    labels = values["label"].split()
-    return {"scores": values["scores"].split()} | ({"label": labels} if labels else {})
+    labels = values["label"].replace(",", " ").split()
+    return {"scores": typed_scores(values["scores"])} | ({"label": labels} if labels else {})
 
 
 def _when(design: str, field: Field) -> Field:
@@ -145,7 +152,7 @@ _ALL = (
                 kind="choice",
                 choices={
                     "allow": "The failures it may have",
-                    "power": "Its chance of passing",
+                    "power": "Its chance of support",
                     "trials": "A given number of trials",
                     "looks": "Looks along the way",
                 },
@@ -153,14 +160,14 @@ _ALL = (
             _when("allow", Field("allow", "Outcomes that may go against the claim", "0")),
             _when(
                 "power",
-                Field("power", "Chance of passing", "80", kind="percent", slider=(50, 99, 1)),
+                Field("power", "Chance of support", "80", kind="percent", slider=(50, 99, 1)),
             ),
             _when("trials", Field("trials", "Trials in all", "100")),
             _when("looks", Field("looks", "Look after this many trials", "10, 20, 30")),
             _when(
                 "looks",
                 Field(
-                    "futility", "Give up when the chance of passing is under", "", "Such as 10%."
+                    "futility", "Give up when the chance of support is under", "", "Such as 10%."
                 ),
             ),
             Field("at", "True rates to try it at", "", "Such as 95%, 99%."),
@@ -191,11 +198,11 @@ _ALL = (
                 "Size the test by",
                 "power",
                 kind="choice",
-                choices={"power": "Its chance of passing", "trials": "A given number of trials"},
+                choices={"power": "Its chance of support", "trials": "A given number of trials"},
             ),
             _when(
                 "power",
-                Field("power", "Chance of passing", "80", kind="percent", slider=(50, 99, 1)),
+                Field("power", "Chance of support", "80", kind="percent", slider=(50, 99, 1)),
             ),
             _when("trials", Field("trials", "Trials in each group", "1000")),
             _BETTER,
@@ -260,7 +267,6 @@ _ALL = (
                 "Flag scores from",
                 "25",
                 kind="percent",
-                slider=(0, 100, 0.1),
                 when=("rule", ["threshold"]),
             ),
             Field(

@@ -17,8 +17,7 @@ from howsure.analyses.result import Result, TabularResult
 from howsure.app import uploads
 from howsure.app.layout import page_for
 from howsure.app.server import server
-from howsure.app.visitor import VISITORS, Upload
-from howsure.data.source import column_names
+from howsure.app.visitor import VISITORS
 from howsure.errors import InputError
 from howsure.files import NamedFile
 
@@ -49,12 +48,9 @@ async def upload(request: Request) -> Response:
             with file.path.open("wb") as saved:
                 async for chunk in request.stream():
                     if saved.tell() + len(chunk) > uploads.MOST_BYTES:
-                        raise uploads.too_large(
-                            f"The file is over {uploads.MOST_BYTES // 10**6} MB"
-                        )
+                        raise InputError(uploads.TOO_LARGE)
                     saved.write(chunk)
-            await visitor.run(partial(uploads.check_contents, file.path))
-            visitor.keep(Upload(file, await visitor.run(partial(column_names, file))))
+            visitor.keep(await visitor.run(partial(uploads.open_upload, file)))
         except (InputError, ClientDisconnect) as error:
             file.path.unlink(missing_ok=True)
             return PlainTextResponse(str(error), 400)

@@ -3,15 +3,16 @@
 import gzip
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, NoReturn
 
 import polars as pl
 
-from howsure.app.form import Field, Values
+from howsure.app.form import Field
 from howsure.data.count import count
-from howsure.data.source import distinct_values
+from howsure.data.source import column_names, distinct_values, sheet_names
 from howsure.errors import InputError, quoted
 from howsure.files import NamedFile
 
@@ -19,13 +20,16 @@ MOST_BYTES = 50 * 10**6
 MOST_UNPACKED_BYTES = 200 * 10**6
 MOST_PARQUET_ROWS = 5 * 10**6
 MOST_SEGMENTS = 100_000
+MOST_SHEETS = 30
+_THE_MOST = "the most that the app takes. The command line takes more."
+TOO_LARGE = f"The file is over {MOST_BYTES // 10**6} MB, {_THE_MOST}"
 LIMITS_IN_WORDS = f"CSV, Excel, Parquet or JSON Lines, up to {MOST_BYTES // 10**6} MB."
 
 EACH_ROW = "\N{EM DASH} each row \N{EM DASH}"
 _LABELS = {
     "outcome": "Outcome column, if a row is one trial",
     "events": "Or the column of event counts",
-    "trials": "and the column of trial counts",
+    "trials": "With the column of trial counts",
     "by": "Group by",
     "second_outcome": "Paired with this outcome column",
     "paired": "Or paired by this column of items",
@@ -41,13 +45,35 @@ _MISSING = {
 }
 
 
-def too_large(what: str) -> InputError:
-    return InputError(
-        f"{what}, the most that the app takes. The command line takes more.", option="file"
-    )
+class Upload(NamedTuple):
+    file: NamedFile
+    sheets: dict[str, list[str]]
+    """Each sheet's columns, the widest sheet first. A file without sheets has one, named ''."""
 
 
-def check_contents(path: Path) -> None:
+class NotReadyError(InputError):
+    """The visitor has a step still to take, and has done nothing wrong."""
+
+
+def no_file() -> NoReturn:
+    raise NotReadyError("Choose a file, or remove it to go back to typing.")
+
+
+def open_upload(file: NamedFile) -> Upload:
+    _check_contents(file.path)
+    sheets = {}
+    for name in sheet_names(file)[:MOST_SHEETS]:
+        with suppress(InputError):  # An empty sheet is not worth offering.
+            sheets[name] = column_names(file, sheet=name)
+    widest_first = dict(sorted(sheets.items(), key=lambda sheet: -len(sheet[1])))
+    return Upload(file, widest_first or {"": column_names(file)})
+
+
+def _too_large(what: str) -> InputError:
+    return InputError(f"{what}, {_THE_MOST}", option="file")
+
+
+def _check_contents(path: Path) -> None:
     """A small file can unpack to far more work than its size suggests."""
     with path.open("rb") as file:
         start = file.read(4)
@@ -72,62 +98,75 @@ def check_contents(path: Path) -> None:
             "The file is damaged or cut short. Save it again.", option="file"
         ) from None
     if size > MOST_UNPACKED_BYTES:
-        raise too_large(f"The file unpacks to over {MOST_UNPACKED_BYTES // 10**6} MB")
+        raise _too_large(f"The file unpacks to over {MOST_UNPACKED_BYTES // 10**6} MB")
     if rows > MOST_PARQUET_ROWS:
-        raise too_large(f"The file has over {MOST_PARQUET_ROWS:,} rows")
+        raise _too_large(f"The file has over {MOST_PARQUET_ROWS:,} rows")
 
 
 def picker_id(option: str) -> str:
     return f"pick_{option}"
 
 
+def sheet_pickers(sheets: Sequence[str]) -> list[Field]:
+    return [_picker("sheet", "Sheet", {name: name for name in sheets}, sheets[0])] * (
+        len(sheets) > 1
+    )
+
+
 def column_pickers(options: Sequence[str], columns: Sequence[str]) -> list[Field]:
     """A list per option, set to the column of that name if there is one."""
     by_name = {name.strip().lower(): name for name in columns}
     pickers = []
-    for option in options:
+    for option in filter(_LABELS.__contains__, options):
         choices = {"": "(none)"} | {name: name for name in columns}
         if option == "by" and "events" in options:
             choices[EACH_ROW] = "Each row of counts"
-        if option in _LABELS:
-            pickers.append(
-                Field(
-                    picker_id(option),
-                    _LABELS[option],
-                    by_name.get(option, ""),
-                    kind="choice",
-                    choices=choices,
-                )
-            )
-    return pickers
-
-
-def event_pickers(values: Sequence[str]) -> list[Field]:
-    events = {"": "1, true or yes"} | {value: value for value in values}
+        pickers.append(_picker(option, _LABELS[option], choices, by_name.get(option, "")))
     return [
-        Field(picker_id("event"), "What counts as an event", kind="choice", choices=events),
-        Field(picker_id("missing"), "What a blank outcome is", kind="choice", choices=_MISSING),
+        *pickers,
+        Field(picker_id("where"), "Keep only rows where", help="Such as region=north."),
     ]
 
 
-def reading_keywords(file: NamedFile, picked: Values) -> dict[str, Any]:
-    keywords: dict[str, Any] = {option: value for option, value in picked.items() if value}
-    if "outcome" not in keywords and "label" not in keywords:
+def event_pickers(values: Sequence[str]) -> list[Field]:
+    events = Field(
+        picker_id("event"),
+        "What counts as an event (--event)",
+        help="With none ticked: 1, true or yes.",
+        kind="several",
+        choices={value: value for value in values},
+    )
+    return [events, _picker("missing", "What a blank outcome is (--missing)", _MISSING, "")]
+
+
+def reading_keywords(file: NamedFile, picked: Mapping[str, Any]) -> dict[str, Any]:
+    keywords = {option: value for option, value in picked.items() if value}
+    if not keywords.keys() & {"outcome", "events", "score"}:
+        what = "the scores" if "score" in picked else "the outcome, or those of the counts"
+        raise NotReadyError(f"Pick the column of {what}.")
+    if not keywords.keys() & {"outcome", "label"}:
         keywords.pop("event", None)
         keywords.pop("missing", None)
     if second := keywords.pop("second_outcome", None):
         keywords["outcome"] = [keywords.get("outcome", second), second]
+    elif "second_outcome" in picked and "by" not in keywords:
+        raise NotReadyError("Pick the column to group by, or a second outcome column to pair with.")
+    segments = 0
     if keywords.get("by") == EACH_ROW:
         keywords["each_row"] = bool(keywords.pop("by"))
         segments = len(
-            count(file, each_row=True, events=keywords.get("events"), trials=keywords.get("trials"))
+            count(file, **{key: each for key, each in keywords.items() if key != "paired"})
         )
-    else:
-        segments = (
-            len(distinct_values(file, keywords["by"], most=MOST_SEGMENTS + 1))
-            if "by" in keywords
-            else 0
+    elif "by" in keywords:
+        segments = len(
+            distinct_values(
+                file, keywords["by"], most=MOST_SEGMENTS + 1, sheet=keywords.get("sheet")
+            )
         )
     if segments > MOST_SEGMENTS:
-        raise too_large(f"{quoted(file.shown_as)} has over {MOST_SEGMENTS:,} segments")
+        raise _too_large(f"{quoted(file.shown_as)} has over {MOST_SEGMENTS:,} segments")
     return keywords
+
+
+def _picker(option: str, label: str, choices: Mapping[str, str], chosen: str) -> Field:
+    return Field(picker_id(option), label, chosen, kind="choice", choices=choices)

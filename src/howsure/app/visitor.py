@@ -5,17 +5,12 @@ import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from howsure.analyses.result import Result
-from howsure.files import NamedFile
+from howsure.app.uploads import Upload
 
 _T = TypeVar("_T")
-
-
-class Upload(NamedTuple):
-    file: NamedFile
-    columns: list[str]
 
 
 class Visitor:

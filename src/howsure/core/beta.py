@@ -214,8 +214,9 @@ def _log_1_plus(e: Floats, log_rate: Floats, odds_against: Floats) -> Floats:
 
 def _excess(e: Floats, log_1_plus_e: Floats) -> Floats:
     """e - log(1 + e)."""
-    series = e * e * (1 / 2 - e * (1 / 3 - e * (1 / 4 - e / 5)))
-    return np.where(np.abs(e) < 2e-4, series, e - log_1_plus_e)
+    small = np.abs(e) < 2e-4
+    s = e * small
+    return np.where(small, s * s * (1 / 2 - s * (1 / 3 - s * (1 / 4 - s / 5))), e - log_1_plus_e)
 
 
 def _continued_fraction(a: Floats, b: Floats, x: Floats, y: Floats) -> Floats:

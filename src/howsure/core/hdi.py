@@ -10,6 +10,7 @@ from howsure.core.search import solve
 
 # The logit of the share of the tails that lies on the left. Past this, the interval meets an end.
 _MOST_LOPSIDED = 200.0
+_PROBES_EACH = 43
 
 
 def highest_density(betas: Betas, level: float) -> tuple[Floats, Floats, Bools]:
@@ -20,7 +21,7 @@ def highest_density(betas: Betas, level: float) -> tuple[Floats, Floats, Bools]:
         lower, upper, split = in_chunks(
             lambda index: _of_mixtures(betas.take(index), level),
             np.arange(betas.a.shape[1]),
-            size=max(20_000 // len(betas.a) ** 2, 1),
+            size=max(20_000 // (len(betas.a) * len(_probed(len(betas.a)))), 1),
         )
     central = split | ((betas.a == 1) & (betas.b == 1)).all(axis=0)
     if central.any():
@@ -111,10 +112,16 @@ def _of_mixtures(betas: Betas, level: float) -> tuple[Floats, Floats, Bools]:
     return expit(left), expit(right), _is_split(betas, left, right, height)
 
 
+def _probed(components: int) -> Ints:
+    """All of a stated prior's. Only a pooled grid has more, and there neighbours are much alike."""
+    return np.arange(0, components, 1 if components <= 200 else components // 12)
+
+
 def _is_split(betas: Betas, left: Floats, right: Floats, height: Floats) -> Bools:
     """Whether the density dips below `height` inside, or tops it outside, across any component."""
-    a, b = betas.a[:, None], betas.b[:, None]
-    z = np.linspace(-7, 7, 57)[:, None]
+    probed = Betas(*(part[_probed(len(betas.a)), None] for part in betas))
+    _, a, b = probed
+    z = np.linspace(-7, 7, _PROBES_EACH)[:, None]
     spread = np.sqrt(1 / a + 1 / b + np.where(z < 0, 1 / a**2, 1 / b**2))
     logits = np.log(a / b) + z * spread
     at = Point.at_logit(logits)
@@ -123,7 +130,7 @@ def _is_split(betas: Betas, left: Floats, right: Floats, height: Floats) -> Bool
     inside = (logits > left) & (logits < right)
     # A spike that holds next to nothing does not make a second piece.
     holds_mass = log_density + at.log_x + at.log_y + np.log(spread) > np.log(1e-7)
-    holds_mass &= betas.log_weight[:, None] > np.log(1e-7)
+    holds_mass &= probed.log_weight > np.log(1e-7)
     wrong = np.where(
         inside, log_density < height - 1e-6, (log_density > height + 1e-6) & holds_mass
     )

@@ -20,6 +20,9 @@ _LARGEST_T = 30.0
 _SMALLEST_T = 1e-7
 # How far below its peak the log posterior is followed.
 _DEPTH = 20.0
+# Larger t is followed much further, since it alone explains a new group that is far from the rest.
+FAR_DEPTH = 600.0
+_MOST_FAR_ROWS = 120
 _ZOOM_POINTS = 14
 _NODES_PER_ROW = 28, 600
 
@@ -31,6 +34,12 @@ class Hierarchy(NamedTuple):
     centre: Floats
     """logit(m)."""
     t: Floats
+
+    @property
+    def core(self) -> "Hierarchy":
+        """Without the nodes that matter only to a new group's far tails."""
+        kept = self.weight > self.weight.max() * np.exp(-_DEPTH - 2)
+        return Hierarchy(self.weight[kept], self.centre[kept], self.t[kept])
 
     @property
     def betas(self) -> Betas:
@@ -80,16 +89,24 @@ def _integrated(events: Ints, trials: Ints, spread: float, likelihood: LogLikeli
     (first,), (last,), _ = _zoom(row_masses, np.zeros(1), np.arcsinh([_LARGEST_T / unit]))
     count = int(np.clip((last - first) / 0.15, 20, 120))
     u = first + (last - first) * (np.arange(count) + 0.5) / count
+    low, high, peak = row_ranges(u)
+    deepest = peak.max() - FAR_DEPTH
+    while peak[-1] > deepest and len(u) < count + _MOST_FAR_ROWS:
+        further = u[-1] + (u[1] - u[0]) * np.arange(1, 25)
+        if not (further := further[unit * np.sinh(further) < _LARGEST_T]).size:
+            break
+        low, high, peak = np.hstack([[low, high, peak], row_ranges(further)])
+        u = np.append(u, further)
+    u, low, high, peak = (each[peak > deepest] for each in (u, low, high, peak))
     t = unit * np.sinh(u)
-    low, high, _ = row_ranges(u)
     # A row's Betas blend into a smooth density only if they are as close as they are wide.
     sizes = np.clip(np.ceil((high - low) / t), *_NODES_PER_ROW).astype(np.int64)
-    row = np.repeat(np.arange(count), sizes)
+    row = np.repeat(np.arange(len(u)), sizes)
     step = ((high - low) / sizes)[row]
     centre = low[row] + step * (np.arange(len(row)) - (np.cumsum(sizes) - sizes)[row] + 0.5)
     log_weight = log_posterior(centre, u[row]) + np.log(step)
     weight = np.exp(log_weight - log_weight.max())
-    kept = weight > np.exp(-_DEPTH - 2)
+    kept = log_weight - np.log(step) > peak[row] - _DEPTH - 2
     width = np.where(sizes[row] == _NODES_PER_ROW[1], np.maximum(t[row], step), t[row])
     return Hierarchy(
         weight[kept] / weight[kept].sum(), centre[kept], np.maximum(width[kept], _SMALLEST_T)

@@ -15,7 +15,7 @@ from howsure.core.arrays import Floats, Numbers, floats, log_sum
 from howsure.core.beta import Point, log_lower_tail
 from howsure.core.betas import Betas
 from howsure.core.counts import Counts
-from howsure.core.parse import exact_text, parse_number, parse_probability
+from howsure.core.parse import exact_text, parse_number, parse_positive, parse_probability
 from howsure.errors import InputError, quoted
 
 SMALLEST_SHAPE, LARGEST_SHAPE = 1e-3, 1e12
@@ -173,7 +173,7 @@ class Beta(BetaMixture):
             shapes = parse_number(alpha, "beta's alpha"), parse_number(beta, "beta's beta")
         elif alpha is None and beta is None and mean is not None and strength is not None:
             rate = parse_probability(mean, "beta's mean")
-            total = parse_number(strength, "beta's strength")
+            total = parse_positive(strength, "beta's strength")
             # 15 digits shed the rounding that would make 7% of 100 into 7.000000000000001.
             shapes = float(f"{rate * total:.15g}"), float(f"{(1 - rate) * total:.15g}")
         else:
@@ -202,7 +202,7 @@ def check_shapes(shapes: Sequence[float], source: str = "") -> None:
         )
 
 
-DEFAULT_PRIOR = BetaMixture((Component(1.0, 1.0, 1.0),), wording="uniform", unraised=((0.0, 0.0),))
+DEFAULT_PRIOR = BetaMixture((Component(1.0, 1.0, 1.0),), wording="default", unraised=((0.0, 0.0),))
 
 
 @np.errstate(invalid="ignore")

@@ -5,23 +5,37 @@ import numpy as np
 from howsure.core.arrays import CHUNK, Floats, in_chunks
 from howsure.core.beta import Point, log_kernel
 from howsure.core.betas import Betas
-from howsure.core.hierarchy import Hierarchy, shapes_at
+from howsure.core.hierarchy import FAR_DEPTH, Hierarchy, shapes_at
 from howsure.core.mixture import BetaMixture
 from howsure.core.sparse_fit import few_columns
 
 # A density that is right to this has tails, and posteriors, that are right to 1e-3.
 _TOLERANCE = 6e-4
-_MOST_COMPONENTS = 90
+_FAR_TOLERANCE = 0.02
+# The logit of one event in 1e12 trials.
+_FURTHEST_DATA = 28.0
+_MOST_COMPONENTS = 80
 _GRID_STEP = 0.08
-_SKETCH_SIZES = 14, 22
+_SKETCH_SIZES = 14, 22, 34
 _POLISH_STEPS = 24
 
 
 def new_group_prior(fit: Hierarchy) -> BetaMixture:
-    target = _Target(fit)
+    # Some tails fall faster than any Beta that is wide enough to fit the middle can follow.
+    for depth in (FAR_DEPTH, 100.0, 0.0):
+        best, miss = _fitted(_Target(fit, depth))
+        if miss <= 1.5:
+            break
+    weight, centre, t = best[:, np.argsort(-best[0])]
+    parts = np.log(weight / weight.sum()), *shapes_at(centre, t)
+    return BetaMixture.of(Betas(*(part[:, None] for part in parts)))
+
+
+def _fitted(target: "_Target") -> tuple[Floats, float]:
+    """Rows of weights, centres and widths, and the worst miss in units of what is allowed."""
     centre, t = target.candidates()
     columns = target.columns(centre, t)
-    # Components free to move do the work of three fixed ones, so sketch with a few and polish them.
+    # A component that is free to move does the work of three: sketch with a few, then polish them.
     for size in (*_SKETCH_SIZES, _MOST_COMPONENTS):
         chosen, weight, miss = few_columns(columns.T, target.values, size)
         best = np.array([weight, centre[chosen], t[chosen]])
@@ -31,42 +45,49 @@ def new_group_prior(fit: Hierarchy) -> BetaMixture:
             columns = np.vstack([columns, target.columns(*best[1:])])
         if miss <= 1:
             break
-    weight, centre, t = best[:, np.argsort(-best[0])]
-    parts = np.log(weight / weight.sum()), *shapes_at(centre, t)
-    return BetaMixture.of(Betas(*(part[:, None] for part in parts)))
+    return best, miss
 
 
 class _Target:
     """The density to match, on a grid of logits and in units of the error allowed at each."""
 
-    def __init__(self, fit: Hierarchy) -> None:
-        self.fit = fit
+    def __init__(self, fit: Hierarchy, depth: float) -> None:
+        self.whole, self.fit = fit, fit.core
         tight = fit.t <= 1.001 * fit.t.min()
         weight = fit.weight[tight] / fit.weight[tight].sum()
         self.middle = weight @ fit.centre[tight]
         variance = weight @ (fit.centre[tight] - self.middle) ** 2 + fit.t.min() ** 2
         # The spread of a new group's logit when the groups are as alike as they may be.
         self.narrowest = min(np.sqrt(variance), 0.7)
-        self.logits = self._grid()
-        self.at = Point.at_logit(self.logits)
-        self.cell: Floats = np.gradient(self.logits)
-        self.scale = self.cell
+        logits = self._grid()
+        cell: Floats = np.gradient(logits)
+        self.at, self.scale = Point.at_logit(logits), cell
         mass = fit.weight @ self.columns(fit.centre, fit.t)
-        # Accuracy is let go slowly in the far tails: to a tenth where a cell holds 1e-9.
+        # Accuracy is let go slowly in the tails. But data far out see only the tail's shape, so
+        # wherever data could lie it stays relative, down to `depth`.
         allowed = _TOLERANCE * (mass + np.sqrt(1e-5 * mass) + 1e-7)
-        self.scale, self.values = self.cell / allowed, mass / allowed
+        kept = mass > np.exp(30 - FAR_DEPTH)
+        fall = -np.log(np.where(kept, mass, 1))
+        relative = np.minimum(_FAR_TOLERANCE * np.maximum(fall / 25, 1) ** 1.5, 0.5) * mass
+        allowed = np.where(
+            (np.abs(logits) < _FURTHEST_DATA) & (fall < depth),
+            np.minimum(allowed, relative),
+            allowed,
+        )
+        self.logits, self.cell, self.at = logits[kept], cell[kept], Point.at_logit(logits[kept])
+        self.scale, self.values = cell[kept] / allowed[kept], mass[kept] / allowed[kept]
 
     def columns(self, centre: Floats, t: Floats) -> Floats:
         (densities,) = in_chunks(
             lambda a, b: (np.exp(log_kernel(a[:, None], b[:, None], self.at)),),
             *shapes_at(centre, t),
-            size=4 * CHUNK // len(self.logits),
+            size=4 * CHUNK // len(self.scale),
         )
         scaled: Floats = densities * self.scale
         return scaled
 
     def candidates(self) -> tuple[Floats, Floats]:
-        """The Beta with the whole's moments, and a lattice of those wide enough for the grid."""
+        """The Beta with the whole's moments, a lattice, and some nodes for the far tails."""
         fit = self.fit
         mean = fit.weight @ fit.centre
         overall = np.sqrt(fit.weight @ (fit.t**2 + (fit.centre - mean) ** 2))
@@ -76,7 +97,12 @@ class _Target:
         count = max(int(3 * np.log(widest / self.narrowest)), 14)
         centre, t = np.meshgrid(places, np.geomspace(0.4 * self.narrowest, widest, count))
         resolved = t >= self._spacing(centre)
-        return np.append(mean, centre[resolved]), np.append(overall, t[resolved])
+        far = np.flatnonzero(self.whole.t > fit.t[fit.weight.argmax()])[::5]
+        far = far[self.whole.t[far] >= self._spacing(self.whole.centre[far])]
+        return (
+            np.concatenate([[mean], centre[resolved], self.whole.centre[far]]),
+            np.concatenate([[overall], t[resolved], self.whole.t[far]]),
+        )
 
     @np.errstate(all="ignore")
     def polished(self, start: Floats) -> tuple[Floats, float]:
@@ -115,12 +141,13 @@ class _Target:
         return np.interp(logits, self.logits, self.cell)
 
     def _grid(self) -> Floats:
-        """Logits that are close together in the middle, and reach tails of 1e-9."""
+        """Logits that are close together in the middle, and reach any data and tails of 1e-9."""
         fit, unit = self.fit, 3 * self.narrowest
         depth = np.maximum(np.log(fit.weight / 1e-10), 0)
         a, b = shapes_at(fit.centre, fit.t)
         normal = fit.t * np.sqrt(2 * depth)
         ends = (fit.centre - normal - depth / a).min(), (fit.centre + normal + depth / b).max()
+        ends = min(ends[0], -_FURTHEST_DATA), max(ends[1], _FURTHEST_DATA)
         first, last = np.arcsinh((np.array(ends) - self.middle) / unit)
         steps = np.linspace(first, last, int((last - first) / _GRID_STEP) + 2)
         logits: Floats = self.middle + unit * np.sinh(steps)

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from howsure.core.arrays import Floats, Ints, floats
+from howsure.core.arrays import Bools, Floats, Ints, floats, in_chunks
 from howsure.core.beta import Point
 from howsure.core.pair_rule import Observed, PairRule
 from howsure.core.predictive import binomial_at_most, log_binomial
@@ -21,6 +21,7 @@ from howsure.core.search import first_true
 # The control's counts are followed out to tails of about 1e-15.
 _DEPTH = 34.0
 _ANCHORS, _DEGREE = 13, 9
+_FEWEST_INTERPOLATED = 160
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class PairDesign:
     baseline: float
     control_trials: int
     trials: int
+    negligible: float = 1e-17
+    """Counts of the control's that are less likely than this are left out."""
 
     def support_at(self, rates: Floats) -> Floats:
         """The chance of support at each true rate of the group."""
@@ -44,15 +47,30 @@ class PairDesign:
         reach = math.sqrt(2 * _DEPTH * n * at.x * at.y) + _DEPTH / 2
         counts = np.arange(max(int(n * at.x - reach), 0), min(int(n * at.x + reach) + 1, n) + 1)
         weight = np.exp(log_binomial(*floats(counts, n), at))
-        counts, weight = counts[weight > 1e-17], weight[weight > 1e-17]
-        if len(counts) <= 3 * _ANCHORS:
-            return weight, self._needed(counts, self._normal_guess(counts))
-        smooth, error = self._interpolated(counts)
+        counts, weight = counts[weight > self.negligible], weight[weight > self.negligible]
+        curve = self._interpolated(counts)
+        if curve is None:
+            return weight, self._by_halving(counts)
+        smooth, error = curve
         needed = np.ceil(smooth).astype(np.int64)
         # Only where the curve passes too near a whole number does the rule itself have to be asked.
         unsure = np.abs(smooth - np.round(smooth)) <= error
-        needed[unsure] = self._needed(counts[unsure], needed[unsure])
+        nearest = np.round(smooth[unsure]).astype(np.int64)
+        needed[unsure] = self._needed(counts[unsure], nearest, nearest)
         return weight, needed
+
+    def _by_halving(self, counts: Ints) -> Ints:
+        """What is needed never falls as the control does better, so neighbours bracket it."""
+        last, stride = len(counts) - 1, 2 ** max(len(counts).bit_length() - 3, 0)
+        needed, first = np.empty(len(counts), np.int64), np.append(np.arange(0, last, stride), last)
+        needed[first] = self._needed(
+            counts[first], 0, self.trials, self._normal_guess(counts[first])
+        )
+        while stride := stride // 2:
+            new = np.arange(stride, last, 2 * stride)
+            low, high = needed[new - stride], needed[np.minimum(new + stride, last)]
+            needed[new] = self._needed(counts[new], low, high - 1, (low + high + 1) // 2)
+        return needed
 
     def _good(self, rate: Floats) -> Point:
         return Point.at(rate) if self.rule.higher_is_better else Point.at(rate).mirrored
@@ -63,16 +81,19 @@ class PairDesign:
 
         return as_events(control, self.control_trials), as_events(group, self.trials)
 
-    def _needed(self, control: Ints, guess: Ints) -> Ints:
-        return first_true(
-            lambda group, index: (
-                self.rule.judge(*self._observed(control[index], group)).verdict == SUPPORTED
-            ),
-            0,
-            np.full(len(control), self.trials),
-            guess=guess,
-            batch=2,
-        )
+    def _needed(
+        self, control: Ints, low: Ints | int, high: Ints | int, guess: Ints | None = None
+    ) -> Ints:
+        def supports(group: Ints, index: Ints) -> Bools:
+            (verdict,) = in_chunks(
+                lambda theirs, ours: self.rule.judge(*self._observed(theirs, ours))[1:],
+                control[index],
+                group,
+                size=max(512 // self.rule.component_pairs, 4),
+            )
+            return np.asarray(verdict == SUPPORTED)
+
+        return first_true(supports, low + 0 * control, high, guess=guess, batch=1)
 
     def _normal_guess(self, control: Ints) -> Ints:
         theirs = (control + 0.5) / (self.control_trials + 1)
@@ -85,14 +106,15 @@ class PairDesign:
         return np.ceil(ours * self.trials).astype(np.int64)
 
     @np.errstate(all="ignore")
-    def _interpolated(self, counts: Ints) -> tuple[Floats, float]:
+    def _interpolated(self, counts: Ints) -> tuple[Floats, float] | None:
         """Where the probability crosses tau, as if counts were fractions; and an error bound."""
+        if len(counts) < _FEWEST_INTERPOLATED:
+            return None
         spread = (1 + np.cos(np.linspace(np.pi, 0, _ANCHORS))) / 2
         anchors = np.unique(counts[np.round(spread * (len(counts) - 1)).astype(np.int64)])
-        needed = self._needed(anchors, self._normal_guess(anchors))
-        rough = np.interp(counts, anchors, needed), np.inf
+        needed = self._needed(anchors, 0, self.trials, self._normal_guess(anchors))
         if needed.min() < 2 or needed.max() >= self.trials or len(anchors) < _ANCHORS:
-            return rough
+            return None
         steps = np.arange(-2, 2)
         observed = self._observed(np.repeat(anchors, len(steps)), (needed[:, None] + steps).ravel())
         both = [
@@ -101,7 +123,7 @@ class PairDesign:
         ]
         scores = ndtri(np.minimum(*both)).reshape(len(anchors), -1) - ndtri(self.rule.tau)
         if not (np.isfinite(scores).all() and (np.diff(scores) > 0).all()):
-            return rough
+            return None
         # Lagrange's formula for the step at which the score is zero, by four points and by three.
         gaps = scores[:, None, :] - scores[:, :, None]
         factors = np.where(gaps == 0, 1, scores[:, None, :] / gaps)
@@ -109,16 +131,17 @@ class PairDesign:
         coarser = factors[:, 1:, 1:].prod(axis=2) @ steps[1:]
         curve = np.polynomial.Chebyshev.fit(anchors, needed + crossing, _DEGREE)
         misfit = np.abs(curve(anchors) - needed - crossing).max() + np.abs(crossing - coarser).max()
-        return np.asarray(curve(counts)), float(20 * misfit + 1e-3)
+        return (np.asarray(curve(counts)), float(20 * misfit + 1e-3)) if misfit < 0.015 else None
 
 
 def fewest_per_group(
-    power_at: Callable[[int], float], power: float, start: int, most: int
+    power_at: Callable[[int], float], power: float, start: int, most: int, *, thorough_below: int
 ) -> int | None:
     """The fewest trials with that power, found from `start`.
 
     The power is jagged, with teeth up to a few times the square root of the size wide. So once a
-    crossing is found, that stretch below it is searched for an earlier one.
+    crossing is found, that stretch below it is searched for an earlier one: at every size up to
+    `thorough_below`, and otherwise at a spread of them.
     """
     known: dict[int, float] = {}
 
@@ -149,8 +172,8 @@ def fewest_per_group(
         reach = int(4 * math.sqrt(found)) + 8
         distances = (
             np.arange(1, reach + 1)
-            if found <= 400
-            else np.unique(np.linspace(1, reach, 16).astype(int))
+            if found <= thorough_below
+            else np.unique([*range(1, 4), *np.linspace(1, reach, 10).astype(int)])
         )
         earlier = [n for n in (found - distances).tolist() if n > 0 and score(n) >= 0]
         if not earlier:

@@ -30,6 +30,11 @@ class PairRule:
     higher_is_better: bool
     tau: float
 
+    @property
+    def component_pairs(self) -> int:
+        """The integrals in one probability."""
+        return len(self.prior.components) * len(self.control_prior.components)
+
     def posteriors(self, control: Observed, group: Observed) -> tuple[Betas, Betas]:
         return self.control_prior.betas.updated(*control), self.prior.betas.updated(*group)
 

@@ -20,6 +20,8 @@ _PROBED_Z = 0, 0.5, 1, 1.6, 2.2, 2.8, 3.5, 4.3, 5.2, 6.5
 
 def is_outlier(prior: Betas, events: Floats, trials: Floats) -> Bools:
     """Where a count is over 100 times likelier under the uniform prior than under `prior`."""
+    # A component this light cannot lift a chance anywhere near that bar.
+    prior = Betas(*(part[prior.log_weight[:, 0] > np.log(1e-19)] for part in prior))
     return -np.log1p(trials) - prior.log_predictive(events, trials) > math.log(_OUTLIER_ODDS)
 
 

@@ -34,6 +34,12 @@ def confirmed(verdict: Ints, second_opinion: Floats, tau: float) -> Ints:
     return np.where(plain_verdict(second_opinion, tau) == verdict, verdict, UNDECIDED)
 
 
+def is_withheld(judgement: Judgement, tau: float) -> Bools:
+    """Where the probability alone would have given a verdict."""
+    withheld: Bools = judgement.verdict != plain_verdict(judgement.probability, tau)
+    return withheld
+
+
 def raise_could_matter(probability: Floats, tau: float, smallest_shape: Floats) -> Bools:
     """Whether a verdict needs checking without the raise.
 

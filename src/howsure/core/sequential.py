@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,6 @@ DRIFT_ODDS = 100.0
 
 _BLOCK = 64
 _BLOCKS_AT_ONCE = 128
-_DRIFT_LOOKS = 96
-_CHANGES_PER_DOUBLING = 32
 
 
 @dataclass(frozen=True)
@@ -71,54 +70,49 @@ def strongest_drift(events: Floats, trials: Floats) -> Drift | None:
     It sets a model with one change, at a look drawn from a fixed prior, against the constant rate
     that fits best. That is at most the ratio against the true rate, so by Ville's inequality it
     reaches 100 in at most 1% of constant streams, however often it is checked.
+
+    The prior picks a size of block, 1, 2, 4... looks, and then a block's end. Each such change is
+    checked a few blocks later. No check depends on how many looks follow, so more data never take
+    a finding back.
     """
-    count = len(events)
-    if count < 2:
-        return None
-    # Half of the prior is on a thinned set of looks, which is all that earlier checks need to sum.
-    every = np.arange(1, count)
-    doublings = _CHANGES_PER_DOUBLING * math.log2(count) + 2
-    thinned = np.unique(
-        np.floor(2 ** (np.arange(doublings) / _CHANGES_PER_DOUBLING)).astype(np.int64)
+    found = []
+    for level in range(len(events).bit_length()):
+        size = 2**level
+        y, n = events[size - 1 :: size], trials[size - 1 :: size]
+        # Shorter stretches are checked more finely at the level below.
+        for later in range(4 if level else 1, min(8, len(y))):
+            ends, log_bf = in_chunks(
+                partial(_plain_changes, y, n, level, later), np.arange(len(y) - later)
+            )
+            if len(ends):
+                end = int(ends[log_bf.argmax()]) + 1
+                found.append(Drift(float(log_bf.max()), end * size - 1, (end + later) * size - 1))
+    return max(found, default=None)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _plain_changes(
+    events: Floats, trials: Floats, level: int, later: int, ends: Ints
+) -> tuple[Ints, Floats]:
+    """Those of a run of block ends where the evidence for a change is enough, and its log."""
+    before, whole = slice(ends[0], ends[-1] + 1), slice(ends[0] + later, ends[-1] + 1 + later)
+    y0, n0, y, n = events[before], trials[before], events[whole], trials[whole]
+    # Pearson's statistic bounds the log likelihood ratio, and rules nearly all of them out.
+    pearson = (y0 * n - y * n0) ** 2 * n / (n0 * (n - n0) * y * (n - y))
+    kept = np.flatnonzero(pearson > math.log(DRIFT_ODDS) + math.log(ends[0] + 1))
+    y0, n0, y, n, ends = y0[kept], n0[kept], y[kept], n[kept], ends[kept]
+    weight = (_prior_from(level + 1) - _prior_from(level + 2)) * (
+        _prior_from(ends + 1) - _prior_from(ends + 2)
     )
-    following = np.append(thinned[1:], 2 * thinned[-1])[thinned < count]
-    thinned = thinned[thinned < count]
-    weight = (_prior_from(every) - _prior_from(every + 1)) / 2
-    weight[thinned - 1] += (_prior_from(thinned) - _prior_from(following)) / 2
-
-    def evidence(changes: Ints, seen: int) -> Drift:
-        y, n = events[seen], trials[seen]
-        (each,) = in_chunks(
-            lambda look: (
-                np.log(weight[look])
-                + _log_sequence(events[look], trials[look])
-                + _log_sequence(y - events[look], n - trials[look]),
-            ),
-            changes - 1,
-        )
-        constant = xlogy(y, y / max(n, 1)) + xlogy(n - y, (n - y) / max(n, 1))
-        top = each.max()
-        return Drift(
-            float(top + np.log(np.exp(each - top).sum()) - constant),
-            int(changes[each.argmax()] - 1),
-            seen,
-        )
-
-    checks = np.unique(
-        [np.linspace(1, count - 1, _DRIFT_LOOKS), np.geomspace(1, count - 1, _DRIFT_LOOKS)]
-    ).astype(np.int64)
-    drift = max(
-        [
-            evidence(every, count - 1),
-            *(evidence(thinned[thinned <= seen], seen) for seen in set(checks.tolist())),
-        ]
-    )
-    return drift if drift.log_bf >= math.log(DRIFT_ODDS) else None
+    constant = xlogy(y, y / n) + xlogy(n - y, (n - y) / n)
+    log_bf = np.log(weight) + _log_sequence(y0, n0) + _log_sequence(y - y0, n - n0) - constant
+    enough = log_bf >= math.log(DRIFT_ODDS)
+    return ends[enough], log_bf[enough]
 
 
-def _prior_from(look: Ints) -> Floats:
-    """The prior chance that the change comes after this many looks or more."""
-    return np.asarray(1 / np.log2(look + 1))
+def _prior_from(number: Ints | int) -> Floats:
+    """The chance of this number or a larger one, under a very wide prior on 1, 2, 3..."""
+    return np.asarray(1 / np.log2(number + 1))
 
 
 def _log_sequence(events: Floats, trials: Floats) -> Floats:

@@ -16,7 +16,7 @@ from howsure.core.search import first_true
 MOST_AGAINST = 10**8
 """The most outcomes against the claim that a test sized by its power may allow."""
 
-_LARGEST_TAU = 1 - 1e-12
+_LARGEST_TAU = 1 - 1e-15
 
 
 def classical_trials(rule: Rule, against: int) -> int | None:

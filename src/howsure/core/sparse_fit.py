@@ -11,11 +11,12 @@ def few_columns(columns: Floats, target: Floats, most: int) -> tuple[Ints, Float
     Lawson and Hanson's non-negative least squares, stopped as soon as it is close enough. SciPy's
     runs to the end, which takes several times the columns.
     """
-    norms = np.maximum(np.linalg.norm(columns, axis=0), 1e-300)
+    largest = np.maximum(columns.max(axis=0), 1e-300)
+    norms = largest * np.maximum(np.linalg.norm(columns / largest, axis=0), 1)
     columns = columns / norms
     chosen, weights = np.empty(0, np.int64), np.empty(0)
     residual, basis = target, np.empty((len(target), 0))
-    for _ in range(8 * most):
+    for _ in range(4 * most):
         if np.abs(residual).max() <= 1 or len(chosen) >= min(most, len(target)):
             break
         gain = residual @ columns

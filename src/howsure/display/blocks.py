@@ -42,6 +42,8 @@ class Table:
     caption: str = ""
     text_columns: Sequence[int] = (0,)
     """The columns of words, set flush left. The others hold figures."""
+    on_screen: int | None = None
+    """How many of the rows a terminal shows. A page has room for them all."""
 
     @classmethod
     def of(

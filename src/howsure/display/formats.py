@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from decimal import Decimal
 
 _SMALLEST_SHOWN = 1e-6
 
@@ -24,7 +25,8 @@ def chance(probability: float, *beside: float) -> str:
         for each in beside
     ):
         decimals += 1
-    return f"{100 * probability:.{decimals}f}%"
+    # A half goes to even, so that a chance and its complement add up.
+    return f"{Decimal(f'{100 * probability:.{decimals + 6}f}'):.{decimals}f}%"
 
 
 def share(probability: float) -> str:
@@ -34,7 +36,7 @@ def share(probability: float) -> str:
 
 def setting(probability: float) -> str:
     """A level or threshold that the user chose: 90%, not 90.0%."""
-    digits = 4 - math.floor(math.log10(min(max(1 - probability, 1e-13), 0.1)))
+    digits = 4 - math.floor(math.log10(min(max(1 - probability, 1e-11), 0.1)))
     return f"{100 * probability:.{digits}g}%" if probability >= 1e-6 else f"{probability:.3g}"
 
 
@@ -51,7 +53,8 @@ def rate(value: float, width: float = 1.0) -> str:
 
 
 def span(low: float, high: float) -> str:
-    return f"{rate(low, high - low)} to {rate(high, high - low)}"
+    start = f"{100 * low:.3g}%" if 0 < low < _SMALLEST_SHOWN <= high else rate(low, high - low)
+    return f"{start} to {rate(high, high - low)}"
 
 
 def points(difference: float, width: float = 1.0) -> str:

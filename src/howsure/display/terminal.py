@@ -70,13 +70,17 @@ def _command(command: Command) -> list[str]:
 
 
 def _table(table: Table) -> list[str]:
-    rows = [[printable(cell) for cell in row] for row in (table.columns, *table.rows)]
+    rows = [
+        [printable(cell) for cell in row] for row in (table.columns, *table.rows[: table.on_screen])
+    ]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     # Names give way before figures do.
     over = sum(widths) + len(_GAP) * (len(widths) - 1) - WIDTH
     if over > 0 and 0 in table.text_columns:
+        room = widths[0] - over
         for row in rows:
-            row[0] = shortened(row[0], max(widths[0] - over, _NARROWEST_NAME))
+            # If the table cannot fit in any case, there is no use in maiming them.
+            row[0] = shortened(row[0], room if room >= _NARROWEST_NAME else 2 * _NARROWEST_NAME)
         widths[0] = max(_width(row[0]) for row in rows)
 
     def padded(column: int, cell: str) -> str:

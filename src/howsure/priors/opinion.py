@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from scipy.special import ndtri
 
 from howsure.core.arrays import Floats, Ints
 from howsure.core.beta import Point, lower_tail
@@ -12,8 +12,9 @@ from howsure.core.parse import Number, parse_probability, percent_text
 from howsure.core.search import solve
 from howsure.errors import InputError
 
-_LOG_LIMITS = np.log([SMALLEST_SHAPE, LARGEST_SHAPE])
-_NUDGE = 1e-6
+# Logs of shapes. The searches go past the limits, so that a refusal can say which is in the way.
+_SEARCHED = -9.0, 30.0
+_SEARCHED_PARTNERS = -40.0, 100.0
 
 
 def between(low: Number, high: Number, *, prob: Number = 0.9) -> BetaMixture:
@@ -71,34 +72,34 @@ def guess(
 def _through(low: float, under: float, high: float, over: float, words: str) -> BetaMixture:
     """The Beta with `under` below `low` and `over` above `high`.
 
-    Newton's method on the log shapes, aimed at the tails' normal scores, which are nearly linear.
+    Any first shape has one second shape that meets the near tail, and the far tail then shrinks as
+    the first grows. Both searches aim at normal scores, which are nearly linear in the log shapes.
     """
-    wanted = ndtri([under, over])
-    ends = Point(*map(np.array, zip(Point.at(low), Point.at(high).mirrored, strict=True)))
+    start, end = Point.at(low), Point.at(high)
+    if is_mirrored := low + high > 1:
+        start, under, end, over = end.mirrored, over, start.mirrored, under
+    near, far = ndtri(under), ndtri(over)
+    odds = float(start.log_x - start.log_y)
 
-    def misses(log_shapes: Floats) -> Floats:
-        shapes = np.exp(log_shapes)
-        missed: Floats = ndtri(lower_tail(shapes, shapes[:, ::-1], ends)) - wanted
-        return missed
+    def partner(log_a: Floats) -> Floats:
+        def near_miss(log_b: Floats, index: Ints) -> Floats:
+            return ndtri(lower_tail(np.exp(log_a[index]), np.exp(log_b), start)) - near
 
-    sd = (logit(high) - logit(low)) / -wanted.sum()
-    odds = logit(low) - wanted[0] * sd
-    log_shapes = np.clip(-np.log(expit([-odds, odds]) * sd * min(sd, 1)), *_LOG_LIMITS)
+        sd = np.minimum(np.exp(-log_a / 2) / np.sqrt(start.y), 1)
+        return _zero_of(near_miss, log_a - odds + near * sd, *_SEARCHED_PARTNERS, 1e-5 * sd)
+
+    def far_miss(log_a: Floats, _: Ints) -> Floats:
+        return far - ndtri(lower_tail(np.exp(partner(log_a)), np.exp(log_a), end.mirrored))
+
+    sd = (end.log_x - end.log_y - odds) / -(near + far)
     with np.errstate(all="ignore"):
-        for _ in range(100):
-            # Moving the mean is felt far more than moving the strength, so each has its own nudge.
-            nudges = _NUDGE * np.array([[min(np.exp(-log_shapes.min() / 2), 1), 0], [100, 100]])
-            here, *nudged = misses(np.vstack([log_shapes, log_shapes + nudges]))
-            step = np.linalg.lstsq(np.nan_to_num(nudged - here).T, np.nan_to_num(-here))[0] @ nudges
-            step /= max(np.abs(step).max() / 2, 1)
-            trials = np.clip(log_shapes + 0.5 ** np.arange(12)[:, None] * step, *_LOG_LIMITS)
-            errors = np.nan_to_num(np.abs(misses(trials)).max(axis=1), nan=np.inf)
-            if not errors.min() < np.abs(here).max():
-                break
-            log_shapes = trials[errors.argmin()]
-            if errors.min() < 1e-12:
-                break
-        return _checked(np.exp(log_shapes), np.abs(misses(log_shapes[None])).max() < 1e-7, words)
+        log_a = _zero_of(
+            far_miss, -np.log([start.y * sd * np.minimum(sd, 1)]), *_SEARCHED, np.array([1e-4])
+        )
+        a, b = np.exp(log_a), np.exp(partner(log_a))
+        misses = ndtri(lower_tail(a, b, start)) - near, ndtri(lower_tail(b, a, end.mirrored)) - far
+    shapes = np.concatenate([b, a] if is_mirrored else [a, b])
+    return _checked(shapes, np.abs(misses).max() < 1e-7, words)
 
 
 def _with_mode(mode: float, bound: float, under: float, over: float, words: str) -> BetaMixture:
@@ -114,35 +115,53 @@ def _with_mode(mode: float, bound: float, under: float, over: float, words: str)
         return lower_tail(b, a, at.mirrored) if bound > mode else lower_tail(a, b, at)
 
     wanted = over if bound > mode else under
-    grid = np.linspace(-30, _LOG_LIMITS[1] - np.log(max(mode, 1 - mode)), 240)
+    grid = np.linspace(-30, np.log(0.999 * LARGEST_SHAPE / max(mode, 1 - mode)), 240)
     tails = far_tail(grid)
-    if wanted > tails.max():
+    (crossings,) = np.nonzero(np.diff(tails >= wanted))
+    if not len(crossings):
+        limit = (
+            f"at most {100 * tails.max():.3g}%"
+            if wanted > tails.max()
+            else f"at least {100 * tails.min():.3g}%"
+        )
         side = "above" if bound > mode else "below"
         raise InputError(
-            f"No Beta fits {words}: with its peak there, at most {100 * tails.max():.3g}% can lie "
-            f"{side} {percent_text(bound)}. Move the bound or prob, or state a median instead."
+            f"No Beta fits {words}: with its peak there, {limit} lies {side} "
+            f"{percent_text(bound)}. Move the bound or prob, or state a median instead."
         )
     # The tail can grow before it shrinks. Of two fits, the sharper is the one that was meant.
-    last = min(int(np.flatnonzero(tails >= wanted)[-1]), len(grid) - 2)
-    root = _zero_of(lambda x: np.log(wanted / far_tail(x)), grid[last], grid[last + 1])
+    low, high = grid[crossings[-1]], grid[crossings[-1] + 1]
+    sign = 1 if tails[crossings[-1]] >= wanted else -1
+    root = _zero_of(
+        lambda x, _: sign * np.log(wanted / far_tail(x)),
+        np.array([low]),
+        low,
+        high,
+        np.array([1e-5]),
+    )
     return _checked(shapes(root)[:, 0], abs(far_tail(root)[0] / wanted - 1) < 1e-7, words)
 
 
-def _zero_of(rising: Callable[[Floats], Floats], low: float, high: float) -> Floats:
-    def secant(x: Floats, _: Ints) -> tuple[Floats, Floats, float]:
-        here, further = rising(x + np.array([0, _NUDGE]))[:, None]
-        return here, (further - here) / _NUDGE, 1e-7
+def _zero_of(
+    rising: Callable[[Floats, Ints], Floats], start: Floats, low: float, high: float, nudge: Floats
+) -> Floats:
+    """`solve`, with slopes from a `nudge`. A step under a tenth of that is the last."""
 
-    return solve(secant, np.array([(low + high) / 2]), low, high)
+    def with_slope(x: Floats, index: Ints) -> tuple[Floats, Floats, Floats]:
+        step = nudge[index]
+        here, further = rising(np.append(x, x + step), np.append(index, index)).reshape(2, -1)
+        return here, (further - here) / step, step / 10
+
+    return solve(with_slope, start, low, high, resolution=1e-12)
 
 
 def _checked(shapes: Floats, fits: bool, words: str) -> BetaMixture:
-    if not fits:
-        sharp = shapes.max() > 1e6
+    if not fits or shapes.min() < SMALLEST_SHAPE or shapes.max() > LARGEST_SHAPE:
+        sharp = shapes.max() > LARGEST_SHAPE
         raise InputError(
             f"No Beta with shapes from 0.001 to 1e12 fits {words}: the statement is too "
             f"{'precise' if sharp else 'vague'}. Move the two rates "
             f"{'further apart, or lower' if sharp else 'closer together, or raise'} prob."
         )
-    alpha, beta = np.clip(shapes, SMALLEST_SHAPE, LARGEST_SHAPE).tolist()
+    alpha, beta = shapes.tolist()
     return BetaMixture((Component(1.0, alpha, beta),), wording=words)

@@ -18,6 +18,7 @@ DEEPEST_NESTING = 10
 MOST_FITS = 10
 
 _FORMS: dict[str, tuple[Callable[..., BetaMixture | Pooled], str]] = {
+    "default": (lambda: DEFAULT_PRIOR, "default"),
     "uniform": (uniform, "uniform"),
     "jeffreys": (jeffreys, "jeffreys"),
     "beta": (beta, "beta(3, 97) or beta(mean=3%, strength=100)"),

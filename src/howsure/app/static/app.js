@@ -1,6 +1,9 @@
 // Keeps the address in step with the form, shows errors beside their fields, and sends uploads.
 const main = document.querySelector("main");
 const fileInput = document.getElementById("file");
+// The file that the page is about, whether or not the server has it.
+let fileName = fileInput && new URLSearchParams(location.search).get("file");
+let hasExamplePrior = "example" in main.dataset;
 
 function showFault(key, text, kind) {
   document.querySelectorAll(`.fault.${kind}`).forEach((note) => note.remove());
@@ -8,15 +11,16 @@ function showFault(key, text, kind) {
     ["aria-invalid", "aria-errormessage"].forEach((name) => input.removeAttribute(name));
   });
   if (!text) return;
-  const place = [`pick_${key}`, key, fileInput?.value ? "file" : "data"]
-    .map((each) => [...document.querySelectorAll("[data-key]")].find((box) => box.dataset.key === each))
-    .find((box) => box && !box.closest("[hidden]"));
+  const boxes = [...document.querySelectorAll("[data-key]")].filter((box) => !box.closest("[hidden]"));
+  const place = [`pick_${key}`, key, fileName ? "file" : "data"]
+    .map((each) => boxes.find((box) => box.dataset.key === each))
+    .find(Boolean);
   if (!place) return;
   const note = Object.assign(document.createElement("p"), { className: `fault ${kind}`, id: kind, textContent: text });
   note.setAttribute("role", "alert");
   place.append(note);
   place.closest("details")?.setAttribute("open", "");
-  place.querySelectorAll("input[type=text], input[type=file], textarea, select").forEach((input) => {
+  place.querySelectorAll("input:not([type=range]), textarea, select:not(#prior_kind)").forEach((input) => {
     input.setAttribute("aria-invalid", "true");
     input.setAttribute("aria-errormessage", kind);
   });
@@ -25,18 +29,24 @@ function showFault(key, text, kind) {
 function remember() {
   const query = new URLSearchParams({ page: main.dataset.page });
   document.querySelectorAll(".field .shiny-bound-input").forEach((input) => {
-    const isShown = input.closest("[data-display-if]")?.querySelector(".field").offsetParent !== null;
-    if (!input.id.startsWith("pick_") && (isShown || input.closest("details"))) query.set(input.id, input.value);
+    const isInUse = input.offsetParent !== null || input.closest("details");
+    if (isInUse && !input.id.startsWith("pick_")) query.set(input.id, input.value);
   });
+  if (fileName) query.set("file", fileName);
   history.replaceState(null, "", `?${query}`);
+}
+
+// While a file is meant, the typed data are out of play: a failed upload must not bring them back.
+function showFileState() {
+  if (!fileInput) return;
+  document.getElementById("typed").hidden = Boolean(fileName);
+  document.getElementById("remove").hidden = !fileName;
+  Shiny.setInputValue("file_state", fileName ? `${Date.now()}` : "");
 }
 
 async function send(file) {
   const address = `upload/${Shiny.shinyapp.config.sessionId}`;
-  let problem = null;
-  if (file && file.size > Number(main.dataset.mostBytes)) {
-    problem = `The file is over ${main.dataset.mostBytes / 1e6} MB, the most that the app takes. The command line takes more.`;
-  }
+  let problem = file?.size > Number(main.dataset.mostBytes) ? main.dataset.tooLarge : null;
   main.classList.add("waiting");
   try {
     const reply = await (file && !problem
@@ -47,26 +57,12 @@ async function send(file) {
     problem = "The file could not be sent. Reload the page and try again.";
   }
   main.classList.remove("waiting");
-  const inUse = Boolean(file) && !problem;
-  if (!inUse) fileInput.value = "";
-  document.getElementById("typed").hidden = inUse;
+  fileName = file?.name;
+  if (!file || problem) fileInput.value = "";
+  if (file && hasExamplePrior) $("#prior_kind").val("none").trigger("change");
   showFault("file", problem, "upload-fault");
-  Shiny.setInputValue("uploaded", inUse ? String(Date.now()) : "");
-}
-
-// The slider's library draws its own handle, which screen readers know nothing about.
-function describeSliders() {
-  document.querySelectorAll(".js-range-slider").forEach((input) => {
-    const attributes = {
-      role: "slider",
-      "aria-labelledby": `${input.id}-label`,
-      "aria-valuemin": input.dataset.min,
-      "aria-valuemax": input.dataset.max,
-      "aria-valuenow": input.value,
-    };
-    const line = input.parentElement.querySelector(".irs-line");
-    Object.entries(attributes).forEach(([name, value]) => line?.setAttribute(name, value));
-  });
+  showFileState();
+  remember();
 }
 
 const narrow = matchMedia("(max-width: 36rem)");
@@ -75,13 +71,24 @@ narrow.addEventListener("change", tellWidth);
 
 $(document).on("shiny:connected", () => {
   tellWidth();
+  showFileState();
+  if (fileName) showFault("file", `This link was made with ${fileName}. Choose that file again.`, "upload-fault");
   Shiny.setInputValue("page", main.dataset.page);
 });
-$(document).on("shiny:idle", describeSliders);
 $(document).on("shiny:disconnected", () => main.classList.add("waiting"));
+
+// A percentage has a slider and a box, and the box is the one that counts.
+$(document).on("input", ".percent [type=range]", ({ target }) => {
+  $(target).closest(".percent").find("[type=text]").val(target.value).trigger("change");
+});
+$(document).on("input", ".percent [type=text]", ({ target }) => {
+  $(target).closest(".percent").find("[type=range]").val(parseFloat(target.value));
+});
+
 // Waits a moment, so that fields that the change reveals are in the address too.
 let remembering;
-$(document).on("input change", ".field", () => {
+$(document).on("input change", ".field", ({ target }) => {
+  if (target.closest("[data-key=prior]")) hasExamplePrior = false;
   clearTimeout(remembering);
   remembering = setTimeout(remember, 200);
 });
