@@ -63,3 +63,17 @@ def test_a_failure_leaves_the_old_file_and_no_draft(save, tmp_path):
     with pytest.raises(InputError, match="it is an input"):
         write_table(TABLE, old, inputs=[old])
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_what_excel_has_no_number_for_is_text(tmp_path):
+    cells = [2**53 + 1, float("nan"), float("inf"), datetime.time(9, 30), 7]
+    write_table(pl.DataFrame({str(i): [cell] for i, cell in enumerate(cells)}), tmp_path / "a.xlsx")
+    sheet = pl.DataFrame(fastexcel.read_excel(tmp_path / "a.xlsx").load_sheet(0))
+    assert sheet.row(0) == ("9007199254740993", None, "inf", "09:30:00", 7)
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet", "xlsx"])
+def test_objects_are_written_as_text(tmp_path, counted, kind):
+    table = pl.DataFrame({"o": pl.Series([range(2)], dtype=pl.Object), "ok": [1]})
+    write_table(table, tmp_path / f"a.{kind}")
+    assert counted(tmp_path / f"a.{kind}", outcome="ok", by="o") == {"range(0, 2)": (1, 1)}

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
+from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from howsure.data.words import first_line
 from howsure.errors import InputError, quoted
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 TABLE_KINDS = ("csv", "parquet", "xlsx")
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
+_EXCEL_DIGITS = 15
 _FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r])"  # noqa: RUF001 (spreadsheets run the wide forms too)
 _NUMBER = r"^[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?%?$"
 
@@ -29,9 +32,10 @@ def write_table(
 
     target = checked_output(path, TABLE_KINDS, inputs)
     write = {".csv": _csv, ".parquet": _parquet, ".xlsx": _xlsx}[Path(path).suffix.lower()]
+    as_text = pl.col(pl.Object).map_elements(str, pl.String)
     with replacing(target) as draft:
         try:
-            write(table.lazy(), draft)
+            write(table.lazy().with_columns(as_text), draft)
         except pl.exceptions.PolarsError as error:
             raise InputError(
                 f"Cannot write {quoted(str(path))}: {first_line(error)}.", option="out"
@@ -63,8 +67,8 @@ def _xlsx(table: pl.LazyFrame, path: Path) -> None:
     import xlsxwriter
 
     names, flat = _flat(table)
-    zoned = pl.selectors.datetime(time_zone="*")
-    rows = flat.head(_EXCEL_ROWS + 1).with_columns(zoned.cast(pl.String)).collect()
+    no_cell_type = pl.selectors.datetime(time_zone="*") | pl.selectors.time()
+    rows = flat.head(_EXCEL_ROWS + 1).with_columns(no_cell_type.cast(pl.String)).collect()
     longest = max(
         (text.str.len_chars().max() or 0 for text in rows if text.dtype == pl.String), default=0
     )
@@ -81,19 +85,33 @@ def _xlsx(table: pl.LazyFrame, path: Path) -> None:
             )
     settings = {
         "constant_memory": True,
-        "nan_inf_to_errors": True,
         "default_date_format": "yyyy-mm-dd hh:mm:ss",
     }
     with path.open("wb") as file, xlsxwriter.Workbook(file, settings) as book:
         sheet = book.add_worksheet()
         # Left to itself, XlsxWriter makes formulas and links of some text.
         sheet.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
+        for kind in (int, float, Decimal):
+            sheet.add_write_handler(kind, _write_unless_it_fits)
         sheet.freeze_panes(1, 0)
         for position, name in enumerate(names):
             sheet.set_column(position, position, min(max(len(name) + 2, 12), 40))
         sheet.write_row(0, 0, names, book.add_format({"bold": True}))
         for number, row in enumerate(rows.iter_rows(), 1):
             sheet.write_row(number, 0, row)
+
+
+def _write_unless_it_fits(
+    sheet: Any, row: int, column: int, number: float | Decimal, *_: object
+) -> Any:
+    """Excel keeps 15 digits and has no infinity, so such numbers are text. NaN is a blank."""
+    if isinstance(number, float):
+        fits = math.isfinite(number)
+    else:
+        fits = len(Decimal(number).as_tuple().digits) <= _EXCEL_DIGITS
+    if fits:
+        return None
+    return 0 if math.isnan(number) else sheet.write_string(row, column, str(number))
 
 
 def _flat(table: pl.LazyFrame) -> tuple[list[str], pl.LazyFrame]:
