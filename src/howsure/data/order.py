@@ -1,6 +1,7 @@
 """Putting rows in the order of a column of numbers, dates or times, however they are written."""
 
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -24,28 +25,39 @@ _DATES = (
         for form in ("%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y")
     ),
     "%y-%m-%d",
-    "%y/%m/%d",
 )
 # Whole seconds come first, because Polars reads them much faster.
 _CLOCKS = ("%H:%M:%S", "%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
 _TIMES = ("", *(f" {clock}" for clock in _CLOCKS))
 _ZONED = ("%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M%#z", "%a, %d %b %Y %H:%M:%S %z")
 _MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%B %Y", "%B-%Y")
-_PERIOD = r"^\d{4}-?[WQ]\d{1,2}$"
+_COMPACT = ("%Y%m%d %H%M%S", "%Y%m%d %H%M%S%#z")
+_PERIODS = (r"^(?<y>\d{4})[- ]?[WQ](?<m>\d{1,2})$", r"^[WQ](?<m>\d{1,2})[- /](?<y>\d{4})$")
+_DAY, _MONTH, _YEAR = r"(?<d>0[1-9]|[12]\d|3[01])", r"(?<m>0[1-9]|1[0-2])", r"(?<y>(?:19|20)\d\d)"
+_SHORT_DAY, _SHORT_MONTH = (part.replace("0[1-9]", "0?[1-9]") for part in (_DAY, _MONTH))
+_DATES_LIKE_NUMBERS = (
+    rf"^{_SHORT_MONTH}\.{_YEAR}$",
+    rf"^{_YEAR}\.{_SHORT_MONTH}$",
+    rf"^{_DAY}\.{_MONTH}$",
+    rf"^{_SHORT_DAY}{_MONTH}{_YEAR}$",
+    rf"^{_SHORT_MONTH}{_DAY}{_YEAR}$",
+)
 
 
 def order_key(source: Source, column: Column, rows: pl.DataFrame) -> pl.Series:
     """Values that sort as the column's do. `rows` holds the column, and ROW if known."""
     values = rows[column.key]
-    if values.dtype.is_numeric() or values.dtype.is_temporal():
+    written = as_text(column.key, values.dtype)
+    rivals = _fitting(rows.head(1).select(written).to_series(), _DATES_LIKE_NUMBERS)
+    if values.dtype.is_numeric() or values.dtype.is_temporal() or values.dtype == pl.Enum:
         key = values.fill_nan(None) if values.dtype.is_float() else values
-        if not key.has_nulls():
-            return key
-    text = rows.select(as_text(column.key, values.dtype)).to_series()
-    whole = text.cast(pl.Int64, strict=False)
-    if not whole.has_nulls():
-        return whole
-    readings = _numbers(text, source.table.decimal_comma) or _moments(text) or _numbered(text)
+        if not key.has_nulls() and not (rivals and values.dtype.is_numeric()):
+            return key.to_physical() if values.dtype == pl.Enum else key
+    text = rows.select(written).to_series()
+    readings = [text.cast(pl.Int64, strict=False)]
+    if readings[0].has_nulls():
+        readings = _numbers(text, source.table.decimal_comma) or _moments(text) or _numbered(text)
+    readings += [_by_parts(text, pattern) for pattern in rivals]
     complete = [reading for reading in readings if not reading.has_nulls()]
 
     def start(index: int) -> str:
@@ -96,10 +108,13 @@ def _moments(text: pl.Series) -> list[pl.Series]:
     if text.head(1).str.contains(r"\dT\d|UTC$").item():
         text = text.str.replace("T", " ", literal=True) if "UTC" not in text[0] else text
         text = text.str.replace(" UTC", "Z", literal=True)
+    if text.head(1).str.contains(r":\d\d,\d").item():
+        text = text.str.replace(r"(:\d\d),", "${1}.")
     first = text.head(1)
     families = [
         *([date + time for time in _TIMES] for date in _DATES),
         list(_ZONED),
+        list(_COMPACT),
     ]
     readings = [
         _parsed(text, [*fitting, *forms])
@@ -109,10 +124,34 @@ def _moments(text: pl.Series) -> list[pl.Series]:
     for form in _MONTHS:
         if not readings and not _parsed("1 " + first, [f"%d {form}"]).has_nulls():
             readings.append(_parsed("1 " + text, [f"%d {form}"]))
+    if not readings and first.str.contains(r"^\p{L}+-\d\d$").item():
+        readings = _months_and_years(text)
     clocks = [f"%Y-%m-%d {clock}" for clock in _CLOCKS]
     if not readings and not _parsed("2000-01-01 " + first, clocks).has_nulls():
         readings.append(_parsed("2000-01-01 " + text, clocks))
     return readings
+
+
+def _months_and_years(text: pl.Series) -> list[pl.Series]:
+    """Jan-24 is how Excel writes a month. With more years than months, the 24 may be a day."""
+    months = _parsed("1 " + text, ["%d %B-%y"])
+    if months[0] is None:
+        return []
+    if months.dt.year().n_unique() <= months.dt.month().n_unique():
+        return [months]
+    return [months, _parsed("2000 " + text, ["%Y %B-%d"])]
+
+
+def _fitting(first: pl.Series, patterns: Sequence[str]) -> list[str]:
+    return [pattern for pattern in patterns if first.str.contains(pattern).item()]
+
+
+def _by_parts(text: pl.Series, pattern: str) -> pl.Series:
+    """The pattern's groups y, m and d as one number, which sorts as the date does."""
+    parts = text.str.extract_groups(pattern).struct.unnest().cast(pl.Int64)
+    worth = {"y": 10_000, "m": 100, "d": 1}
+    terms = (pl.col(name) * worth[name] for name in parts.columns)
+    return parts.select(pl.sum_horizontal(terms, ignore_nulls=False)).to_series()
 
 
 def _fits(first: pl.Series, form: str) -> bool:
@@ -137,9 +176,8 @@ def _parsed(text: pl.Series, forms: list[str]) -> pl.Series:
 
 def _numbered(text: pl.Series) -> list[pl.Series]:
     """Names such as 'lot 9' and 'lot 10', or weeks and quarters such as 2024-W05."""
-    if text.head(1).str.contains(_PERIOD).item():
-        parts = text.str.extract_groups(r"^(\d{4})-?[WQ](\d{1,2})$").struct.unnest().cast(pl.Int64)
-        return [parts.to_series(0) * 100 + parts.to_series(1)]
+    if periods := _fitting(text.head(1), _PERIODS):
+        return [_by_parts(text, periods[0])]
     stem = text[0].rstrip("0123456789")
     if stem == text[0] or any(map(str.isdigit, stem)):
         return []
