@@ -79,7 +79,7 @@ def test_totals_are_not_more_evidence(save, counted, notes, rows):
 def test_a_total_needs_its_label_and_its_sums(save, counted, notes):
     oil = HEADER + "Shell,1,10\nTotal,2,25\nEsso,1,10\n"
     assert counted(save(oil), by="site")["Total"] == (2, 25)
-    assert "'Total' (line 3) is not the sum" in notes(save(oil))["possible_total"]
+    assert "'Total' (line 3) was counted" in notes(save(oil))["possible_total"]
     assert counted(save(oil + "Total,4,45\n")) == (4, 45)
     unlabelled = save(HEADER + "a,1,10\nb,1,10\nc,1,10\n,3,30\n")
     assert counted(unlabelled) == (6, 60)
@@ -107,3 +107,44 @@ def test_a_count_column_can_also_make_the_segments(save, counted):
 
 def test_a_sum_past_the_limit_does_not_wrap_round(save, refusal):
     assert "1e12" in refusal(save(HEADER + "a,0,1000000000000\n" * 2))
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("a,0,50\nTotal Wine,0,50\nc,1,5\nd,4,35", (5, 140)),
+        ("Hub,0,50\nAll Terrain,0,50\nRim,2,50\nHub,1,50", (3, 200)),
+        ("Hub,0,50" + "\nAll Terrain,0,50" * 5, (0, 300)),
+        ("Hub,0,25\nRim,0,25\nAll Terrain,0,50\nHub,1,50", (1, 150)),
+        ("Good,1,10\nAverage,2,10\nPoor,3,10", (6, 30)),
+    ],
+)
+def test_names_that_only_sound_like_totals(save, counted, rows, expected):
+    assert counted(save(HEADER + rows)) == expected
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        "GRAND_TOTAL,4,40",
+        "Sum of lots,4,40",
+        "Combined,4,40",
+        "Ergebnis,4,40",
+        "All sites,4,40",
+        "Total,4,40\nAverage,2,20",
+    ],
+)
+def test_more_ways_to_sum_up(save, counted, last):
+    assert counted(save(f"{HEADER}a,1,10\nb,3,30\n{last}\n")) == (4, 40)
+
+
+@pytest.mark.parametrize(
+    "rows", ["a,1,10\nb,2,20\nX,3,30", ",3,30\na,1,10\nb,2,20", "a,1,10\nb,3,30\nAverage,2,20"]
+)
+def test_what_may_be_a_total_is_noted(save, notes, rows):
+    assert "delete it" in notes(save(HEADER + rows))["possible_total"]
+
+
+def test_a_filter_does_not_turn_a_total_into_data(save, refusal):
+    path = save(HEADER + "a,1,10\nb,2,20\nTotal,3,30\n")
+    assert "leaves none" in refusal(path, where=["site!=a", "site!=b"])

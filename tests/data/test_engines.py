@@ -155,3 +155,38 @@ def test_pandas_as_it_comes(counted, refusal):
     assert "Cannot read" in refusal(pd.concat([frame, frame], axis=1), outcome="ok")
     assert "no rows" in refusal(frame.head(0), outcome="ok")
     assert "--sheet" in refusal(frame, outcome="ok", sheet="a")
+
+
+def test_subtotals_of_only_some_groups(engine, counted):
+    rows = [("x", "a", 1, 10), ("x", "b", 2, 20), ("x", "Total", 3, 30), ("y", "c", 1, 5)]
+    names = ["g", "lot", "events", "trials"]
+    table = pl.DataFrame([*rows, ("Grand Total", None, 4, 35)], names, orient="row")
+    assert counted(engine(table)) == (4, 35)
+
+
+def test_a_pandas_index_is_a_column(counted):
+    counts = COUNTS.head(3).to_pandas()
+    pivot = counts.pivot_table(index="site", aggfunc="sum", margins=True)
+    assert counted(pivot, by="site") == {"a": (4, 40), "b": (2, 20)}
+    numbers = counts[["events", "trials"]].copy()
+    numbers.loc["Total"] = numbers.sum()
+    assert counted(numbers) == (6, 60)
+    assert list(numbers.columns) == ["events", "trials"]
+    log = pd.DataFrame({"ok": [1, 0]}, pd.to_datetime(["2024-02-01", "2024-01-01"]).rename("day"))
+    assert count_in_order(log, outcome="ok", order="day").events.tolist() == [0, 1]
+
+
+def test_an_ordered_categorical_keeps_its_order():
+    stage = pd.Categorical(["late", "start", "mid"], ["start", "mid", "late"], ordered=True)
+    log = pd.DataFrame({"stage": stage, "events": [2, 0, 1], "trials": 9})
+    assert count_in_order(log, order="stage").events.tolist() == [0, 1, 2]
+
+
+def test_the_repeated_hour_is_two_segments(counted):
+    hours = pd.date_range("2024-10-27", periods=4, freq="h", tz="Europe/Zurich")
+    assert list(counted(pd.DataFrame({"t": hours, "ok": 1}), outcome="ok", by="t")) == [
+        "2024-10-27",
+        "2024-10-27 01:00:00",
+        "2024-10-27 02:00:00+01:00",
+        "2024-10-27 02:00:00+02:00",
+    ]

@@ -18,7 +18,7 @@ from howsure.data.stream import count_in_order
 from howsure.data.write import write_table
 from howsure.errors import InputError
 
-NAMES = st.text("ab0é,;|\t\"'#=\n ", max_size=4)
+NAMES = st.text("ab0é,;|\t\"'#=\n ", max_size=4).filter(lambda name: not name.startswith("# "))
 
 
 @given(

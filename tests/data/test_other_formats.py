@@ -115,3 +115,23 @@ def test_sheet_names(save, tmp_path):
         book.add_worksheet("Lots")
     assert sheet_names(tmp_path / "b.xlsx") == ["Notes", "Lots"]
     assert sheet_names(save("ok\n1\n")) == sheet_names([1, 0]) == []
+
+
+def test_a_folder_is_read_by_its_files_contents(tmp_path, counted):
+    for name in ("a.parquet", "c.parq", "000000_0"):
+        LOG.write_parquet(tmp_path / name)
+    (tmp_path / "README").write_text("Three parts")
+    assert counted(tmp_path, outcome="ok") == (9, 12)
+
+
+def test_merged_cells_make_no_blank_segment(tmp_path, counted, refusal):
+    path = tmp_path / "b.xlsx"
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A3", ["g", "at", "ok"])
+        sheet.merge_range("A4:A5", "x")
+        clock = book.add_format({"num_format": "hh:mm"})
+        sheet.write_column("B4", [datetime.time(9, 30), datetime.time(0)], clock)
+        sheet.write_column("C4", [1, 0])
+    assert "'g' has merged cells (row 4 " in refusal(path, outcome="ok", by="g")
+    assert counted(path, outcome="ok", by="at") == {"00:00:00": (0, 1), "09:30:00": (1, 1)}

@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import polars as pl
 import pytest
@@ -126,6 +128,15 @@ def test_a_filter_can_set_aside_unreadable_rows(save, counted, notes):
         ("id,ok\n1,pass\n2,fail\n3,pass\nTotal,3\n", "pass", (2, 3)),
         ("shop,ok\nShell,1\nEsso,1\nTotal,1\n", None, (3, 3)),
         ("shop,ok\nTotal,0\nEsso,1\nTotal,1\n", None, (2, 3)),
+        ("id,ok\nTotal,1\n1,1\n2,0\n", None, (1, 2)),
+        ("id,ok\n1,1\n2,0\nTotal,1\nAverage,0.5\n", None, (1, 2)),
+        ("kind,ok\ntheft,0\nglass,1\ntheft,0\ntotal loss,1\n", None, (2, 4)),
+        ("id,ok\n1,pass\nID,OK\n2,fail\n", "pass", (1, 2)),
+        ("ok\n1\nok\n0\n", None, (1, 2)),
+        ("ok\npass;\nfail;\nfail\n", "fail", (2, 3)),
+        ("id,ok\n1,pass\n2,fail\n\x1a", "pass", (1, 2)),
+        ("ok\r\npass\r\nfail\r\n\x1a", "pass", (1, 2)),
+        ('id,ok\n"# of runs",pass\n# 2,fail\n', "pass", (1, 2)),
         ("id,ok\n1,pass\nid,ok\n2,fail\n", "pass", (1, 2)),
     ],
 )
@@ -180,3 +191,41 @@ def test_what_is_no_sequence_of_outcomes(refusal, given):
 )
 def test_options_that_do_not_go_together(save, refusal, options):
     assert "--" in refusal(save(MIXED), **options)
+
+
+def test_each_of_several_logs_may_end_in_a_total(save, counted):
+    save("id,ok\n1,1\n2,0\nTotal,1\n", "a.csv")
+    last = save("id,ok\n3,0\n4,1\nTotal,1\n", "b.csv")
+    assert counted(last.with_name("*.csv"), outcome="ok") == (2, 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        *((f"r\npass\n{cell}\nfail\n", "blank") for cell in ("None", "#REF!", "#VALUE!", "NaT")),
+        ("r\npass\n0.4\nfail\n", "'0.4' in 'r' (line 3)"),
+        ("r\npass\nr\nfail\n", "(line 3) could be an outcome or a repeat of the header"),
+        ("id,r\n1,pass\n# remark, ok\n2,fail\n", "Line 3 of"),
+    ],
+)
+def test_junk_is_no_non_event(save, refusal, text, says):
+    assert says in refusal(save(text), outcome="r", event="fail")
+
+
+def test_none_is_an_outcome_only_in_lower_case_or_as_the_event(counted, notes):
+    assert "not 'none'" in notes(["dent", "none"], event="dent")["event"]
+    assert counted(["dent", "None"], event="None") == (1, 2)
+
+
+def test_quotes_after_a_space_far_down(save, counted):
+    path = save("id,r\n" + "a,pass\n" * 1500 + 'b, "fail"\nc,fail\n')
+    assert counted(path, outcome="r", event="fail") == (2, 1502)
+
+
+def test_other_things_that_python_users_pass(counted, refusal):
+    rows = [{"r": 1, "g": "a"}, {"r": 0}]
+    assert counted(rows, outcome="r", by="g") == {"": (0, 1), "a": (1, 1)}
+    assert "not a list" in refusal(rows, outcome=["r"])
+    assert "no value to keep" in refusal(rows, outcome="r", where={"g": []})
+    assert "polars.read_csv" in refusal(io.StringIO("r\n1\n"), outcome="r")
+    assert "give a pattern" in refusal(["a.csv", "b.csv"], outcome="r")

@@ -50,3 +50,9 @@ def test_a_system_that_never_has_the_event(save):
 )
 def test_items_that_do_not_pair_up(save, refusal, text, options, says):
     assert says in refusal(save(text), read_paired, **options)
+
+
+@pytest.mark.parametrize("rows", ["pass,1\nfail,0\n", "pass,1\npass,1\n", "pass,ok\nfail,bad\n"])
+def test_columns_coded_differently(save, refusal, rows):
+    path = save("a,b\n" + rows)
+    assert "never occurs in 'b'" in refusal(path, read_paired, outcome=["a", "b"], event="pass")

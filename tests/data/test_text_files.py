@@ -204,3 +204,35 @@ def test_pickers(save):
     assert column_names(path) == ["id", "site", "ok"]
     assert distinct_values(path, "site") == ["a", "b", "c"]
     assert distinct_values(path, "site", most=2) == ["a", "b"]
+
+
+@pytest.mark.parametrize("text", ['ok\n""\n1\n0\n', 'ok\r\n1\r\n0\r\n""\r\n', 'ok\n1,\n0\n""\n\n'])
+def test_a_quoted_blank_at_either_end_is_a_blank(save, refusal, text):
+    assert "1 row has a blank" in refusal(save(text), outcome="ok")
+
+
+def test_each_file_of_one_column_may_end_in_empty_lines(save, counted):
+    save("ok\n1\n0\n\n", "a.csv")
+    assert counted(save("ok\n\n1\n\n", "b.csv").with_name("*.csv"), outcome="ok") == (2, 3)
+
+
+def test_redirected_input_is_an_input(save, monkeypatch):
+    path = save("ok\n1\n")
+    with path.open() as file:
+        monkeypatch.setattr(sys, "stdin", file)
+        assert path.samefile(*count("-", outcome="ok").origin.paths)
+
+
+@pytest.mark.parametrize("rows", ["a,1,1,200,\nb,2,300,\n", "a,1,1,200,\nb,2,1,300,\n"])
+def test_a_blank_pushed_out_by_a_comma(save, refusal, rows):
+    assert "5 fields on line 2 " in refusal(save("lot,events,trials,note\n" + rows))
+
+
+def test_ditto_marks_are_noted(save, notes):
+    path = save('shop,ok\nLee,0\n",1\n",0\nNg,1\n')
+    assert "line 3" in notes(path, outcome="ok")["joined_lines"]
+
+
+def test_two_encodings_in_one_file(save, refusal):
+    path = save("s,ok\nZürich,1\n".encode() + "Zürich,0\n".encode("cp1252"))
+    assert "one encoding" in refusal(path, outcome="ok", by="s")

@@ -1,5 +1,6 @@
 """Rows that hold counts already: a column of events and a column of trials."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,15 +8,17 @@ import polars as pl
 
 from howsure.core.counts import MOST_TRIALS
 from howsure.core.note import Note
+from howsure.data.labels import SUMMARY_LABEL, is_mean
 from howsure.data.numbers import in_doubt, written_counts
 from howsure.data.options import missing_rule
 from howsure.data.outcomes import blanks_error, blanks_note
 from howsure.data.source import KEPT, Query, Source
+from howsure.data.stray_rows import leave_out_repeated_headers
 from howsure.data.table import BLANKS, ROW, WEIGHT, Column, as_text
 from howsure.data.totals import (
     Labelled,
     Sums,
-    leave_out_repeated_headers,
+    possible_total_note,
     total_label,
     totals_among,
     totals_note,
@@ -47,13 +50,14 @@ class CountRows:
             text = f"Events are from {quoted(events.name)} and trials from {quoted(trials.name)}."
             source.notes.insert(0, Note("event", text))
         survey = self._survey()
-        if survey["unread"] and leave_out_repeated_headers(source, events, self._unread_cells()):
+        if survey["unread"] and leave_out_repeated_headers(source):
             survey = self._survey()
         if survey["labelled"]:
             survey = self._leave_out_totals(survey)
-        elif survey["last_is_sum"] and survey["rows"] > 3 and source.table.ordered:
-            text = "The last row is the sum of the others. It has no label, so it was counted."
-            source.notes.append(Note("possible_total", text))
+        for end in ("first", "last"):
+            if survey[f"{end}_is_sum"] and survey["rows"] > 2 and source.table.ordered:
+                text = f"The {end} row is the sum of the others. If it is a total, delete it."
+                source.notes.append(Note("possible_total", text))
         source.check_kept(survey["kept"], survey["rows"])
         if survey["faults"]:
             self._judge_faults(survey["kept"])
@@ -99,42 +103,41 @@ class CountRows:
                 labelled=_LABEL.count(),
                 plain_events=_Y.filter(plain).sum(),
                 plain_trials=_N.filter(plain).sum(),
+                plain_rows=pl.col(WEIGHT).filter(plain).sum(),
+                first_is_sum=(2 * _Y.first() == _Y.sum()) & (2 * _N.first() == _N.sum()),
                 last_is_sum=(2 * _Y.last() == _Y.sum()) & (2 * _N.last() == _N.sum()),
             )
         ).row(0, named=True)
-
-    def _unread_cells(self) -> pl.DataFrame:
-        cell = self._events.values.cast(pl.String).str.strip_chars()
-        return self._collect(
-            lambda rows: rows.filter(_Y.is_null(), cell == self._events.name).select(cell).head(1)
-        )
 
     def _labelled_rows(self) -> list[Labelled]:
         def query(rows: pl.LazyFrame) -> pl.LazyFrame:
             before = [
                 pl.when(_LABEL.is_null()).then(each).fill_null(0).cum_sum().name.suffix("_before")
-                for each in (_Y, _N)
+                for each in (_Y, _N, pl.col(WEIGHT))
             ]
-            return rows.select(ROW, _LABEL, _Y, _N, *before).drop_nulls(["label", EVENTS, TRIALS])
+            labelled = rows.select(ROW, _LABEL, _Y, _N, *before)
+            return labelled.filter(_LABEL.is_not_null(), _Y.is_finite(), _N.is_finite())
 
         return [
-            Labelled(row, label, Sums(y, n), Sums() if row is None else Sums(*before))
+            Labelled(row, label, Sums(y, n, 1), Sums() if row is None else Sums(*before))
             for row, label, y, n, *before in self._collect(query).iter_rows()
         ]
 
     def _leave_out_totals(self, survey: dict[str, Any]) -> dict[str, Any]:
         """Returns the survey of the rows that are left."""
         source, labelled = self._source, self._labelled_rows()
-        totals = totals_among(labelled, Sums(survey["plain_events"], survey["plain_trials"]))
+        plain = Sums(survey["plain_events"], survey["plain_trials"], survey["plain_rows"])
+        totals = totals_among(labelled, plain)
         if totals:
             if totals[0].row is None:
-                marks = [f"{each.label} {each.counts.trials:.0f}" for each in totals]
+                marks = [f"{each.label} {int(each.counts.trials)}" for each in totals]
                 is_total = pl.format("{} {}", _LABEL, _N.cast(pl.Int64, strict=False)).is_in(marks)
             else:
                 is_total = pl.col(ROW).is_in([each.row for each in totals])
             self._is_data = ~is_total.fill_null(False)
             left = self._survey()
-            if survey["kept"] and not left["kept"]:
+            asked = (each.value for _, each in source.conditions if each.keep)
+            if not left["kept"] and any(re.search(SUMMARY_LABEL, value) for value in asked):
                 # --where asks for the totals themselves.
                 self._is_data = pl.lit(True)
                 return survey
@@ -144,10 +147,9 @@ class CountRows:
             )
         left_out = set(totals)
         for each in reversed(labelled):
-            if "total" in each.label.lower() and each not in left_out:
-                row = f"{quoted(each.label)}{source.at(each.row)}"
-                text = f"The row {row} is not the sum of the others, so it is data."
-                source.notes.append(Note("possible_total", text))
+            closing_mean = is_mean(each.label) and each.before == plain
+            if ("total" in each.label.lower() or closing_mean) and each not in left_out:
+                source.notes.append(possible_total_note(source, each.label, each.row))
                 break
         return survey
 

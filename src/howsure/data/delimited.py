@@ -3,14 +3,14 @@
 import csv
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 
 import polars as pl
 
+from howsure.core.note import Note
 from howsure.data.header import (
     HEAD_ROWS,
     Cells,
@@ -21,11 +21,13 @@ from howsure.data.header import (
     width,
 )
 from howsure.data.local import LONGEST_LINE, Workspace, first_bytes, not_text
-from howsure.data.table import ROW, Table, Wanted, check_width, key, without_empty_rows
+from howsure.data.table import ROW, Table, Wanted, check_width, folded, key, without_empty_rows
 from howsure.errors import InputError, quoted
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 2**20
+_REMARK = r"^# +[^\d\s]"
+_SPLIT_NUMBER = re.compile(r"[01],\d+|\d{1,3},\d{3}|\d+,\d+%")
 _ZLIB = (b"x\x01", b"x^", b"x\xda")
 
 # Polars reads several chunks ahead for each core. At its own size of chunk that is over 400 MiB on
@@ -61,12 +63,15 @@ class DelimitedTable(Table):
         self._separator, self._top = layout.separator, layout.body
         self._skipped = layout.header + layout.lines
         # Trailing separators make more fields than there are names.
-        usual = Counter(map(len, self._top)).most_common(1)
-        self._fields = max(len(names), usual[0][0] if usual else 0)
+        full = (len(cells) for cells in self._top if len(cells) >= len(names))
+        self._fields = min(full, default=len(names))
         check_width(label, self._fields)
         self.decimal_comma = layout.separator == ";"
         self.gaps_are_blanks = len(names) == 1
         super().__init__(label, names, pl.LazyFrame(), title_notes(layout.head[: layout.header]))
+        self.notes += _ditto_notes(layout)
+        if self._fields > len(layout.head[layout.header]) and layout.separator == ",":
+            self._refuse_split_numbers(layout, wanted)
         self._rows = self._scan(path, self._skipped)
         # Polars would keep quotes after a space in the value, and take x^ for the mark of zlib.
         spaced_quote = re.compile(re.escape(layout.separator) + ' +"(?!")')
@@ -88,16 +93,33 @@ class DelimitedTable(Table):
             super().recover(error)
         self._tidy()
 
+    def _refuse_split_numbers(self, layout: _Layout, wanted: Wanted) -> None:
+        """A last separator in every row may be a blank that the comma of 0,25 pushed out."""
+        options = {folded(name): option for option, name in wanted}
+        used = [options.get(folded(name)) for name in self.names]
+        for position, option in enumerate(used[:-1]):
+            if option in ("score", "events", "trials") and not used[position + 1]:
+                pairs = (",".join(cells[position : position + 2]) for cells in self._top)
+                if all(map(_SPLIT_NUMBER.fullmatch, pairs)):
+                    line = layout.head.index(self._top[0], self._skipped) + 1
+                    raise self._too_many(line, self._top[0])
+
     def _scan(self, path: Path, skipped: int) -> pl.LazyFrame:
         keys, all_rows, progress = self.keys, self.gaps_are_blanks, self._workspace.progress
         schema = {key(position): pl.String for position in range(self._fields)}
-        unnamed = list(schema)[len(keys) :]
+        unnamed, tidied = list(schema)[len(keys) :], self._tidied
 
         def checked(batch: pl.DataFrame) -> pl.DataFrame:
             if any((batch[name].str.strip_chars() != "").any() for name in unnamed):
                 raise pl.exceptions.ComputeError("a row has more fields than the header")
             if batch.height:
                 progress.stage = f"{batch[ROW][-1]:,} rows"
+            first = batch[keys[0]]
+            # Remarks and blanks sort before '$', so one glance clears most batches of both.
+            if not first.has_nulls() and str(first.min()) >= "$":
+                return batch
+            if not tidied and first.str.contains(_REMARK).any():
+                raise pl.exceptions.ComputeError("a row may be a remark")
             return batch if all_rows else without_empty_rows(batch)
 
         rows = pl.scan_csv(
@@ -135,12 +157,15 @@ class DelimitedTable(Table):
         columns = len(self.names)
         line, doubtful, last_may_be_blank = self._skipped + 1, None, False
         with self._path.open(encoding="utf-8-sig", newline="\n") as file:
-            lines = islice(file, self._skipped, None)
+            lines, as_written = tee(islice(file, self._skipped, None))
             reader = csv.reader(
                 lines, delimiter=self._separator, skipinitialspace=True, strict=True
             )
             try:
                 for cells in reader:
+                    start, *_ = islice(as_written, self._skipped + reader.line_num + 1 - line)
+                    if start[0] == "#" and re.match(_REMARK, start):
+                        raise self._remark(line, start)
                     if len(cells) > columns and (reach := width(cells)) >= columns:
                         if reach > columns:
                             raise self._too_many(line, cells[:reach])
@@ -151,7 +176,7 @@ class DelimitedTable(Table):
                     # A last separator is harmless, unless a blank value was pushed behind it.
                     if doubtful and last_may_be_blank:
                         raise self._too_many(*doubtful)
-                    yield cells[:columns] if any(cells) else ()
+                    yield cells[:columns] if any(cells) or len(cells) == 1 else ()
                     line = self._skipped + reader.line_num + 1
                     if not line % 2**16:
                         self._workspace.progress.stage = f"checking line {line:,}"
@@ -161,12 +186,31 @@ class DelimitedTable(Table):
                     'not end with one. Close it, and write a mark inside a value twice ("").'
                 ) from None
 
+    def _remark(self, line: int, text: str) -> InputError:
+        return InputError(
+            f"Line {line} of {self.label} looks like a remark: {quoted(text.strip())}. Move it "
+            "above the header. If it is data, put its first value in quotation marks."
+        )
+
     def _too_many(self, line: int, cells: Cells) -> InputError:
         return InputError(
             f"There are {len(cells):,} fields on line {line} of {self.label}, but the header names "
             f"{len(self.names):,}: {quoted(self._separator.join(cells))}. Put quotation marks "
             f"around a value that holds {quoted(self._separator)}, or name every column."
         )
+
+
+def _ditto_notes(layout: _Layout) -> list[Note]:
+    """Two lone quotation marks make one value of all that is between them."""
+    edges = {layout.separator, "\n"}
+    for line, cells in enumerate(layout.head, 1):
+        if any("\n" in cell and {cell[0], cell[-1]} <= edges for cell in cells):
+            text = (
+                f"A quotation mark on line {line} joins the lines up to the next mark into one "
+                "row. If it is a ditto mark, write the value out."
+            )
+            return [Note("joined_lines", text)]
+    return []
 
 
 def _first_lines(path: Path) -> list[str]:

@@ -7,15 +7,20 @@ from pathlib import Path
 import polars as pl
 
 from howsure.data.delimited import DelimitedTable
-from howsure.data.local import Workspace, as_utf8, first_bytes, unzipped, with_plain_name
-from howsure.data.table import ROW, Table, Wanted, folded, table_of
+from howsure.data.local import (
+    Workspace,
+    as_utf8,
+    first_bytes,
+    is_parquet,
+    unzipped,
+    with_plain_name,
+)
+from howsure.data.table import ROW, ROWS_PER_FILE, Table, Wanted, folded, table_of
 from howsure.data.words import some_of
 from howsure.errors import InputError, quoted
 
-_PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*["}]')
-_ROWS_PER_FILE = 2**32
 
 
 def read_files(
@@ -30,14 +35,13 @@ def read_files(
     def read(path: Path, label: str) -> Table:
         named_json = not {".jsonl", ".ndjson"}.isdisjoint(map(str.lower, path.suffixes))
         path = unzipped(path, workspace)
-        mark = first_bytes(path)
-        if mark.startswith(_WORKBOOKS):
+        if first_bytes(path).startswith(_WORKBOOKS):
             from howsure.data.workbook import WorkbookTable
 
             return WorkbookTable(path, label, wanted, sheet)
         if sheet is not None:
             raise InputError(f"--sheet is for Excel workbooks; {label} is not one.", option="sheet")
-        if mark.startswith(_PARQUET):
+        if is_parquet(path):
             return _parquet([path], label, partitioned=False)
         path = as_utf8(path, encoding, label, workspace)
         if named_json or _JSON.match(first_bytes(path, 4096)):
@@ -47,7 +51,7 @@ def read_files(
         return DelimitedTable(path, label, wanted, workspace)
 
     paths = [with_plain_name(path, workspace) for path in paths]
-    if sheet is None and all(first_bytes(path).startswith(_PARQUET) for path in paths):
+    if sheet is None and all(is_parquet(path) for path in paths):
         return _parquet(paths, workspace.label, partitioned=partitioned)
     if len(paths) == 1:
         return read(paths[0], workspace.label)
@@ -88,12 +92,18 @@ class _Stacked(Table):
         super().__init__(label, first.names, pl.LazyFrame(), list(notes))
         self.decimal_comma = any(part.decimal_comma for part in parts)
         self.gaps_are_blanks = first.gaps_are_blanks
-        self._parts = parts
+        self._parts, self.files = parts, len(parts)
+        self._stack()
+
+    def find_every_column(self) -> None:
+        for part in self._parts:
+            part.find_every_column()
+        self.names = self._parts[0].names
         self._stack()
 
     def place(self, row: int) -> str:
-        part = self._parts[row // _ROWS_PER_FILE]
-        return f"{part.place(row % _ROWS_PER_FILE)} of {part.label}"
+        part = self._parts[row // ROWS_PER_FILE]
+        return f"{part.place(row % ROWS_PER_FILE)} of {part.label}"
 
     def recover(self, error: BaseException) -> None:
         mended = False
@@ -120,7 +130,7 @@ class _Stacked(Table):
                 )
             columns = [pl.col(theirs[name]).alias(key) for name, key in ours.items()]
             frames.append(
-                part.rows(part.keys).select(pl.col(ROW) + number * _ROWS_PER_FILE, *columns)
+                part.rows(part.keys).select(pl.col(ROW) + number * ROWS_PER_FILE, *columns)
             )
         self._rows = pl.concat(frames, how="vertical_relaxed")
 

@@ -1,5 +1,7 @@
 """Users' own frames, series and sequences. A frame is counted by the engine that holds it."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
 from io import IOBase
@@ -9,10 +11,12 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from howsure.data.table import ROW, TOTAL_LABEL, WEIGHT, Table, key, table_of, unreadable
+from howsure.data.labels import SUMMARY_LABEL
+from howsure.data.table import ROW, WEIGHT, Table, folded, is_text, key, table_of, unreadable
 from howsure.errors import InputError, quoted
 
 _LABEL = "total_label"
+_FILE_NAME = re.compile(r"(?i)\.(csv|tsv|txt|gz|parquet|jsonl|ndjson|xlsx?)$")
 
 
 def read_frame(source: Any, lone_name: str) -> tuple[Table, bool]:
@@ -21,6 +25,11 @@ def read_frame(source: Any, lone_name: str) -> tuple[Table, bool]:
     with _engine_errors(label):
         if isinstance(source, pl.DataFrame | pl.LazyFrame):
             return table_of(label, source.lazy()), False
+        if isinstance(source, list | tuple) and source:
+            _refuse_file_names(source[0])
+            if all(isinstance(row, Mapping) for row in source):
+                names = dict.fromkeys(name for row in source for name in row)
+                source = {name: [row.get(name) for row in source] for name in names}
         if isinstance(source, Mapping):
             columns = [_series(each).alias(str(name)) for name, each in source.items()]
             if len({len(column) for column in columns}) > 1:
@@ -53,6 +62,7 @@ class _EngineTable(Table):
     merges_rows = True
 
     def __init__(self, label: str, frame: "nw.DataFrame[Any] | nw.LazyFrame[Any]") -> None:
+        frame, self.index_width = _with_index(frame)
         names = list(frame.collect_schema())
         super().__init__(label, [str(name) for name in names], pl.LazyFrame())
         if frame.implementation.is_spark_like():
@@ -61,6 +71,7 @@ class _EngineTable(Table):
         else:
             self._frame = frame.rename(dict(zip(names, self.keys, strict=True)))
         self.ordered = isinstance(frame, nw.DataFrame)
+        self.height = len(frame) if isinstance(frame, nw.DataFrame) else None
         self._sums: dict[tuple[str, ...], pl.LazyFrame] = {}
 
     def text_keys(self) -> list[str]:
@@ -96,7 +107,7 @@ class _EngineTable(Table):
         dtypes = self._frame.collect_schema()
         label: nw.Expr = nw.lit("")
         for name in (name for name in self.label_keys() if dtypes[name] == nw.String):
-            labelled = nw.col(name).str.contains(TOTAL_LABEL).fill_null(False)
+            labelled = nw.col(name).str.contains(SUMMARY_LABEL).fill_null(False)
             label = nw.when(labelled).then(nw.col(name)).otherwise(label)
         groups = list(dict.fromkeys([*keys, _LABEL]))
         frame = self._frame.with_columns(label.alias(_LABEL), nw.lit(1).alias(WEIGHT))
@@ -109,6 +120,28 @@ class _EngineTable(Table):
         plain = (valid & (nw.col(_LABEL) == "")).fill_null(False)
         sums = frame.filter(plain).group_by(*groups).agg(y.sum(), n.sum(), nw.len().alias(WEIGHT))
         return pl.concat([_fetch(sums), _fetch(frame.filter(~plain))], how="diagonal_relaxed")
+
+
+def _with_index(frame: Any) -> tuple[Any, int]:
+    """A pandas frame with its index as its first columns, unless that only numbers the rows."""
+    index = nw.maybe_get_index(frame)
+    if index is None:
+        return frame, 0
+    native = frame.to_native().copy(deep=False)
+    for level in map(index.get_level_values, reversed(range(index.nlevels))):
+        name = "index" if level.name is None else level.name
+        is_numbering = level.name is None and level.dtype.kind in "iu"
+        if not is_numbering and folded(name) not in map(folded, native.columns):
+            native.insert(0, name, level)
+    return nw.from_native(native), len(native.columns) - len(frame.columns)
+
+
+def _refuse_file_names(first: object) -> None:
+    if isinstance(first, os.PathLike) or (isinstance(first, str) and _FILE_NAME.search(first)):
+        raise InputError(
+            f"{quoted(str(first))} is in a list of files. To read several as one, give a pattern "
+            "in quotes, such as 'logs/*.csv'."
+        )
 
 
 @contextmanager
@@ -135,23 +168,20 @@ def _fetch(frame: "nw.DataFrame[Any] | nw.LazyFrame[Any]") -> pl.DataFrame:
 
 
 def _series(values: Any) -> pl.Series:
-    """Any flat run of values. Those of mixed or unusual types become text."""
+    """Any flat run of values, safe from later edits. Mixed or unusual types become text."""
     if isinstance(values, pl.Series):
         return values
     column = nw.from_native(values, allow_series=True, pass_through=True)
     if isinstance(column, nw.Series):
-        # Polars needs PyArrow for most pandas types, and cannot read periods or intervals.
-        with suppress(ImportError, TypeError, ValueError):
-            if column.dtype != nw.Object:
-                series = column.to_polars()
-                if not isinstance(series.dtype, pl.BaseExtension):
-                    return series
-        cells = zip(column.to_list(), column.is_null().to_list(), strict=True)
-        return pl.Series([None if blank else str(cell) for cell, blank in cells], dtype=pl.String)
+        series = _from_engine(column)
+        if isinstance(column.dtype, nw.Enum) and is_text(series.dtype):
+            # An ordered Categorical keeps its order.
+            return series.cast(pl.String).cast(pl.Enum(map(str, column.dtype.categories)))
+        return series
     if isinstance(values, np.ma.MaskedArray):
         values = values.tolist()
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biufU":
-        return pl.Series(values.astype(values.dtype.newbyteorder("="), copy=False))
+        return pl.Series(values.astype(values.dtype.newbyteorder("=")))
     if not isinstance(values, Iterable) or isinstance(values, str | bytes | Set | Mapping | IOBase):
         raise _not_data(values)
     items = list(values)
@@ -162,7 +192,25 @@ def _series(values: Any) -> pl.Series:
     return pl.Series([None if item is None else str(item) for item in items], dtype=pl.String)
 
 
+def _from_engine(column: "nw.Series[Any]") -> pl.Series:
+    if column.implementation.is_pandas_like():
+        column = nw.from_native(column.to_native().copy(), series_only=True)
+    # Polars needs PyArrow for most pandas types, and cannot read periods or intervals.
+    with suppress(ImportError, TypeError, ValueError):
+        if column.dtype != nw.Object:
+            series = column.to_polars()
+            if not isinstance(series.dtype, pl.BaseExtension):
+                return series
+    cells = zip(column.to_list(), column.is_null().to_list(), strict=True)
+    return pl.Series([None if blank else str(cell) for cell, blank in cells], dtype=pl.String)
+
+
 def _not_data(given: object) -> InputError:
+    if isinstance(given, IOBase):
+        return InputError(
+            "Cannot read an open file or a stream. Give the file's name, or read it into a data "
+            "frame first, as with polars.read_csv."
+        )
     return InputError(
         f"Cannot read {quoted(given)} as data. Give a file's name, a data frame, or a flat "
         "sequence with one value for each trial."

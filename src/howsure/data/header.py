@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from howsure.core.note import Note
-from howsure.data.table import Wanted, folded
+from howsure.data.table import BLANKS, Wanted, folded
 from howsure.display.formats import counted
 
 HEAD_ROWS = 1_000
@@ -58,6 +58,8 @@ def likely_header(rows: Sequence[Cells]) -> int | None:
     if not plain:
         return min(filled)
     usual = sorted(plain.values())[len(plain) // 2]
+    if usual == 1 and (lone := _above_numbers(rows, list(plain))) is not None:
+        return lone
     # A column of row numbers often has no name.
     first = next(i for i, size in plain.items() if size + (not rows[i][0].strip()) >= usual)
     above = first - 1
@@ -73,6 +75,13 @@ def title_notes(rows_above: Sequence[Cells]) -> list[Note]:
     )
     text = f"Left out {counted(titles, 'row')} above the header."
     return [Note("title_rows", text)] if titles else []
+
+
+def _above_numbers(rows: Sequence[Cells], among: Sequence[int]) -> int | None:
+    """In a lone column of numbers, the last of the words that it starts with."""
+    values = [index for index in among if folded(rows[index][0]) not in BLANKS]
+    words = [index for index in values if not _NUMBER.match(rows[index][0])]
+    return words[-1] if 0 < len(words) < len(values) and words == values[: len(words)] else None
 
 
 def _filled(cells: Cells) -> int:

@@ -4,7 +4,7 @@ import codecs
 import json
 import mmap
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -31,20 +31,25 @@ class JsonLinesTable(Table):
         late = {name for _, name in wanted if folded(name) not in known and self._has_key(name)}
         names += sorted(late)
         check_width(label, len(names))
-        self._workspace, self._tidied = workspace, False
+        self._workspace, self._scanned = workspace, path
         super().__init__(label, names, _scan(path, names))
+
+    def find_every_column(self) -> None:
+        everywhere = (name for record in self._records() for name in record)
+        names = list(dict.fromkeys(chain(self.names, everywhere)))
+        check_width(self.label, len(names))
+        self.names, self._rows = names, _scan(self._scanned, names)
 
     def place(self, row: int) -> str:
         return f"line {next(islice(self._lines(), row, None))[0]}"
 
     def recover(self, error: BaseException) -> None:
         """Python writes NaN for a missing number, which Polars refuses."""
-        if self._tidied:
+        if self._scanned != self._path:
             super().recover(error)
-        self._tidied = True
         lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in self._records())
-        tidy = self._workspace.copy(line.encode(errors="replace") for line in lines)
-        self._rows = _scan(tidy, self.names)
+        self._scanned = self._workspace.copy(line.encode(errors="replace") for line in lines)
+        self._rows = _scan(self._scanned, self.names)
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         try:

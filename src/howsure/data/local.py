@@ -10,7 +10,8 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
-from io import BufferedIOBase
+from dataclasses import replace
+from io import BufferedIOBase, UnsupportedOperation
 from pathlib import Path
 from typing import IO
 
@@ -26,6 +27,7 @@ MOST_COPIED_BYTES = 16 * 2**30
 LONGEST_LINE = 16 * 2**20
 
 _BLOCK = 2**20
+_DOS_END = "\x1a"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -61,7 +63,9 @@ def locate(name: str, workspace: Workspace) -> tuple[list[Path], Origin]:
     if name == "-":
         if not hasattr(sys.stdin, "buffer"):
             raise InputError("There is no standard input to read. Give a file's name.")
-        return _read_once(name, sys.stdin.buffer, workspace)
+        paths, origin = _read_once(name, sys.stdin.buffer, workspace)
+        behind = _file_behind(sys.stdin.buffer)
+        return paths, replace(origin, paths=behind, stamps=stamps(behind))
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises for '~$book.xlsx')
     if name and path.exists() and not path.is_dir() and not path.is_file():
         with path.open("rb") as pipe:
@@ -86,6 +90,10 @@ def first_bytes(path: Path, size: int = 8) -> bytes:
         return file.read(size)
 
 
+def is_parquet(path: Path) -> bool:
+    return first_bytes(path).startswith(b"PAR1")
+
+
 def with_plain_name(path: Path, workspace: Workspace) -> Path:
     """Polars opens only names that are UTF-8, so any other file is copied."""
     if not re.search("[\ud800-\udfff]", str(path)):
@@ -103,22 +111,23 @@ def unzipped(path: Path, workspace: Workspace) -> Path:
 
 def as_utf8(path: Path, encoding: str | None, label: str, workspace: Workspace) -> Path:
     """The file as Polars needs it: UTF-8, with a line feed ending every line."""
-    sample, bare_returns = b"", False
+    sample, needs_mending = b"", False
     with path.open("rb") as file:
         while block := file.read(_BLOCK):
             block += file.readline(LONGEST_LINE)
             if not sample and not block.isascii():
                 sample = block
+            needs_mending |= _DOS_END.encode() in block[-3:]
             if b"\r" in block:
                 codes = np.frombuffer(block, np.uint8)
-                bare_returns |= bool(((codes[:-1] == 13) & (codes[1:] != 10)).any())
+                needs_mending |= bool(((codes[:-1] == 13) & (codes[1:] != 10)).any())
             elif len(block) >= _BLOCK + LONGEST_LINE:
                 raise InputError(
                     f"A line of {label} is over {LONGEST_LINE // 2**20} MiB long, so it is not a "
                     "table that can be read. Put each trial in a row of its own."
                 )
     encoding = encoding or (_encoding_of(sample, label) if sample else "utf_8")
-    if encoding == "utf_8" and not bare_returns:
+    if encoding == "utf_8" and not needs_mending:
         return path
     return workspace.copy(_recoded(path, encoding, label))
 
@@ -140,14 +149,22 @@ def _encoding_of(sample: bytes, label: str) -> str:
     names = {name for fit in fits for name in fit.could_be_from_charset}
     if not names:
         raise not_text(label)
-    return min(names, key=_ENCODINGS.index)
+    encoding = min(names, key=_ENCODINGS.index)
+    lines = sample.decode(errors="replace").split("\n") if encoding == "cp1252" else []
+    if any(not line.isascii() and "\ufffd" not in line for line in lines):
+        raise InputError(
+            f"Some lines of {label} are UTF-8 and others are not, which would garble names. Save "
+            "it in one encoding, or name one with --encoding.",
+            option="encoding",
+        )
+    return encoding
 
 
 def _recoded(path: Path, encoding: str, label: str) -> Iterator[bytes]:
     try:
         with path.open(encoding=encoding, newline="\n") as file:
             while text := file.read(_BLOCK):
-                text += file.readline(LONGEST_LINE)
+                text = (text + file.readline(LONGEST_LINE)).replace(_DOS_END, "")
                 # Two returns before a line feed is what Python's csv module writes on Windows.
                 yield (
                     text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").encode()
@@ -167,6 +184,15 @@ def _read_once(name: str, pipe: IO[bytes], workspace: Workspace) -> tuple[list[P
         return [copy], Origin(name, sha256=hashlib.file_digest(file, "sha256").hexdigest())
 
 
+def _file_behind(stream: IO[bytes]) -> tuple[Path, ...]:
+    """The ordinary file that a shell's < gave, which no output may replace."""
+    try:
+        path = Path("/dev/fd", str(stream.fileno())).resolve()
+    except UnsupportedOperation:
+        return ()
+    return (path,) if path.is_file() else ()
+
+
 def _blocks(file: IO[bytes] | BufferedIOBase) -> Iterator[bytes]:
     return iter(lambda: file.read(_BLOCK), b"")
 
@@ -182,8 +208,10 @@ def _matching_files(name: str, path: Path) -> list[Path]:
         found: Iterable[Path] = (
             each
             for each in path.rglob("*")
-            if each.suffix.lower() in (".parquet", ".pq")
-            and not any(part[0] in "._" for part in each.relative_to(path).parts)
+            if not any(part[0] in "._" for part in each.relative_to(path).parts)
+            and (
+                each.suffix.lower() in (".parquet", ".pq") or (each.is_file() and is_parquet(each))
+            )
         )
         absent = (
             f"There are no Parquet files in the folder {quoted(name)}. For other files give one "

@@ -9,14 +9,19 @@ import polars as pl
 from howsure.core.note import Note
 from howsure.data.options import listed, missing_rule
 from howsure.data.source import KEPT, Source
+from howsure.data.stray_rows import (
+    leave_out_outcome_totals,
+    leave_out_repeated_headers,
+    repeated_headers,
+)
 from howsure.data.table import BLANKS, WEIGHT, Column, as_text, folded
-from howsure.data.totals import leave_out_closing_total, leave_out_repeated_headers
 from howsure.data.words import some_of
 from howsure.display.formats import counted
 from howsure.errors import InputError, nearest_hint, quoted
 
 MOST_OUTCOMES = 1_000
 
+_BINARY = frozenset("01")
 _WORDS = dict.fromkeys(("true", "yes", "y"), "1") | dict.fromkeys(("false", "no", "n"), "0")
 _FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?%?")
 
@@ -61,14 +66,17 @@ def read_outcomes(
     rule, chosen = missing_rule(missing), [str(value) for value in listed(event)]
     _refuse_free_text(source, outcomes)
     tally = source.tally([*beside, *outcomes])
-    if leave_out_repeated_headers(source, outcomes[0], tally):
+    if _may_repeat_header(source, outcomes[0], tally, chosen) and leave_out_repeated_headers(
+        source
+    ):
         tally = source.tally([*beside, *outcomes])
-    if leave_out_closing_total(source, outcomes[0], tally):
+    if leave_out_outcome_totals(source, outcomes[0], tally):
         tally = source.tally([*beside, *outcomes])
     kept = tally.filter(KEPT)
     source.check_kept(int(kept[WEIGHT].sum()), int(tally[WEIGHT].sum()))
     values = [_values(column, tally) for column in outcomes]
     _check_chosen(source, outcomes, [value for each in values for value in each], chosen)
+    _check_coded_alike(outcomes, values, chosen)
     codings = [_code(source, *pair, chosen, rule) for pair in zip(outcomes, values, strict=True)]
     source.notes.insert(
         0, _event_note(source, codings, [v for each in values for v in each], chosen)
@@ -92,10 +100,38 @@ def blanks_note(what: str, blanks: int, rule: str) -> Note:
 
 def _meaning(text: str) -> str:
     """One spelling for each outcome: Yes, TRUE and 1.0 are all '1'."""
-    word = folded(text)
+    # A trailing separator, or quotation marks after a space, are no part of the value.
+    word = folded(text).rstrip(";| ").strip('"')
     if whole := re.fullmatch(r"\+?(-?\d+)([.,]0*(e[-+]?0+)?)?", word):
         return whole[1]
     return _WORDS.get(word, word)
+
+
+def _is_blank(value: _Value, chosen: list[str]) -> bool:
+    # Beside named events, "none" is an outcome, as in a column of defect types. Python's is not.
+    is_outcome = bool(chosen) and value.meaning == "none" and value.text != "None"
+    return value.meaning in BLANKS and not is_outcome and value.meaning not in map(_meaning, chosen)
+
+
+def _may_repeat_header(
+    source: Source, column: Column, tally: pl.DataFrame, chosen: list[str]
+) -> bool:
+    name = _meaning(column.name)
+    values = tally[column.key].unique().head(MOST_OUTCOMES + 1)
+    if name not in map(_meaning, values):
+        return False
+    if len(source.table.names) > 1:
+        return True
+    # A lone column 'fraud' may hold 'fraud' and 'ok'.
+    if name in (*_BINARY, *map(_meaning, chosen)):
+        return False
+    if chosen and (rows := repeated_headers(source)):
+        raise InputError(
+            f"{quoted(column.name)}{source.at(rows[0])} could be an outcome or a repeat of the "
+            "header. Delete the repeats, or rename the column.",
+            option=column.option,
+        )
+    return True
 
 
 def _refuse_free_text(source: Source, outcomes: Sequence[Column]) -> None:
@@ -129,8 +165,9 @@ def _check_chosen(
     source: Source, outcomes: Sequence[Column], values: list[_Value], chosen: list[str]
 ) -> None:
     """A misspelt --event would count no events at all, which passes many a gate."""
-    occurring = {value.meaning: value.text for value in reversed(values)}
-    others = [text for meaning, text in reversed(occurring.items()) if meaning not in BLANKS]
+    filled = [value for value in values if not _is_blank(value, chosen)]
+    occurring = {value.meaning: value.text for value in reversed(filled)}
+    others = list(reversed(occurring.values()))
     for text in chosen:
         if not text.strip():
             raise InputError("--event is blank. For blanks, give --missing event.", option="event")
@@ -146,19 +183,39 @@ def _check_chosen(
         source.notes.append(Note("event_absent", f"{quoted(text)} never occurs in {names}."))
 
 
+def _check_coded_alike(
+    outcomes: Sequence[Column], values: list[list[_Value]], chosen: list[str]
+) -> None:
+    """A column of 1/0 beside one of pass/fail would have no events."""
+    events = set(map(_meaning, chosen))
+    filled = [
+        {value.meaning: value.text for value in each if not _is_blank(value, chosen)}
+        for each in values
+    ]
+    known = {meaning for each in filled if events & each.keys() for meaning in each}
+    for column, own in zip(outcomes, filled, strict=True):
+        # One value alone may be a system that always fails, unless it is of another kind.
+        differs = len(own) > 1 or (own.keys() <= _BINARY) != (known <= _BINARY)
+        if known and own and known.isdisjoint(own) and differs:
+            raise InputError(
+                f"--event {some_of(chosen)} never occurs in {quoted(column.name)}, whose values "
+                f"are {some_of(own.values())}. Give --event once for each column's coding.",
+                option="event",
+            )
+
+
 def _code(
     source: Source, column: Column, values: list[_Value], chosen: list[str], rule: str | None
 ) -> Coding:
     event_meanings = set(map(_meaning, chosen)) or {"1"}
-    # Beside named events, "none" is an outcome of its own, as in a column of defect types.
-    blank_meanings = (BLANKS - {"none"} if chosen else BLANKS) - event_meanings
     values = [value for value in values if value.kept_rows]
-    blanks = [value for value in values if value.meaning in blank_meanings]
-    filled = [value for value in values if value.meaning not in blank_meanings]
-    odd = [value for value in filled if value.meaning not in ("0", "1")]
+    blanks = [value for value in values if _is_blank(value, chosen)]
+    filled = [value for value in values if not _is_blank(value, chosen)]
+    odd = [value for value in filled if value.meaning not in _BINARY]
     if chosen:
-        is_binary = event_meanings <= {"0", "1"}
-        odd = [value for value in odd if is_binary and _FRACTION.fullmatch(value.meaning)]
+        # Where the event is a grade such as 5, a 4.5 is a grade too.
+        graded = any(re.fullmatch(r"-?[\d.,]+%?", each) for each in event_meanings - _BINARY)
+        odd = [value for value in odd if not graded and _FRACTION.fullmatch(value.meaning)]
     if odd:
         raise _not_an_outcome(source, column, odd[0], filled)
     events = [value.text for value in filled if value.meaning in event_meanings]
@@ -205,11 +262,11 @@ def _event_note(
     source: Source, codings: Sequence[Coding], values: list[_Value], chosen: list[str]
 ) -> Note:
     def spelled(texts: set[str]) -> str:
-        named = [each for each in values if each.text in texts and each.meaning not in BLANKS]
+        named = [each for each in values if each.text in texts and not _is_blank(each, chosen)]
         spellings: dict[str, str] = {}
         for value in named:
             spellings.setdefault(folded(value.text), value.text)
-        return some_of(spellings.values(), 4)
+        return some_of(spellings.values(), 12)
 
     events = some_of(chosen, 4) or spelled({text for each in codings for text in each.events})
     others = spelled({text for each in codings for text in each.non_events})

@@ -15,8 +15,8 @@ from howsure.data.numbers import probabilities
 from howsure.data.options import listed
 from howsure.data.outcomes import Coding, read_outcomes
 from howsure.data.source import KEPT, Source, names_in
-from howsure.data.table import BLANKS, ROW, Column, as_text, folded
-from howsure.data.totals import leave_out_closing_summary
+from howsure.data.stray_rows import leave_out_repeated_headers, leave_out_score_summaries
+from howsure.data.table import BLANKS, ROW, Column, as_text, folded, is_text
 from howsure.data.words import some_of
 from howsure.errors import InputError, quoted
 
@@ -38,7 +38,7 @@ class _BadScoreError(Exception):
 
 def typed_scores(text: str) -> list[str]:
     """Scores typed in one string, apart. A lone comma between digits is a decimal comma."""
-    words = [word.strip(",") for word in re.split(r"[\s;]+", re.sub(r"\s+%", "%", text))]
+    words = [word.strip(",") for word in re.split(r"[\s;]+", re.sub(r"\s*%", "% ", text))]
     split = (word.split(",") if "." in word or word.count(",") > 1 else [word] for word in words)
     return [score for scores in split for score in scores if score]
 
@@ -62,8 +62,7 @@ class Cases:
         try:
             self._score = _score_column(source, options)
             self.by = source.columns(by, "by")
-            if not source.origin.is_frame:
-                leave_out_closing_summary(source, self._score)
+            leave_out_score_summaries(source, self._score)
             self._coding: Coding | None = None
             if _LABEL in options and (not label_may_be_absent or source.has(options[_LABEL])):
                 self._coding = self._read_labels(source.column(options[_LABEL], _LABEL), options)
@@ -80,15 +79,21 @@ class Cases:
         try:
             return self.source.attempt(lambda: add_up(self._batches()))
         except _BadScoreError:
+            if leave_out_repeated_headers(self.source):
+                return self.sum_up(add_up)
             raise self._bad_score() from None
 
     def with_figures(self, figures: Callable[[Floats], Mapping[str, NDArray[Any]]]) -> pl.LazyFrame:
         """Each case's own columns, then the `figures` of its score."""
         source, table = self.source, self.source.table
         check_unchanged(source.origin)
+        table.find_every_column()
         own = [Column(name, key, "") for name, key in zip(table.names, table.keys, strict=True)]
         rows = source.rows(own).filter(KEPT)
-        rows = rows.select(*table.keys, self._scores(rows.collect_schema()))
+        stored = rows.collect_schema()
+        rows = rows.select(*table.keys, self._scores(stored))
+        if is_text(stored[self._score.key]):
+            rows = rows.with_columns(pl.col(_SCORE).alias(self._score.key))
 
         def extended(batch: pl.DataFrame) -> pl.DataFrame:
             added = figures(batch[_SCORE].to_numpy())
@@ -187,13 +192,21 @@ def _as_source(data: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]
             "that is the column [:, 1].",
             option=_SCORE,
         )
-    # The cases are read again for their table, by when the caller may have reused the array.
-    data = data.copy() if isinstance(data, np.ndarray) else data
-    is_table = isinstance(data, str | os.PathLike | Mapping) or hasattr(type(data), "columns")
+    first = data[0] if isinstance(data, list | tuple) and data else data
+    is_table = (
+        isinstance(data, str | os.PathLike)
+        or isinstance(first, Mapping)
+        or hasattr(type(data), "columns")
+    )
     given = {key: options[key] for key in (_LABEL, "by") if key in options}
     beside = {key: each for key, each in given.items() if not isinstance(each, str | int)}
-    if is_table and _LABEL in beside:
-        raise InputError("Beside a file or frame, label is the name of a column.", option=_LABEL)
+    for key, each in beside.items() if is_table else ():
+        if key == _LABEL or hasattr(each, "to_frame"):
+            raise InputError(
+                f"Beside a file or frame, {key} is the name of a column. Add these values to it as "
+                "a column, or give the scores as a sequence too.",
+                option=key,
+            )
     if is_table or not beside:
         return data, options
     columns = {_SCORE: data} | {
@@ -203,7 +216,7 @@ def _as_source(data: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]
 
 
 def _score_column(source: Source, options: Mapping[str, Any]) -> Column:
-    names = source.table.names
+    names = source.table.names[source.table.index_width :]
     if _SCORE in options or source.has(_SCORE):
         return source.column(options.get(_SCORE, _SCORE), _SCORE)
     if len(names) == 1 and not re.match(r"[-+.]?\d", names[0]):

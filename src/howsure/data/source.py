@@ -17,7 +17,18 @@ from howsure.core.parse import flag
 from howsure.data.formats import read_files, sheets_in
 from howsure.data.local import Workspace, locate
 from howsure.data.options import given_options
-from howsure.data.table import ROW, WEIGHT, Column, Table, Wanted, as_text, folded, key, unreadable
+from howsure.data.table import (
+    ROW,
+    ROWS_PER_FILE,
+    WEIGHT,
+    Column,
+    Table,
+    Wanted,
+    as_text,
+    folded,
+    key,
+    unreadable,
+)
 from howsure.data.where import Condition, parse_where, passes
 from howsure.data.words import some_of
 from howsure.display.formats import counted
@@ -26,6 +37,8 @@ from howsure.files import shown_name
 
 KEPT = "kept"
 """Whether a row passes --where."""
+FILE = (pl.col(ROW) // ROWS_PER_FILE).alias("file")
+"""Which of several files a row is from."""
 
 Query: TypeAlias = Callable[[pl.LazyFrame], pl.LazyFrame]
 _Result = TypeVar("_Result")
@@ -76,6 +89,8 @@ class Source:
 
     def column(self, name: object, option: str) -> Column:
         """The column of that name, whatever its case and spacing."""
+        if isinstance(name, list):
+            raise InputError(f"{flag(option)} takes one column's name, not a list.", option=option)
         names = self.table.names
         found = [i for i, each in enumerate(names) if each == name] or [
             i for i, each in enumerate(names) if folded(each) == folded(name)
@@ -195,7 +210,7 @@ class Source:
     def check_kept(self, kept: int, total: int) -> None:
         """Refuse to go on with no rows, and note what the filter left out."""
         if not total:
-            raise InputError(f"There are no rows of data in {self.label}.")
+            raise InputError(f"There are no rows to read in {self.label}.")
         if not self.conditions:
             return
         if len(self.conditions) > 1 or kept in (0, total):
@@ -246,10 +261,17 @@ class Source:
     def _trim_empty_ends(self) -> None:
         """In a file of one column, only the empty lines between values are blanks."""
         column = Column(self.table.names[0], key(0), "")
-        filled = pl.col(ROW).filter(as_text(column.key, pl.String()) != "")
-        ends = self.collect(lambda rows: rows.select(a=filled.min(), b=filled.max()), [column])
-        first, last = ends.row(0)
-        self._is_data = pl.lit(False) if first is None else pl.col(ROW).is_between(first, last)
+        # An empty line is null, and the "" that pandas writes for a blank is not.
+        written = (column.values == "") | (as_text(column.key, pl.String()) != "")
+        ends = {"first": pl.col(ROW).min(), "last": pl.col(ROW).max()}
+        files = self.collect(lambda rows: rows.filter(written).group_by(FILE).agg(**ends), [column])
+        first, last = (
+            files[end][0]
+            if files.height == 1
+            else FILE.replace_strict(files["file"], files[end], default=-1)
+            for end in ends
+        )
+        self._is_data = pl.col(ROW).is_between(first, last)
 
 
 def names_in(schema: pl.Schema, keys: Sequence[str]) -> list[pl.Expr]:

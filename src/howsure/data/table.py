@@ -23,14 +23,14 @@ ROW = "row"
 WEIGHT = "weight"
 """How many of the source's rows this one stands for."""
 
-BLANKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"})
-"""How programs write that an outcome or a number is missing, in lower case."""
+ROWS_PER_FILE = 2**32
+"""Where files are read as one, each starts its ROW at a multiple of this."""
 
-TOTAL_LABEL = (
-    r"(?i)^\W*(all|overall|sum|summe|suma|soma|somme|insgesamt|итого|всего|合計|合计|总计)\W*$"
-    r"|\b(sub|grand)?tota(l|ls|le|les|al|lt|ux)\b|^all \w+$|^gesamt|^zwischensumme"
+BLANKS = frozenset(
+    {"", "na", "n/a", "<na>", "nan", "nat", "null", "none", "\\n"}
+    | {"#n/a", "#ref!", "#value!", "#div/0!", "#name?", "#num!", "#null!"}
 )
-"""What a totals row may be called. The label alone never makes it one."""
+"""How programs write that an outcome or a number is missing, in lower case."""
 
 Wanted: TypeAlias = Sequence[tuple[str, str]]
 """The columns to be read, each as (option, name). They tell a header from a title."""
@@ -50,11 +50,20 @@ def as_text(column: str, dtype: pl.DataType) -> pl.Expr:
     values = pl.col(column)
     if dtype.is_float():
         values = values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    elif dtype == pl.Datetime:
-        values = values.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
+    elif isinstance(dtype, pl.Datetime):
+        values = _moment_text(values, dtype.time_zone)
     elif dtype == pl.Duration:
         values = values.dt.to_string("polars")
     return values.cast(pl.String).str.strip_chars().fill_null("")
+
+
+def _moment_text(moments: pl.Expr, zone: str | None) -> pl.Expr:
+    text = moments.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
+    if zone is None:
+        return text
+    # When the clocks go back, only the offset tells two hours apart.
+    once = moments.dt.replace_time_zone(None).dt.replace_time_zone(zone, ambiguous="null")
+    return pl.when(once.is_not_null()).then(text).otherwise(text + moments.dt.to_string("%:z"))
 
 
 @dataclass(frozen=True)
@@ -79,6 +88,11 @@ class Table:
     """Whether a comma in a number is likelier a decimal point than a thousands separator."""
     gaps_are_blanks = False
     """In a file of one column, an empty row cannot be told from a blank value, so it is kept."""
+    files = 1
+    height: int | None = None
+    """The number of rows, where it is known without reading them."""
+    index_width = 0
+    """How many of the first columns come from a pandas index."""
 
     def __init__(
         self, label: str, names: Sequence[str], rows: pl.LazyFrame, notes: Sequence[Note] = ()
@@ -117,6 +131,9 @@ class Table:
     def may_be_varied(self, column: str) -> bool:
         """False where a glance shows that the column's first rows hold only a few values."""
         return True
+
+    def find_every_column(self) -> None:
+        """Add the columns that only later rows have, where a format allows such."""
 
     def place(self, row: int) -> str:
         return f"row {row + 1}"

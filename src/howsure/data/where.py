@@ -41,10 +41,16 @@ class Condition:
 
 def parse_where(where: object) -> list[Condition]:
     if isinstance(where, Mapping):
+        kept = {name: [None] if each is None else listed(each) for name, each in where.items()}
+        for column in (name for name, values in kept.items() if not values):
+            raise InputError(
+                f"--where has no value to keep in {quoted(column)}, so it leaves no rows.",
+                option="where",
+            )
         return [
             Condition(str(column), "" if value is None else str(value).strip(), keep=True)
-            for column, values in where.items()
-            for value in listed(values) or [None]
+            for column, values in kept.items()
+            for value in values
         ]
     return [_parse_condition(text) for text in listed(where)]
 

@@ -27,6 +27,9 @@ MOST_UNPACKED_BYTES = 2**30
 MOST_CELLS = 50_000_000
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,10})"[^>]*(?<!/)>')
+_MERGED_ROWS = re.compile(rb'mergeCell ref="[A-Z]+(\d{1,7}):[A-Z]+(?!\1")\d+"')
+_NO_DAY = "1899-12-31 "
+"""The date that a cell with only a time is read with."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,10 @@ class WorkbookTable(Table):
         if header is None:
             raise InputError(f"There are no rows in sheet {quoted(chosen.name)} of {label}.")
         names = header_names(chosen.head[header])
+        naming = {folded(name) for option, name in wanted if option in ("by", "where", "paired")}
+        for name, column in zip(names, cells, strict=False):
+            if folded(name) in naming and column.slice(header).has_nulls():
+                _refuse_merged(path, label, name, column, header)
         notes = title_notes(chosen.head[:header])
         if sheet is None and len(book.sheet_names) > 1:
             text = f"Read only the sheet {quoted(chosen.name)}; --sheet picks another."
@@ -109,8 +116,24 @@ def _exact_cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
     for position, (text, number) in enumerate(zip(pl.DataFrame(sheet), numbers, strict=True)):
         rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
         exact = number.cast(pl.String).zip_with(rounded, text)
-        columns[key(position)] = exact.str.strip_suffix(" 00:00:00")
+        columns[key(position)] = exact.str.strip_prefix(_NO_DAY).str.strip_suffix(" 00:00:00")
     return pl.DataFrame(columns)
+
+
+def _refuse_merged(path: Path, label: str, name: str, column: pl.Series, header: int) -> None:
+    """Only the top one of merged cells holds their value, and fastexcel does not tell merges."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        sheets = (archive.read(part) for part in archive.namelist() if "worksheets/" in part)
+        tops = sorted({int(row) for xml in sheets for row in _MERGED_ROWS.findall(xml)})
+    for top in tops:
+        if header + 1 < top < len(column) and column[top - 1] and column[top] is None:
+            raise InputError(
+                f"{quoted(name)} has merged cells (row {top} of {label}), which leave all but "
+                "their first row blank. Unmerge them and fill in every row; from pandas, save "
+                "with merge_cells=False."
+            )
 
 
 def _check_size(path: Path, label: str) -> None:
