@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import pickle
 import sys
 
 import duckdb
@@ -229,7 +230,7 @@ def test_out_keeps_each_case_as_it_was(cases, tmp_path):
     assert ran.status == 0
     assert (tmp_path / "out.csv").read_text().splitlines() == [
         "id,decision,p,p2,probability,decision_2,local_error,review",
-        "001,'=1+1,10%,a,0.1,pass,0.1,false",
+        "001,'=1+1,0.1,a,0.1,pass,0.1,false",
         "002,ok,0.75,b,0.75,flag,0.25,true",
     ]
     assert "it is an input" in howsure("score cases.csv --score p --out cases.csv").err
@@ -261,3 +262,68 @@ def test_charts_and_report_at_the_edges(scores, options):
 def test_the_chart_passes_through_the_figures():
     curve = hs.score(TEXTBOOK, threshold=0.25).view().charts()[0].layers[0]
     assert np.interp([0.25, 0.6], curve.x, curve.y) == close([0.257, 0.199])
+
+
+@pytest.mark.parametrize(
+    ("text", "size"),
+    [
+        ("id,score\na,0.2\nb,0.4\nAll Saints,0\n", 3),
+        ("id,score\na,0.2\nb,0.4\nAll Saints,0.3\n", 3),
+        ("id,score\na,0.2\nb,0.4\nTotal,0.6\nAverage,0.3\n", 2),
+        ("id,score\na,0.2\nID,Score\nb,0.4\n", 2),
+        ("Model scores\n\np\n0.2\n0.4\n", 2),
+        ("p\n0.2\np\n0.4\n", 2),
+    ],
+)
+def test_only_cases_are_scored(cases, text, size):
+    assert hs.score(cases(text)).cases == size
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ('score\n0.2\n""\n', "blank"),
+        ("p\nNA\n0.2\n", "'NA'"),
+        ("id,score,note\n1,0,25,\n2,0,75,\n", "4 fields on line 2"),
+    ],
+)
+def test_no_score_is_lost_or_cut_short(cases, text, says):
+    with pytest.raises(hs.InputError, match=says):
+        hs.score(cases(text))
+
+
+def test_a_pandas_index_is_kept_and_read_for_labels():
+    frame = pd.DataFrame({"p": [0.2, 0.4, 0.3]}, pd.Index(["a", "b", "Average"], name="id"))
+    assert hs.score(frame).table["id"].to_list() == ["a", "b"]
+    with pytest.raises(hs.InputError, match="by is the name of a column"):
+        hs.score(frame, by=frame["p"])
+
+
+def test_later_edits_do_not_reach_the_table():
+    series, array = pd.Series([0.2, 0.4]), np.array([0.2, 0.4])
+    results = hs.score(series), hs.score(array), hs.score({"score": array})
+    series[0] = array[0] = 0.9
+    assert [r.table["probability"][0] for r in results] == [0.2] * 3
+
+
+def test_a_late_json_key_is_in_the_table(tmp_path):
+    path = tmp_path / "cases.jsonl"
+    path.write_text('{"score": 0.1}\n' * 1500 + '{"score": 0.2, "why": "late"}\n')
+    assert hs.score(path).table.row(-1)[:2] == (0.2, "late")
+
+
+def test_a_tie_with_the_cost_threshold_is_flagged():
+    assert hs.score([0.125], cost_false_positive=0.1, cost_false_negative=0.7).positives == 1
+
+
+def test_a_result_can_be_pickled(cases, tmp_path):
+    r = hs.score(cases("g,score,y\na,0.2,0\nb,0.7,1\n"), by="g", label="y")
+    copy = pickle.loads(pickle.dumps(r))
+    assert (copy.to_dict(), str(copy)) == (r.to_dict(), str(r))
+    copy.write(tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet").equals(r.table)
+
+
+@pytest.mark.parametrize("typed", ["0.1, 0.2, 0.7", "10%,20%,70%", "10 % 20,0%, 0,7"])
+def test_typed_scores_with_commas(typed):
+    assert figures(f"score {typed}")["expected_error"] == pytest.approx(0.2)

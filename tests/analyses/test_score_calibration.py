@@ -82,8 +82,9 @@ def test_the_map_by_hand():
     # The middle two are pooled; each step is then (events + 1/2) / (cases + 1).
     scores = [0.1] * 9 + [0.4] * 2 + [0.6] * 2 + [0.9] * 3
     labels = [0] * 9 + [1, 1, 1, 0] + [1] * 3
-    r = hs.score([0.0, 0.3, 0.5, 1.0], calibrate_on=(scores, labels))
-    assert r.table["probability"].to_list() == pytest.approx([0.05, 0.375, 0.7, 0.875])
+    r = hs.score([0.0, 0.1, 0.3, 0.5, 0.9, 1.0], calibrate_on=(scores, labels))
+    expected = [0.5 / 17, 0.05, 0.375, 0.7, 0.875, 16.5 / 17]
+    assert r.table["probability"].to_list() == pytest.approx(expected)
     assert "rough_calibration" in [note.code for note in r.notes]
 
 
@@ -101,9 +102,25 @@ def test_calibrating_on_a_file(tmp_path, monkeypatch):
     pl.DataFrame({"p": [0.9] * 99, "y": ["bad"] * 9 + ["ok"] * 90}).write_csv("old.csv")
     pl.DataFrame({"p": [0.9, 0.8], "month": ["May", "June"]}).write_csv("new.csv")
     options = "--score p --label y --event bad --calibrate-on old.csv"
-    for new in ("new.csv --where month=May --by month", "0.9 0.2"):
+    for new in ("new.csv --where month=May --by month", "0.9 0.9"):
         assert figures(f"score {new} {options}")["expected_error"] == pytest.approx(0.095)
     assert "these same cases" in howsure(f"score old.csv {options}").out
     assert "it is an input" in howsure(f"score new.csv {options} --out old.csv").err
     assert "needs --label" in howsure("score new.csv --score p --calibrate-on old.csv").err
     assert "In --calibrate-on" in howsure(f"score new.csv {options.replace('old', 'new')}").err
+
+
+def test_scores_beyond_the_earlier_ones_are_not_flattened():
+    earlier = np.linspace(0, 0.3, 2000)
+    labels = np.random.default_rng(1).random(2000) < earlier
+    r = hs.score([0.0, 0.3, 0.99], calibrate_on=(earlier, labels))
+    assert r.table["probability"][2] == pytest.approx(0.99, abs=0.01)
+    assert "from 0 to 0.3. For the 1 case outside" in words(r)
+
+
+def test_the_headline_gives_the_lean_and_the_widest_gap():
+    labels = np.r_[np.arange(2000) < 700, np.arange(200) < 150, np.arange(100) < 93]
+    text = words(hs.score(np.repeat([0.25, 0.55, 0.85], [2000, 200, 100]), label=labels))
+    assert "They run too low: they promise about 695 events, and there were 943." in text
+    assert "scored 0.5 to 0.6, 75.0% were events" in text
+    assert "Some intervals miss by chance" in text

@@ -125,6 +125,13 @@ def score(
     if any(set(origin.paths) & set(each.paths) for each in earlier):
         text = "The map was fitted on these same cases, so it looks better than it is."
         notes.append(Note("calibrated_on_itself", text))
+    if calibration and sums.outside:
+        text = (
+            f"The earlier scores run from {calibration.lowest:.4g} to {calibration.highest:.4g}. "
+            f"For the {counted(sums.outside, 'case')} outside that range the map is a guess: a "
+            "straight line towards 0 or 1."
+        )
+        notes.append(Note("outside_calibration", text))
     return Scored(
         threshold=chosen,
         level=sureness,
@@ -150,6 +157,11 @@ class Scored(TabularResult):
     _policy: Policy
     _sums: Sums
     _cases: Cases
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy may outlive the source, so it takes the tables in place of it."""
+        tables = {"table": self.table, "segment_table": self.segment_table}
+        return vars(self) | tables | {"_cases": None}
 
     @figure
     def cases(self) -> int:
@@ -268,6 +280,9 @@ class Scored(TabularResult):
 
     def write(self, path: PathLike) -> None:
         """Write `table` to a .csv, .parquet or .xlsx file, without holding it in memory."""
+        if "table" in vars(self):
+            super().write(path)
+            return
         with self._cases.source.workspace.progress:
             write_table(self._rows(), path, inputs=self.inputs)
 
@@ -355,14 +370,13 @@ def _calibrate(
     try:
         earlier = Cases(data, shared)
         with earlier.source:
-            cells = earlier.sum_up(
-                lambda batches: add_up(batches, Policy(0.5), None)
-            ).labelled.cells()
+            sums = earlier.sum_up(lambda batches: add_up(batches, Policy(0.5), None))
     except InputError as error:
         raise InputError(f"In --calibrate-on: {error}", option="calibrate_on") from None
+    cells = sums.labelled.cells()
     if not cells.cases.size:
         raise InputError("No case in --calibrate-on has a label yet.", option="calibrate_on")
-    calibration = Calibration.fit(cells)
+    calibration = Calibration.fit(cells, sums.lowest, sums.highest)
     notes = [
         Note(f"earlier_{note.code}", f"In the earlier cases: {note.text}")
         for note in earlier.source.notes

@@ -102,7 +102,7 @@ def _reliability_chart(r: Scored, bins: tuple[Bin, ...]) -> Chart:
 
 
 def _map_chart(calibration: Calibration) -> Chart:
-    scores = np.array([0, *calibration.scores, 1])
+    scores = calibration.scores
     mended = calibration(scores)
     return Chart(
         "How the scores were mended",

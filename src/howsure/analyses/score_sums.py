@@ -19,6 +19,11 @@ class Sums:
     reliability: Reliability = field(default_factory=Reliability)
     squared_error: float = 0.0
     least_cost: float = 0.0
+    lowest: float = 1.0
+    highest: float = 0.0
+    """The range of the labelled scores."""
+    outside: int = 0
+    """How many scores lie outside the range that the calibration was fitted on."""
     segments: pl.DataFrame | None = None
     """The groups' columns, then the sums of `_per_case`."""
 
@@ -30,12 +35,16 @@ def add_up(batches: Iterable[Batch], policy: Policy, calibration: Calibration | 
     for batch in batches:
         scores = calibration(batch.scores) if calibration else batch.scores
         sums.cases.add(scores)
+        if calibration:
+            sums.outside += calibration.count_outside(batch.scores)
         if policy.costs:
             sums.least_cost += float(policy.costs.least(scores).sum())
         if batch.labels is not None:
             known = scores[batch.labels.is_not_null().to_numpy()]
             events = batch.labels.drop_nulls().to_numpy()
             sums.labelled.add(known, events)
+            sums.lowest = float(known.min(initial=sums.lowest))
+            sums.highest = float(known.max(initial=sums.highest))
             sums.reliability.add(known, events)
             sums.squared_error += float(np.square(known.astype(np.float64) - events).sum())
         if batch.groups is not None:

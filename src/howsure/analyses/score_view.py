@@ -63,10 +63,10 @@ def _warning(r: Scored) -> Headline:
     off = [each for each in r.reliability or () if each.miscalibrated]
     where = ""
     if off:
-        worst = max(off, key=lambda each: abs(each.observed - each.mean_score) * each.cases)
+        worst = max(off, key=lambda each: abs(each.observed - each.mean_score))
         detail = (
-            f"Of the cases scored {_range(worst)}, {rate(worst.observed)} were events, where the "
-            f"scores promise {rate(worst.mean_score)}."
+            f"{_lean(r, off)}Of the cases scored {_range(worst)}, {rate(worst.observed)} were "
+            f"events, where the scores promise {rate(worst.mean_score)}."
         )
     elif r._is_off_as_a_whole or r.segment_table is None:
         cells = r._labelled
@@ -84,6 +84,17 @@ def _warning(r: Scored) -> Headline:
         f"The labels show that the {scores} are not calibrated{where}, so the expected figures "
         f"cannot be trusted. {detail}",
         "warning",
+    )
+
+
+def _lean(r: Scored, off: list[Bin]) -> str:
+    """Which way the scores are off, if the whole and all the marked bins agree."""
+    promised, events = float(r._labelled.events.sum()), float(r._labelled.observed.sum())
+    if any((each.observed > each.mean_score) != (events > promised) for each in off):
+        return ""
+    return (
+        f"They run too {'low' if events > promised else 'high'}: they promise {_about(promised)} "
+        f"events, and there were {events:,.0f}. "
     )
 
 
@@ -193,7 +204,12 @@ def _reliability_table(r: Scored, bins: tuple[Bin, ...]) -> Table:
         f"{setting(r.level)} interval",
         "Scores are",
     )
-    return Table(columns, rows, "How often the cases were events:", (0, 5))
+    caption = "How often the cases were events"
+    if any(
+        not (each.miscalibrated or each.lower <= each.mean_score <= each.upper) for each in bins
+    ):
+        caption += ". Some intervals miss by chance, so only a clear and sizeable gap is marked"
+    return Table(columns, rows, f"{caption}:", (0, 5))
 
 
 def _segment_table(r: Scored, segments: pl.DataFrame) -> Table:

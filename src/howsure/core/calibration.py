@@ -89,15 +89,18 @@ def is_off(cases: Floats, expected: Floats, observed: Floats, false_alarm: float
 
 @dataclass(frozen=True)
 class Calibration:
-    """A rising map from scores to probabilities: straight between its knots, and level beyond."""
+    """A rising map from scores to probabilities: straight between its knots."""
 
     cases: int
     events: int
     scores: Floats
     probabilities: Floats
+    lowest: float
+    highest: float
+    """The range of the scores that it was fitted on."""
 
     @classmethod
-    def fit(cls, labelled: Cells) -> "Calibration":
+    def fit(cls, labelled: Cells, lowest: float, highest: float) -> "Calibration":
         from scipy.optimize import isotonic_regression
 
         def pooled(sums: Floats, rates: Floats) -> Floats:
@@ -110,7 +113,18 @@ class Calibration:
         # Half an event and half a non-event more in each step: three of three is not certainty.
         rates = (events + 0.5) / (cases + 1)
         cases, expected, smoothed = pooled(np.array([cases, expected, rates * cases]), rates)
-        return cls(int(cases.sum()), int(events.sum()), expected / cases, smoothed / cases)
+        steps = smoothed / cases
+        # Past the scores that were seen, a level map would pass a 0.99 as it does a 0.3. So it runs
+        # on towards 0 and 1, as near as this many cases could ever show.
+        doubt = 0.5 / (cases.sum() + 1)
+        scores = np.r_[np.clip(expected / cases, lowest, highest), lowest, highest, 0, 1]
+        ends = steps[0], steps[-1], min(steps[0], doubt), max(steps[-1], 1 - doubt)
+        knots, first = np.unique(scores, return_index=True)
+        mended = np.r_[steps, ends][first]
+        return cls(int(cases.sum()), int(events.sum()), knots, mended, lowest, highest)
+
+    def count_outside(self, scores: Floats) -> int:
+        return int(np.count_nonzero((scores < self.lowest) | (scores > self.highest)))
 
     def __call__(self, scores: Floats) -> Floats:
         return np.interp(scores, self.scores, self.probabilities)

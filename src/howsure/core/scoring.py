@@ -6,6 +6,7 @@ Expected counts from the grid are exact; only the spread within one cell is forg
 
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import TypeVar
 
@@ -21,6 +22,11 @@ _CELLS = _LAST - _FIRST + 1
 _Counts = TypeVar("_Counts", float, Floats)
 
 
+def _as_typed(cost: float) -> Fraction:
+    """In floats, 0.1 / (0.1 + 0.7) is just over 0.125, and a score of 0.125 would miss it."""
+    return Fraction(str(cost))
+
+
 @dataclass(frozen=True)
 class Costs:
     false_positive: float
@@ -30,7 +36,8 @@ class Costs:
     @property
     def threshold(self) -> float:
         """The score at which flagging a case and passing it cost the same."""
-        return self.false_positive / (self.false_positive + self.false_negative)
+        alarm, miss = _as_typed(self.false_positive), _as_typed(self.false_negative)
+        return float(alarm / (alarm + miss))
 
     def of(self, false_positives: _Counts, false_negatives: _Counts) -> _Counts:
         return self.false_positive * false_positives + self.false_negative * false_negatives
@@ -53,8 +60,9 @@ class Policy:
         """Between these scores, the expected cost of the decision is above that of a review."""
         if self.costs is None or self.costs.review is None:
             return None
-        low = self.costs.review / self.costs.false_negative
-        high = (self.costs.false_positive - self.costs.review) / self.costs.false_positive
+        review = _as_typed(self.costs.review)
+        low = float(review / _as_typed(self.costs.false_negative))
+        high = float(1 - review / _as_typed(self.costs.false_positive))
         return min(low, self.threshold), max(high, self.threshold)
 
     def flags(self, scores: Floats) -> Bools:

@@ -68,5 +68,8 @@ def score(
         event=event,
         missing=missing,
     )
-    show(howsure.score(scores[0] if len(scores) == 1 else scores, **options), output)
+    from howsure.data.scores import typed_scores
+
+    data = scores[0] if len(scores) == 1 else typed_scores(" ".join(scores))
+    show(howsure.score(data, **options), output)
     return 0
