@@ -61,6 +61,12 @@ def test_grouping_columns_may_be_named_like_figures(tmp_path):
     assert path.read_text().startswith("mean,Events,ok")
 
 
+def test_counts_are_equal_by_their_numbers_and_names():
+    assert hs.count([1, 0, 0]) == hs.Counts(1, 3) != hs.Counts([1], [3])
+    assert hs.Counts([1], [3], names=["a"]) != hs.Counts([1], [3], names=["b"])
+    assert hs.estimate(["1/3", (2, 5)]).table["trials"].to_list() == [3, 5]
+
+
 def test_the_table_converts_to_pandas():
     result = hs.decide(hs.Counts(DEATHS, OPERATIONS), "p < 10%")
     assert result.to_pandas()["verdict"].tolist() == [row.verdict for row in result.segments]

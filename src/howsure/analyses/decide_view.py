@@ -63,7 +63,7 @@ def _headline(r: Decision) -> Headline:
 
 def _estimate(r: Decision) -> str:
     data = wording.counts_words(r.events, r.trials)
-    prior = "no prior" if r.prior.is_default else f"a prior of {rate(r.prior.mean)}"
+    prior = "no prior" if r.prior.is_default else f"a prior mean of {rate(r.prior.mean)}"
     kind = " highest-density" if r.interval == "hdi" else ""
     return (
         f"About {rate(r.mean, r.upper - r.lower)} ({setting(r.level)}{kind} interval "

@@ -106,7 +106,9 @@ def _prior(r: Segments, decided: DecidedSegments | None) -> str:
         np.minimum(r._counts.event_counts, r._counts.trial_counts - r._counts.event_counts) < 5
     )
     if not r.prior.is_informative and not r.pooled and few_events.sum() >= 5:
-        text += " It sways segments with few events; if they are alike, use --prior pooled."
+        text += (
+            " A flat prior sways segments with few events. If they are alike, use --prior pooled."
+        )
     return text
 
 
@@ -130,7 +132,7 @@ def _estimated_headline(r: Segments) -> Headline:
         )
     elif len(lower) > 1:
         text += f" Their {setting(r.level)} intervals all overlap."
-    return Headline(text)
+    return wording.headline(text, "plain", r.notes)
 
 
 def _lists(r: Segments) -> list[tuple[str, Ints]]:

@@ -95,7 +95,7 @@ def worst(verdicts: Mapping[str, int]) -> str:
 def headline(text: str, verdict: str, notes: Sequence[Note]) -> Headline:
     """`text`, and then the notes that a reader must not miss."""
     warnings = [note for note in notes if note.code in IN_THE_HEADLINE]
-    doubted = verdict == "supported" and bool(warnings)
+    doubted = verdict in ("supported", "plain") and bool(warnings)
     return Headline(
         " ".join([text, *texts(warnings)]), "warning" if doubted else cast("Tone", verdict)
     )

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -79,6 +80,11 @@ def parse_claim(value: object) -> Claim:
         return value
     if not isinstance(value, str) or len(value) > _LONGEST_CLAIM:
         raise InputError(f"Cannot read {quoted(value)} as a claim. {_EXAMPLES}")
+    return _read(value)
+
+
+@lru_cache(256)
+def _read(value: str) -> Claim:
     text = value.replace("≤", "<").replace("≥", ">")
     pieces = [piece.strip() for piece in re.split(r"([<>])=?", text)]
     terms, signs = pieces[::2], set(pieces[1::2])

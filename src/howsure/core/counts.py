@@ -94,6 +94,15 @@ class Counts:
             return pl.int_range(1, len(self) + 1, eager=True).cast(pl.String).alias("name")
         return self.groups.select(pl.concat_str(pl.all(), separator=" / ").alias("name"))["name"]
 
+    def __eq__(self, other: object) -> bool:
+        """Equal counts under equal names, wherever they were read from."""
+        return (
+            isinstance(other, Counts)
+            and np.array_equal(self.events, other.events)
+            and np.array_equal(self.trials, other.trials)
+            and (not self.segmented or self.names.equals(other.names))
+        )
+
     def __repr__(self) -> str:
         if self.segmented:
             total = f"{self.event_counts.sum()}/{self.trial_counts.sum()}"

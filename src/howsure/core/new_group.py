@@ -138,7 +138,7 @@ class _Target:
 
     def _spacing(self, logits: Floats) -> Floats:
         """The grid's step there. A narrower Beta could hide between its points."""
-        return np.interp(logits, self.logits, self.cell)
+        return np.asarray(np.interp(logits, self.logits, self.cell))
 
     def _grid(self) -> Floats:
         """Logits that are close together in the middle, and reach any data and tails of 1e-9."""

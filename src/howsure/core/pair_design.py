@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from howsure.core.arrays import Bools, Floats, Ints, floats, in_chunks
+from howsure.core.arrays import CHUNK, Bools, Floats, Ints, floats, in_chunks
 from howsure.core.beta import Point
 from howsure.core.pair_rule import Observed, PairRule
 from howsure.core.predictive import binomial_at_most, log_binomial
@@ -36,9 +36,16 @@ class PairDesign:
     def support_at(self, rates: Floats) -> Floats:
         """The chance of support at each true rate of the group."""
         weight, needed = self.boundary
-        failures = self._good(rates[:, None]).mirrored
-        enough = binomial_at_most(*floats(self.trials - needed, self.trials), failures)
-        return np.minimum(enough @ weight, 1)
+        allowed = floats(self.trials - needed, self.trials)
+
+        def support(some: Floats) -> tuple[Floats]:
+            # Over a very long sum, tails that are right to 1e-12 will do, and are far quicker.
+            enough = binomial_at_most(
+                *allowed, self._good(some[:, None]).mirrored, relative=len(weight) < 5000
+            )
+            return (np.minimum(enough @ weight, 1),)
+
+        return in_chunks(support, rates, size=max(CHUNK // len(weight), 1))[0]
 
     @cached_property
     def boundary(self) -> tuple[Floats, Ints]:
@@ -131,7 +138,7 @@ class PairDesign:
         coarser = factors[:, 1:, 1:].prod(axis=2) @ steps[1:]
         curve = np.polynomial.Chebyshev.fit(anchors, needed + crossing, _DEGREE)
         misfit = np.abs(curve(anchors) - needed - crossing).max() + np.abs(crossing - coarser).max()
-        return (np.asarray(curve(counts)), float(20 * misfit + 1e-3)) if misfit < 0.015 else None
+        return (np.asarray(curve(counts)), float(20 * misfit + 1e-4)) if misfit < 0.015 else None
 
 
 def fewest_per_group(

@@ -20,8 +20,10 @@ def log_binomial(events: Floats, trials: Floats, at: Point) -> Floats:
     return np.where(np.isinf(at.log_x + at.log_y), certain, log_chance)
 
 
-def binomial_at_most(events: Floats, trials: Floats, at: Point) -> Floats:
-    tail = lower_tail(np.maximum(trials - events, 1), np.maximum(events + 1, 1), at.mirrored)
+def binomial_at_most(events: Floats, trials: Floats, at: Point, *, relative: bool = True) -> Floats:
+    tail = lower_tail(
+        np.maximum(trials - events, 1), np.maximum(events + 1, 1), at.mirrored, relative=relative
+    )
     return np.where(events < 0, 0.0, np.where(events >= trials, 1.0, tail))
 
 

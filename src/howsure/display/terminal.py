@@ -87,7 +87,9 @@ def _table(table: Table) -> list[str]:
         padding = " " * (widths[column] - _width(cell))
         return cell + padding if column in table.text_columns else padding + cell
 
-    return [_GAP.join(padded(*each) for each in enumerate(row)).rstrip() for row in rows]
+    lines = [_GAP.join(padded(*each) for each in enumerate(row)).rstrip() for row in rows]
+    unseen = len(table.rows) + 1 - len(rows)
+    return lines + ["..."] * (unseen > 0)
 
 
 def _width(text: str) -> int:

@@ -33,7 +33,7 @@ def mix(*terms: tuple[Number, object]) -> BetaMixture:
     return _mixed(named, f"mix({words})")
 
 
-def robust(prior: object, *, doubt: Number = 0.2) -> BetaMixture:
+def robust(prior: object, doubt: Number = 0.2) -> BetaMixture:
     """`prior`, with `doubt` that it applies at all. The data can then overrule it."""
     from howsure.priors.text import parse_prior
 

@@ -17,7 +17,7 @@ _SEARCHED = -9.0, 30.0
 _SEARCHED_PARTNERS = -40.0, 100.0
 
 
-def between(low: Number, high: Number, *, prob: Number = 0.9) -> BetaMixture:
+def between(low: Number, high: Number, prob: Number = 0.9) -> BetaMixture:
     """The Beta with `prob` between `low` and `high`, and equal tails outside."""
     start = parse_probability(low, "between's lower end")
     end = parse_probability(high, "between's upper end")
