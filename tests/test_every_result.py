@@ -10,6 +10,7 @@ from base64 import b64decode
 from xml.etree import ElementTree
 
 import matplotlib
+import numpy as np
 import pytest
 from every_result import EVERY_RESULT, HOSTILE, LOG
 from matplotlib.figure import Figure
@@ -85,12 +86,18 @@ def test_a_call_from_python_is_recorded_as_a_command():
         hs.estimate((7, 400), prior=(1, 3)),
         hs.compare({"A": (1, 9), "B": "2/9"}, margin=-0.01),
         hs.plan("p > 20%", looks=[10, 20], at=[0.2, 0.4]),
-        hs.monitor([(1, 200), (0, 200)], "p < 2%"),
+        hs.monitor([(1, 200), [0, 200]], "p < 2%"),
+        hs.plan("p > 20%", hs.count("log.csv", outcome="ok"), trials=200, at=np.array([0.2, 0.4])),
     ):
         again = figures(shlex.join(result.call.words()[1:]))
         assert again | {"notes": []} == result.to_dict() | {"notes": []}
         assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
-    assert hs.estimate(LOG, outcome="ok").call.command() is None
+    for only_python in (
+        hs.estimate(LOG, outcome="ok"),
+        hs.estimate([0, 1, 1]),
+        hs.score([0.1], label=[0]),
+    ):
+        assert only_python.call.command() is None
 
 
 def test_a_report_does_not_vouch_for_a_file_that_has_changed(tmp_path):

@@ -1,27 +1,26 @@
 """How a result was asked for, so that anyone can ask again."""
 
-import hashlib
 import inspect
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
+from numbers import Real
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
 from howsure.core.claim import Claim
-from howsure.core.counts import Counts, Origin
-from howsure.core.mixture import BetaMixture
+from howsure.core.counts import Counts
 from howsure.core.parse import exact_text, flag
 from howsure.display.formats import shell_word
 from howsure.errors import InputError, nearest_hint, quoted
 from howsure.files import shown_name
-from howsure.version import __version__
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 _MOST_LISTED = 2000
+_PRIORS = "prior", "control_prior", "belief"
 
 
 @dataclass(frozen=True)
@@ -54,11 +53,7 @@ class Call:
     def words(self) -> list[str] | None:
         # The command line takes its data without an option; `prior` has only a prior.
         bare = {"prior"} if self.name == "prior" else {"data", "scores"}
-        # Beside typed scores, labels and segments are values too, which no option takes.
-        if isinstance(self.arguments.get("scores"), list) and self.arguments.keys() & {
-            "label",
-            "by",
-        }:
+        if self._has_lists_only_python_takes():
             return None
         words = ["howsure", self.name.replace("_", "-")]
         for key, value in sorted(self.arguments.items(), key=lambda item: item[0] not in bare):
@@ -73,6 +68,14 @@ class Call:
                 else:
                     words += [f"{flag(key)}={text}"] if text[:1] == "-" else [flag(key), text]
         return words
+
+    def _has_lists_only_python_takes(self) -> bool:
+        """Bare outcomes, segments as pairs, or labels beside typed scores."""
+        if isinstance(self.arguments.get("scores"), list):
+            return "label" in self.arguments or "by" in self.arguments
+        if isinstance(data := self.arguments.get("data"), list):
+            return self.name not in ("compare", "monitor") or "/" not in str(data[0])
+        return False
 
 
 def recorded(analysis: Callable[_P, _R]) -> Callable[_P, _R]:
@@ -97,51 +100,22 @@ def recorded(analysis: Callable[_P, _R]) -> Callable[_P, _R]:
         for key, value in (*zip(positional, args, strict=False), *kwargs.items()):
             unset = value is None or (value is False and key != "event")
             if not unset and value is not defaults.get(key):
-                arguments |= _typeable(key, value)
+                arguments |= _typeable(key, value, known)
         object.__setattr__(result, "_call", Call(analysis.__name__, arguments, positional))
         return result
 
     return recording
 
 
-def record(call: Call | None, origins: Sequence[Origin]) -> list[tuple[str, str]]:
-    """What the end of a report gives."""
-    rows = []
-    if call and (command := call.command()):
-        rows.append(("Command", command))
-    if call:
-        rows.append(("Python", call.python()))
-    rows.append(("Version", f"howsure {__version__}"))
-    for origin in origins:
-        rows.append(("Input", "standard input" if origin.name == "-" else origin.name))
-        rows += [("SHA-256", digest) for digest in _digests(origin)]
-    return rows
-
-
-def _digests(origin: Origin) -> Iterator[str]:
-    if origin.sha256:
-        yield origin.sha256
-        return
-    for path, stamp in zip(origin.paths, origin.stamps, strict=True):
-        try:
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-                status = os.fstat(file.fileno())
-            if (status.st_size, status.st_mtime_ns) != stamp:
-                digest = "not known: the file has changed since it was read"
-        except OSError:
-            digest = "not known: the file can no longer be read"
-        yield digest if len(origin.paths) == 1 else f"{digest}  {path.name}"
-
-
-def _typeable(key: str, value: Any) -> dict[str, Any]:
+def _typeable(key: str, value: Any, known: set[str]) -> dict[str, Any]:
     """The argument as it could be typed. Counts from a file become that file and its options."""
-    if isinstance(value, Counts) and value.origin and key in ("data", "studies"):
-        source = _InMemory(key) if value.origin.is_frame else value.origin.name
-        return {key: source} | {k: _plain(k, v) for k, v in value.origin.options.items()}
-    if isinstance(value, BetaMixture) and value.is_default:
-        return {}
-    return {key: _plain(key, value)}
+    if not (isinstance(value, Counts) and value.origin):
+        return {key: _plain(key, value)}
+    renamed = {"trials": "trials_column"} if "trials_column" in known else {}
+    options = {
+        renamed.get(k, k): _plain(k, v) for k, v in value.origin.options.items() if k in known
+    }
+    return {key: _InMemory(key) if value.origin.is_frame else value.origin.name, **options}
 
 
 def _plain(key: str, value: Any) -> Any:
@@ -154,28 +128,24 @@ def _plain(key: str, value: Any) -> Any:
             return str(value)
         case os.PathLike():
             return shown_name(value)
-        case Counts() if not value.segmented:
+        case Counts(segmented=False):
             return f"{value.events}/{value.trials}"
-        case (events, trials) if (
-            key == "data" and isinstance(value, tuple) and "/" not in str(events)
-        ):
+        case tuple((Real() | str() as events, trials)) if key == "data" and "/" not in str(events):
             return f"{events}/{trials}"
-        case {"events": events, "trials": trials} if np.ndim(events) == 0 and key == "data":
-            return f"{events}/{trials}"
-        case (_, _) if key == "calibrate_on":
-            return _InMemory(key)
-        case (alpha, beta) if key in ("prior", "control_prior", "belief"):
+        case (alpha, beta) if key in _PRIORS:
             return f"beta({alpha}, {beta})"
+        case _ if key == "calibrate_on":
+            return _InMemory(key)
         case Mapping() if len(value) <= _MOST_LISTED:
-            return {str(name): _plain(key, _paired(key, each)) for name, each in value.items()}
-        case list() | tuple() | range() if len(value) <= _MOST_LISTED:
-            return [_plain(key, _paired(key, each)) for each in value]
-    spec = getattr(getattr(value, "distribution", value), "spec", None) if key != "data" else None
-    return spec if isinstance(spec, str) else _InMemory(key)
+            return {str(name): _plain(key, _inner(key, each)) for name, each in value.items()}
+        case list() | tuple() | range() | np.ndarray(ndim=1) if len(value) <= _MOST_LISTED:
+            return [_plain(key, _inner(key, each)) for each in value]
+    return value.spec if key in (*_PRIORS, "also") and hasattr(value, "spec") else _InMemory(key)
 
 
-def _paired(key: str, value: Any) -> Any:
-    return tuple(value) if key == "data" and isinstance(value, list) and len(value) == 2 else value
+def _inner(key: str, value: Any) -> Any:
+    """Inside a list or mapping of data, a list is a pair of counts."""
+    return tuple(value) if key == "data" and isinstance(value, list) else value
 
 
 def _flattened(value: Any) -> Iterator[Any]:

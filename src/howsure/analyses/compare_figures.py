@@ -10,10 +10,10 @@ import numpy as np
 from howsure.core.arrays import Floats, floats
 from howsure.core.best import best_and_loss
 from howsure.core.betas import Betas
-from howsure.core.contrast import chance_of_gap, quantiles_and_gaps
+from howsure.core.contrast import Request, chance_of_gap, quantiles_and_gaps
 from howsure.core.counts import Counts
 from howsure.core.mixture import BetaMixture
-from howsure.core.pair_rule import PairRule
+from howsure.core.pair_rule import Observed, PairRule
 from howsure.core.paired import Shares, tables
 from howsure.core.rule import VERDICTS, Judgement
 from howsure.core.stress import conflict
@@ -106,40 +106,8 @@ def independent(
     joined = Betas.joined(theirs, ours)
     every = joined.take([*range(size, size + control), 0, *range(size + control, 2 * size)])
 
-    # Every contrast's interval ends and probabilities go through the integrator together.
-    c, g, tail = np.arange(size), size + np.arange(size), (1 - level) / 2
-    wanted = [
-        (g, c, tail, False),
-        (c, g, tail, False),
-        (g, c, tail, True),
-        (c, g, tail, True),
-        (g, c, 0.5, True),
-    ]
-    gaps = [(c, g, -rule.margin) if rule.higher_is_better else (g, c, -rule.margin)]
-    gaps += [] if within is None else [(g, c, within), (g, c, -within)]
-    ends, chances = quantiles_and_gaps(joined, wanted, gaps)
-    probability, verdict = judgement = rule.judge(*observed, chances[0])
-    with np.errstate(over="ignore"):
-        ratios = np.exp([ends[4], ends[2], -ends[3]])
-    # Two rates against one: the group's counts as its own prior saw them, and as the control did.
-    own, common = (
-        Betas.joined(rule.prior.betas.take(0 * c), theirs)
-        .log_predictive(*(np.concatenate([each, each]) for each in observed[1]))
-        .reshape(2, -1)
-    )
-    rows = zip(
-        others.tolist(),
-        probability.tolist(),
-        verdict.tolist(),
-        np.array([ours.mean - theirs.mean, ends[0], -ends[1]]).T.tolist(),
-        ratios.T.tolist(),
-        (own - common).tolist(),
-        [None] * size if within is None else np.maximum(chances[1] - chances[2], 0).tolist(),
-        strict=True,
-    )
-    contrasts = tuple(
-        Contrast(names[i], names[control], q, VERDICTS[v], Difference(*d), Ratio(*r), bf, near)
-        for i, q, v, d, r, bf, near in rows
+    contrasts, judgement = _contrasts(
+        [names[i] for i in others], names[control], joined, observed, rule, level, within
     )
     best, loss = best_and_loss(every if rule.higher_is_better else every.mirrored)
     conflicts = _conflicts(rule.prior, events[others], trials[others])
@@ -147,6 +115,55 @@ def independent(
 
     groups = _groups(names, counts, every, level, best.tolist(), loss.tolist(), conflicts)
     return Model(groups, contrasts, judgement, every, (ours, theirs))
+
+
+def _contrasts(
+    names: Sequence[str],
+    control: str,
+    joined: Betas,
+    observed: tuple[Observed, Observed],
+    rule: PairRule,
+    level: float,
+    within: float | None,
+) -> tuple[tuple[Contrast, ...], Judgement]:
+    """`joined` holds the control's posterior once per group, and then the groups'."""
+    size, tail = len(names), (1 - level) / 2
+    theirs, ours = np.arange(size), np.arange(size, 2 * size)
+    # An upper end is the lower end with the two swapped.
+    quantiles = [
+        Request(ours, theirs, tail),
+        Request(theirs, ours, tail),
+        Request(ours, theirs, 0.5, of_ratio=True),
+        Request(ours, theirs, tail, of_ratio=True),
+        Request(theirs, ours, tail, of_ratio=True),
+    ]
+    worse, better = (theirs, ours) if rule.higher_is_better else (ours, theirs)
+    gaps = [Request(worse, better, -rule.margin)]
+    gaps += (
+        [] if within is None else [Request(ours, theirs, within), Request(ours, theirs, -within)]
+    )
+    (lower, minus_upper, *log_ratios), chances = quantiles_and_gaps(joined, quantiles, gaps)
+    judgement, mean = rule.judge(*observed, chances[0]), joined.mean
+    with np.errstate(over="ignore"):
+        ratios = np.exp(np.transpose(log_ratios) * [1, 1, -1])
+    # Two rates against one: the group's counts as its own prior saw them, and as the control did.
+    predictors = Betas.joined(rule.prior.betas.take(0 * theirs), joined.take(theirs))
+    log_chance = predictors.log_predictive(*(np.concatenate([each, each]) for each in observed[1]))
+    contrasts = map(
+        Contrast,
+        names,
+        [control] * size,
+        judgement.probability.tolist(),
+        [VERDICTS[each] for each in judgement.verdict],
+        map(
+            Difference._make,
+            np.transpose([mean[ours] - mean[theirs], lower, -minus_upper]).tolist(),
+        ),
+        map(Ratio._make, ratios.tolist()),
+        (log_chance[:size] - log_chance[size:]).tolist(),
+        [None] * size if within is None else np.maximum(chances[1] - chances[2], 0).tolist(),
+    )
+    return tuple(contrasts), judgement
 
 
 def paired_model(

@@ -153,8 +153,7 @@ def _many_answer(r: Comparison) -> list[Block]:
     if leader.best is not None:
         sentences.append(
             f"{shortened(leader.name, LONGEST_NAME)} is the likeliest to have the "
-            f"{r.better[:-1]}st "
-            f"rate, with a chance of {chance(leader.best)}."
+            f"{r.better[:-1]}st rate, with a chance of {chance(leader.best)}."
         )
     if supported := sum(each.verdict == "supported" for each in r.contrasts):
         sentences.append(wording.expected_wrong_words(r.expected_wrong, f"{supported:,} supported"))

@@ -57,18 +57,12 @@ def read_counts(data: Data, reading: Mapping[str, Any]) -> Counts:
         refuse_reading_options(data, reading)
         with blame("data"):
             return parse_many_counts(data)
-    # [0, 1] is two outcomes, so [7, 400] must not be taken for counts.
-    is_two = (isinstance(data, list) and len(data) == 2) or getattr(data, "shape", ()) == (2,)
-    if (
-        is_two
-        and not reading
-        and isinstance(last := list(data)[1], numbers.Real)
-        and float(last) > 1
-    ):
-        raise InputError(
-            f"A list or array holds outcomes, 0 or 1. For counts, write ({next(iter(data))}, "
-            f"{last})."
-        )
+    match data.tolist() if isinstance(data, np.ndarray) and data.shape == (2,) else data:
+        # [0, 1] is two outcomes, so [7, 400] must not be taken for counts.
+        case list((events, int() as trials)) if trials > 1 and not reading:
+            raise InputError(
+                f"A list holds outcomes, 0 or 1. For counts, write ({events}, {trials})."
+            )
     if not isinstance(data, Counts) and not is_typed_counts(data):
         from howsure.data.count import count
 

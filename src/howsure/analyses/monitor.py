@@ -186,8 +186,7 @@ class Monitoring(TabularResult):
         if change := self.drift:
             text = (
                 f"Beware: the rate has changed, from about {rate(change.before)} in the first "
-                f"{change.at:,} "
-                "trials to "
+                f"{change.at:,} trials to "
                 f"{rate(change.after)} in the next {change.until - change.at:,}. A verdict on one "
                 "constant rate does not apply."
             )

@@ -69,8 +69,7 @@ def plan_compare(
     if (pairs := rule.component_pairs) > MOST_COMPONENT_PAIRS:
         raise InputError(
             f"These two mixture priors make {pairs:,} pairs of components, and the limit "
-            "for a plan "
-            f"is {MOST_COMPONENT_PAIRS}. Give the larger as --control-prior only.",
+            f"for a plan is {MOST_COMPONENT_PAIRS}. Give the larger as --control-prior only.",
             option="prior",
         )
     if (trials is None) == (power is None):
@@ -315,8 +314,7 @@ def _size_for_power(
     if size is None:
         raise InputError(
             f"A power of {setting(power)} cannot be reached: at the limit of 1e9 trials the "
-            "ceiling "
-            f"is {chance(power_at(MOST_PER_GROUP), power)}. Ask for less, or "
+            f"ceiling is {chance(power_at(MOST_PER_GROUP), power)}. Ask for less, or "
             f"{'enlarge the control' if fixed else 'aim at a larger difference'}.",
             option="power",
         )

@@ -75,16 +75,14 @@ def truth_for_power(
             raise InputError(
                 f"A power of {setting(power)} cannot be reached: at a true rate of "
                 f"{percent_text(rates[0])} the claim '{claim}' is false, so the ceiling for "
-                "a large "
-                f"test is {ceiling}. Give --at a rate {claim.words}.",
+                f"a large test is {ceiling}. Give --at a rate {claim.words}.",
                 option="at",
             )
         return AtRates(claim, rates[:1])
     if average is None:
         raise InputError(
             f"--power needs a true rate to aim at. Give --at a rate {claim.words}, or a "
-            "--belief or "
-            "--prior to average over.",
+            "--belief or --prior to average over.",
             option="at",
         )
     if power >= (most := float(claim.probability(belief.betas)[0])):

@@ -169,8 +169,7 @@ class PriorSummary(Result):
         headline = (
             f"This prior puts the rate at about {rate(self.mean, self.upper - self.lower)}, with a "
             f"{setting(self.level)} chance that it is from {span(self.lower, self.upper)}. "
-            f"{subject} is "
-            f"worth about {wording.in_trials(self.strength)}."
+            f"{subject} is worth about {wording.in_trials(self.strength)}."
         )
         shapes = BetaMixture(self.components)
         facts = [

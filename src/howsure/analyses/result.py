@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from howsure.analyses.call import Call, record
+from howsure.analyses.call import Call
+from howsure.analyses.record import record
 from howsure.core.counts import Origin
 from howsure.core.parse import parse_whole
 from howsure.display.blocks import View

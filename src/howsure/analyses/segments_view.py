@@ -125,10 +125,8 @@ def _estimated_headline(r: Segments) -> Headline:
             for name in r._figures["name"].gather([highest, lowest])
         )
         text += (
-            f" The most surely high is {high} "
-            f"({span(lower[highest], upper[highest])}), "
-            f"and the most surely low is {low} "
-            f"({span(lower[lowest], upper[lowest])})."
+            f" The most surely high is {high} ({span(lower[highest], upper[highest])}), "
+            f"and the most surely low is {low} ({span(lower[lowest], upper[lowest])})."
         )
     elif len(lower) > 1:
         text += f" Their {setting(r.level)} intervals all overlap."

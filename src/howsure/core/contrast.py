@@ -61,18 +61,26 @@ def chance_of_gap(u: Betas, v: Betas, gap: Numbers) -> Floats:
     return np.minimum(pairs.summed(chances), 1)
 
 
-def quantiles_and_gaps(
-    betas: Betas,
-    quantiles: Sequence[tuple[Ints, Ints, float, bool]],
-    gaps: Sequence[tuple[Ints, Ints, float]],
-) -> tuple[Floats, Floats]:
-    """A row of answers for each request, which starts with the columns of `betas` for U and V.
+class Request(NamedTuple):
+    """A question about U and V, for several pairs of columns of one `Betas`."""
 
-    A quantile request goes on with p and whether it is of log(U / V) rather than U - V. A gap
-    request goes on with the gap, as for `chance_of_gap`. For a few groups a pass through the
-    integrator costs the same whatever it carries, so the gaps ride along with the first.
+    u: Ints
+    v: Ints
+    given: float
+    """The chance below a quantile, or the gap whose chance is wanted."""
+    of_ratio: bool = False
+    """Whether it is about log(U / V) rather than U - V."""
+
+
+def quantiles_and_gaps(
+    betas: Betas, quantiles: Sequence[Request], gaps: Sequence[Request]
+) -> tuple[Floats, Floats]:
+    """A row of answers for each request.
+
+    For a few groups, a pass through the integrator costs the same whatever it carries. So all the
+    quantiles are sought together, and the gaps ride along with the first pass.
     """
-    requests, size = [*quantiles, *((*gap, False) for gap in gaps)], len(gaps[0][0])
+    requests, size = [*quantiles, *gaps], len(gaps[0].u)
     first, second, given, is_ratio = (np.array(column) for column in zip(*requests, strict=True))
     given, is_ratio = given.repeat(size), is_ratio.repeat(size)
     u, v, asked = betas.take(first.ravel()), betas.take(second.ravel()), len(quantiles) * size
