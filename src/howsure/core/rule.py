@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from howsure.core.arrays import Bools, Floats, Ints, floats
 from howsure.core.betas import Betas
@@ -91,12 +92,14 @@ class Rule:
         against, trials = floats(against, trials)
         return self.judge(self.events_of(against, trials), trials).verdict
 
-    def fewest_trials(self, against: Ints, least: Ints, most: Ints | int = MOST_TRIALS) -> Ints:
+    def fewest_trials(self, against: Ints, least: Ints) -> Ints:
         """The fewest trials, from `least`, that support the claim with so many against it."""
         return first_true(
             lambda trials, index: self.verdict_with(against[index], trials) == SUPPORTED,
             np.maximum(against, least),
-            most,
+            MOST_TRIALS,
+            # For a few, testing many sizes at once takes fewer rounds than starting close.
+            guess=self._rough_trials(against) if len(against) > 8 else None,
         )
 
     def clean_trials(self, events: Floats, trials: Floats) -> Ints:
@@ -116,6 +119,15 @@ class Rule:
         return first_true(
             lambda against, index: self.verdict_with(against, trials[index]) == REFUTED, 0, trials
         )
+
+    def _rough_trials(self, against: Ints) -> Ints:
+        """`fewest_trials` by Cornish and Fisher's series for a negative binomial count."""
+        prior, at = self.claim.facing(self.prior.betas)
+        (a, b), z = prior.matched, ndtri(self.tau)
+        shape = a + against
+        needed = shape + z * np.sqrt(shape * at.y) + (z * z - 1) * (1 + at.y) / 6
+        rough: Floats = np.clip(needed, 0, 4 * MOST_TRIALS * at.x) / at.x - a - b
+        return rough.clip(0, MOST_TRIALS).astype(np.int64)
 
     def _firm_probability(self, firm: Betas) -> Floats:
         """A zero shape puts a component wholly at that end. With both zero it says nothing."""
