@@ -33,7 +33,7 @@ for kind, columns in (("csv", 3), ("parquet", 3), ("csv", 20)):
             name,
             peer,
             goal=goal if columns == 3 else None,
-            repeats=3 if columns == 3 else 1,
+            repeats=5 if columns == 3 else 1,
         )
 
 print()

@@ -13,7 +13,7 @@ EIGHT = "23/107", "12/44", "19/51", "9/39", "39/139", "6/20", "9/78", "10/35"
 def main():
     # PreliZ 0.24 looks for a module that matplotlib 3.11 has merged into its parent.
     vars(matplotlib.style).setdefault("core", matplotlib.style)
-    warnings.filterwarnings("ignore", module="preliz")
+    warnings.filterwarnings("ignore", module="preliz|pytensor")
     import preliz
 
     heading("Priors")

@@ -55,6 +55,16 @@ def test_identical_groups_give_a_half(data, prior):
     assert (result.contrasts[0].probability, result.groups[0].best) == (close(0.5), close(0.5))
 
 
+@given(counts, counts, st.sampled_from(["a", "b"]), st.sampled_from(["higher", "lower"]))
+def test_best_and_loss_do_not_depend_on_the_margin(a, b, control, better):
+    """With a margin they are integrated, and without one they are in closed form."""
+    plain, other = (
+        hs.compare({"a": a, "b": b}, control=control, better=better, margin=m) for m in (0, 0.1)
+    )
+    for one, two in zip(plain.groups, other.groups, strict=True):
+        assert (one.best, one.expected_loss) == (close(two.best), close(two.expected_loss))
+
+
 @given(small_counts, counts)
 def test_whole_shapes_agree_with_the_closed_form_sum(b, a):
     result = hs.compare({"a": a, "b": b})

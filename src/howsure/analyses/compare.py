@@ -1,7 +1,6 @@
 """Which rate is higher, and by how much?"""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -25,6 +24,7 @@ from howsure.core.stress import SURPRISING
 from howsure.data.options import Names, SourceOptions, Values, given_options, listed
 from howsure.display.blocks import View
 from howsure.errors import InputError, quoted
+from howsure.lazy import lazy
 
 if TYPE_CHECKING:
     import polars as pl
@@ -203,7 +203,7 @@ class Comparison(TabularResult):
             (each.verdict for each in self.contrasts), held_back=self._carried_by_prior
         )
 
-    @cached_property
+    @lazy
     def table(self) -> "pl.DataFrame":
         """A row per group, with its contrast's figures beside it. The control has none."""
         import polars as pl
@@ -217,19 +217,19 @@ class Comparison(TabularResult):
     def view(self) -> View:
         return comparison_view(self)
 
-    @cached_property
+    @lazy
     def _withheld(self) -> list[str]:
         withheld = is_withheld(self._model.judgement, self.tau)
         return [each.name for each in compress(self.contrasts, withheld.tolist())]
 
-    @cached_property
+    @lazy
     def _surprising(self) -> list[tuple[float, str]]:
         conflicts = (
             (each.conflict, each.name) for each in self.groups if each.conflict is not None
         )
         return sorted(each for each in conflicts if each[0] < SURPRISING)
 
-    @cached_property
+    @lazy
     def _carried_by_prior(self) -> bool:
         """Whether a supported contrast involves a surprised prior, and fails without priors."""
         surprising = {name for _, name in self._surprising}

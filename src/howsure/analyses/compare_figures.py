@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from howsure.core.arrays import Floats, floats
-from howsure.core.best import best_and_loss
+from howsure.core.best import best_and_loss, best_and_loss_of_two
 from howsure.core.betas import Betas
 from howsure.core.contrast import Request, chance_of_gap, quantiles_and_gaps
 from howsure.core.counts import Counts
@@ -109,7 +109,12 @@ def independent(
     contrasts, judgement = _contrasts(
         [names[i] for i in others], names[control], joined, observed, rule, level, within
     )
-    best, loss = best_and_loss(every if rule.higher_is_better else every.mirrored)
+    facing = every if rule.higher_is_better else every.mirrored
+    if facing.a.size == 2 and not rule.margin:
+        chance = contrasts[0].probability
+        best, loss = best_and_loss_of_two(facing, 1 - chance if control else chance)
+    else:
+        best, loss = best_and_loss(facing)
     conflicts = _conflicts(rule.prior, events[others], trials[others])
     conflicts.insert(control, *_conflicts(rule.control_prior, events[same[:1]], trials[same[:1]]))
 

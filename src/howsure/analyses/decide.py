@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Unpack, cast
 
 from scipy.special import expit, logit
@@ -33,6 +32,7 @@ from howsure.core.rule import (
 from howsure.data.options import DataOptions, listed
 from howsure.display.blocks import View
 from howsure.errors import InputError
+from howsure.lazy import lazy
 from howsure.priors.basic import jeffreys, uniform
 
 if TYPE_CHECKING:
@@ -213,7 +213,7 @@ class Decision(Estimate):
     def view(self) -> View:
         return decision_view(self)
 
-    @cached_property
+    @lazy
     def _judgement(self) -> Judgement:
         return self._rule.judge(*self._data)
 
@@ -225,7 +225,7 @@ class Decision(Estimate):
     def _withheld(self) -> bool:
         return bool(is_withheld(self._judgement, self.tau)[0])
 
-    @cached_property
+    @lazy
     def _carried_by_prior(self) -> bool:
         supported = self._judgement.verdict[0] == SUPPORTED
         return bool(supported and stress.carried_by_prior(self._rule, *self._data)[0])

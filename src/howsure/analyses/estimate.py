@@ -1,7 +1,6 @@
 """What is the rate?"""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
@@ -25,6 +24,7 @@ from howsure.data.options import DataOptions
 from howsure.display.blocks import Block, Headline, Table, Text, View
 from howsure.display.chart import Chart
 from howsure.display.formats import chance, number, rate, setting, span
+from howsure.lazy import lazy
 
 if TYPE_CHECKING:
     from howsure.analyses.segments import Segments
@@ -135,15 +135,15 @@ class Estimate(Result):
             assumptions=wording.assumptions(self.prior),
         )
 
-    @cached_property
+    @lazy
     def _data(self) -> tuple[Floats, Floats]:
         return floats(self.events, self.trials)
 
-    @cached_property
+    @lazy
     def _posterior(self) -> Betas:
         return self.prior.betas.updated(*self._data)
 
-    @cached_property
+    @lazy
     def _ends(self) -> tuple[float, float, bool]:
         lower, upper, split = self._choice.of(self._posterior)
         return float(lower[0]), float(upper[0]), bool(split[0])

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
@@ -34,6 +33,7 @@ from howsure.data.options import OutcomeOptions
 from howsure.display.blocks import View
 from howsure.display.formats import rate
 from howsure.errors import InputError
+from howsure.lazy import lazy
 
 if TYPE_CHECKING:
     import polars as pl
@@ -201,7 +201,7 @@ class Monitoring(TabularResult):
         doubted = self.reversed_at is not None or self.drift is not None or self._carried_by_prior
         return gate_status([self.verdict], held_back=doubted)
 
-    @cached_property
+    @lazy
     def table(self) -> "pl.DataFrame":
         """A row per look."""
         import polars as pl
@@ -211,7 +211,7 @@ class Monitoring(TabularResult):
     def view(self) -> View:
         return monitor_view(self)
 
-    @cached_property
+    @lazy
     def _fired(self) -> list[tuple[int, int]]:
         """The first look that gave each verdict, and that verdict, in order."""
         watch = Watch(self._rule)
@@ -220,7 +220,7 @@ class Monitoring(TabularResult):
         )
         return sorted((look, verdict) for look, verdict in firsts if look is not None)
 
-    @cached_property
+    @lazy
     def _carried_by_prior(self) -> bool:
         if (
             self.verdict != "supported"

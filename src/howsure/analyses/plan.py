@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
@@ -34,6 +33,7 @@ from howsure.data.options import OutcomeOptions
 from howsure.display.blocks import View
 from howsure.display.formats import setting
 from howsure.errors import InputError
+from howsure.lazy import lazy
 
 if TYPE_CHECKING:
     import polars as pl
@@ -256,7 +256,7 @@ class Plan(TabularResult):
             notes += (Note("tau_raised", text),)
         return notes
 
-    @cached_property
+    @lazy
     def table(self) -> "pl.DataFrame":
         """The stopping counts, a row per look."""
         import polars as pl

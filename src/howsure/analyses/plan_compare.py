@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -24,6 +23,7 @@ from howsure.display.blocks import Command, Facts, Headline, Table, Text, View
 from howsure.display.chart import Axis, Chart, Curve, Dots, Layer, Marker
 from howsure.display.formats import chance, counted, setting
 from howsure.errors import InputError
+from howsure.lazy import lazy
 
 if TYPE_CHECKING:
     import polars as pl
@@ -144,7 +144,7 @@ class PairPlan(TabularResult):
         support = self._design.support_at(self._rates)
         return tuple(map(PairOperating, self._rates.tolist(), support.tolist()))
 
-    @cached_property
+    @lazy
     def table(self) -> "pl.DataFrame":
         """The chance of support, a row per true rate."""
         import polars as pl

@@ -8,9 +8,9 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, is_dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from howsure.display.blocks import View
 from howsure.display.terminal import as_text
 from howsure.errors import InputError
 from howsure.files import PathLike, checked_output, replacing
+from howsure.lazy import lazy
 from howsure.version import __version__
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ _T = TypeVar("_T")
 _AS_THEY_ARE = str, int
 
 
-class figure(cached_property[_T], Generic[_T]):  # noqa: N801
+class figure(lazy[_T]):  # noqa: N801
     """A field that is worked out when first asked for. It is in the JSON like any other."""
 
 

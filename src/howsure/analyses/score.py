@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -27,6 +26,7 @@ from howsure.display.blocks import View
 from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
 from howsure.files import PathLike
+from howsure.lazy import lazy
 
 _COSTS = (1e-100, 1e100)
 _FEW_OF_A_CLASS = 30
@@ -267,13 +267,13 @@ class Scored(TabularResult):
         table = self.segment_table
         return None if table is None else tuple(ScoredSegment(**row) for row in table.to_dicts())
 
-    @cached_property
+    @lazy
     def segment_table(self) -> pl.DataFrame | None:
         """`segments` as a Polars frame."""
         sums = self._sums.segments
         return None if sums is None else segment_table(self._cases, sums, _EACH_FALSE_ALARM)
 
-    @cached_property
+    @lazy
     def table(self) -> pl.DataFrame:
         """Each case with its own columns, its probability, decision and local error."""
         return self._cases.source.attempt(lambda: self._rows().collect(engine="streaming"))
@@ -289,15 +289,15 @@ class Scored(TabularResult):
     def view(self) -> View:
         return score_view(self)
 
-    @cached_property
+    @lazy
     def _cells(self) -> Cells:
         return self._sums.cases.cells()
 
-    @cached_property
+    @lazy
     def _labelled(self) -> Cells:
         return self._sums.labelled.cells()
 
-    @cached_property
+    @lazy
     def _is_off_as_a_whole(self) -> bool:
         """Small gaps that lean one way show only in the sums: of events, and of errors."""
         cells = self._labelled

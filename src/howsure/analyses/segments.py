@@ -1,7 +1,6 @@
 """The same question, asked of every merchant, lot or model at once."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +23,7 @@ from howsure.core.stress import carried_by_prior, surprises
 from howsure.display.blocks import View
 from howsure.display.formats import counted
 from howsure.errors import InputError
+from howsure.lazy import lazy
 from howsure.priors.basic import jeffreys
 from howsure.priors.hierarchical import Pooled
 from howsure.priors.text import parse_segment_prior
@@ -110,7 +110,7 @@ class Segments(TabularResult):
     def notes(self) -> tuple[Note, ...]:
         return (*self._counts.notes, *self._own_notes())
 
-    @cached_property
+    @lazy
     def table(self) -> pl.DataFrame:
         """A row per segment. A grouping column named like a figure gets 'group_' in front."""
         figures, groups = self._figures, self._counts.groups
@@ -136,7 +136,7 @@ class Segments(TabularResult):
     def view(self) -> View:
         return segments_view(self)
 
-    @cached_property
+    @lazy
     def _figures(self) -> pl.DataFrame:
         counts = self._counts
         columns = {name: each for name, each in self._columns.items() if name in Segment._fields}
@@ -248,13 +248,13 @@ class DecidedSegments(Segments):
         given = [verdict for verdict, count in self.verdicts.items() if count]
         return gate_status(given, held_back=self._carried_by_prior > 0)
 
-    @cached_property
+    @lazy
     def _withheld(self) -> Bools:
         return is_withheld(
             Judgement(self._columns["probability"], self._columns["verdict"]), self.tau
         )
 
-    @cached_property
+    @lazy
     def _verdicts_that_change(self) -> float:
         """Unpooled or with no prior; or, if there is none already, under Jeffreys'."""
         events, trials, index = self._sample()
@@ -266,7 +266,7 @@ class DecidedSegments(Segments):
         )
         return float(changed.mean() * len(self._counts))
 
-    @cached_property
+    @lazy
     def _carried_by_prior(self) -> int:
         """How many are supported only by a prior that their data surprise."""
         supported, counts = self._columns["verdict"] == SUPPORTED, self._counts

@@ -69,7 +69,7 @@ def log_beta(a: Floats, b: Floats) -> Floats:
 
 def log_kernel(a: Floats, b: Floats, at: Point) -> Floats:
     """log(x^a y^b / B(a, b)), the density of the rate's logit."""
-    if _are_modest(a, b):
+    if are_modest(a, b):
         plain: Floats = a * at.log_x + b * at.log_y - betaln(a, b)
         return plain
     # Written as a fall from the peak, so that terms of size 1e12 cancel on paper, not in floats.
@@ -84,7 +84,7 @@ def log_kernel(a: Floats, b: Floats, at: Point) -> Floats:
 
 def lower_tail(a: Floats, b: Floats, at: Point, *, relative: bool = True) -> Floats:
     """P(rate < x). With `relative`, it keeps its digits when small; else it is right to 1e-12."""
-    if not _are_modest(a, b):
+    if not are_modest(a, b):
         if not relative and not np.count_nonzero(np.minimum(a, b) < _NEARLY_NORMAL):
             return _edgeworth(a, b, at)
         a, b = _off_weak_spots(a, b)
@@ -162,7 +162,7 @@ def _where(mask: Any, *arrays: Any) -> list[Any]:
     return [np.broadcast_to(array, mask.shape)[mask] for array in arrays]
 
 
-def _are_modest(a: Floats, b: Floats) -> bool:
+def are_modest(a: Floats, b: Floats) -> bool:
     """Whether all shapes are so small that plain formulas keep over nine digits."""
     return not np.count_nonzero(a + b > _MODEST)
 

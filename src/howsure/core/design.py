@@ -1,7 +1,6 @@
 """A test laid down in advance, and how it behaves. Counts are of outcomes against the claim."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -13,6 +12,7 @@ from howsure.core.claim import Claim
 from howsure.core.predictive import binomial_at_most, log_binomial
 from howsure.core.rule import Rule
 from howsure.core.search import first_true
+from howsure.lazy import lazy
 
 _VALUES_AT_ONCE = 200_000
 
@@ -96,7 +96,7 @@ class Design:
             futile[:-1] = first_true(hopeless, support[:-1] + 1, trials[:-1], batch=32)
         return cls(rule, progress, trials, support, rule.fewest_to_refute(trials), futile)
 
-    @cached_property
+    @lazy
     def open_ranges(self) -> list[range]:
         """The counts that a test can still be running with, on the way to each look."""
         ranges = [range(self.progress.against, self.progress.against + 1)]
@@ -123,11 +123,11 @@ class Design:
     def support_at(self, rates: Floats) -> Floats:
         return self.operate(AtRates(self.rule.claim, rates))[0]
 
-    @cached_property
+    @lazy
     def false_support(self) -> float:
         return float(self.support_at(np.array([self.rule.claim.threshold]))[0])
 
-    @cached_property
+    @lazy
     def _states(self) -> tuple[Floats, Floats, Ints, Floats]:
         """Each open count, its trials, the next look, and the share of its orderings still running.
 

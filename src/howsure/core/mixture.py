@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -17,6 +16,7 @@ from howsure.core.betas import Betas
 from howsure.core.counts import Counts
 from howsure.core.parse import exact_text, parse_number, parse_positive, parse_probability
 from howsure.errors import InputError, quoted
+from howsure.lazy import lazy
 
 SMALLEST_SHAPE, LARGEST_SHAPE = 1e-3, 1e12
 
@@ -46,7 +46,7 @@ class BetaMixture:
         kept = tuple(Component(*map(float, row)) for row in rows if row[0] > 0)
         return BetaMixture(kept if len(kept) > 1 else (kept[0]._replace(weight=1.0),))
 
-    @cached_property
+    @lazy
     def betas(self) -> Betas:
         weight, a, b = np.array(self.components, dtype=np.float64).T[:, :, None]
         return Betas(np.log(weight), a, b)
@@ -71,15 +71,15 @@ class BetaMixture:
     def is_informative(self) -> bool:
         return self.components not in (((1.0, 1.0, 1.0),), ((1.0, 0.5, 0.5),))
 
-    @cached_property
+    @lazy
     def mean(self) -> float:
         return float(self.betas.mean[0])
 
-    @cached_property
+    @lazy
     def sd(self) -> float:
         return math.sqrt(self.betas.variance[0])
 
-    @cached_property
+    @lazy
     def strength(self) -> float:
         """Its worth in trials: alpha + beta, by moments for a mixture."""
         return float(self.betas.strength[0])

@@ -6,7 +6,6 @@ Counts here are of good outcomes: events if a higher rate is better, otherwise t
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
@@ -17,6 +16,7 @@ from howsure.core.pair_rule import Observed, PairRule
 from howsure.core.predictive import binomial_at_most, log_binomial
 from howsure.core.rule import SUPPORTED
 from howsure.core.search import first_true
+from howsure.lazy import lazy
 
 # The control's counts are followed out to tails of about 1e-15.
 _DEPTH = 34.0
@@ -47,7 +47,7 @@ class PairDesign:
 
         return in_chunks(support, rates, size=max(CHUNK // len(weight), 1))[0]
 
-    @cached_property
+    @lazy
     def boundary(self) -> tuple[Floats, Ints]:
         """The chance of each count of the control's, and the least that beats it."""
         n, at = self.control_trials, self._good(np.array(self.baseline))

@@ -1,9 +1,10 @@
 """The chance of a count of events: at a known rate, and averaged over a Beta."""
 
 import numpy as np
+from scipy.special import betaln
 
 from howsure.core.arrays import Floats, Ints, floats, in_chunks
-from howsure.core.beta import Point, log_kernel, log_lower_tail, log_peak, lower_tail
+from howsure.core.beta import Point, are_modest, log_kernel, log_lower_tail, log_peak, lower_tail
 from howsure.core.quadrature import over_one_peak
 from howsure.core.search import solve
 
@@ -28,8 +29,11 @@ def binomial_at_most(events: Floats, trials: Floats, at: Point, *, relative: boo
 
 
 def log_beta_binomial(a: Floats, b: Floats, events: Floats, trials: Floats) -> Floats:
-    """Likelihood times prior over posterior, read at the posterior mean, where none is huge."""
     after = a + events, b + (trials - events)
+    if are_modest(*after):
+        orderings = betaln(events + 1, trials - events + 1) + np.log1p(trials)
+        return np.asarray(betaln(*after) - betaln(a, b) - orderings)
+    # Likelihood times prior over posterior, read at the posterior mean, where none is huge.
     at = Point.at_mean(*after)
     return log_binomial(events, trials, at) + log_kernel(a, b, at) - log_peak(*after)
 

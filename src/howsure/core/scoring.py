@@ -7,12 +7,12 @@ Expected counts from the grid are exact; only the spread within one cell is forg
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from howsure.core.arrays import Bools, Floats, Ints
+from howsure.lazy import lazy
 
 # A cell is a run of floats that share their exponent and first 7 bits, so it is under 1% wide.
 _DROPPED_BITS = 52 - 7
@@ -92,7 +92,7 @@ class Cells:
     observed: Floats
     """The number of events by the labels, where there are any."""
 
-    @cached_property
+    @lazy
     def scores(self) -> Floats:
         return self.events / self.cases
 

@@ -114,8 +114,11 @@ def as_utf8(path: Path, encoding: str | None, label: str, workspace: Workspace) 
     sample, needs_mending = b"", False
     with path.open("rb") as file:
         while block := file.read(_BLOCK):
-            block += file.readline(LONGEST_LINE)
-            if not sample and not block.isascii():
+            is_plain = block.isascii()
+            # Most blocks are cleared as they stand, without the copy that ends one at a line.
+            if not is_plain or b"\r" in block or b"\n" not in block:
+                block += file.readline(LONGEST_LINE)
+            if not sample and not (is_plain and block[_BLOCK:].isascii()):
                 sample = block
             needs_mending |= _DOS_END.encode() in block[-3:]
             if b"\r" in block:
