@@ -206,6 +206,17 @@ def test_paired_figures_against_another_route_through_the_dirichlet(table, margi
     assert result.groups[1].expected_loss == pytest.approx(shortfall, rel=1e-6)
 
 
+def test_a_small_chance_keeps_its_digits():
+    table = items(60_000, 400, 600, 30_000)
+    want = float(reference.tails(401, 601, 0.5)[1])
+    for outcome, group in ((["old", "new"], 1), (["new", "old"], 0)):
+        assert hs.compare(table, outcome=outcome).groups[group].best == close(want)
+    apart = hs.compare({"a": (20_000, 100_000), "b": (19_000, 100_000)}, equivalent=1e-4)
+    mirror = hs.compare({"b": (19_000, 100_000), "a": (20_000, 100_000)}, equivalent=1e-4)
+    assert apart.contrasts[0].equivalent == close(mirror.contrasts[0].equivalent)
+    assert apart.contrasts[0].probability == close(mirror.groups[0].best)
+
+
 def test_long_and_wide_pairs_agree_and_differ_from_independent_groups():
     wide = items(80, 9, 1, 10).with_row_index("item")
     long = wide.unpivot(index="item", variable_name="model", value_name="ok")

@@ -106,13 +106,13 @@ def independent(
     joined = Betas.joined(theirs, ours)
     every = joined.take([*range(size, size + control), 0, *range(size + control, 2 * size)])
 
-    contrasts, judgement = _contrasts(
+    contrasts, judgement, against = _contrasts(
         [names[i] for i in others], names[control], joined, observed, rule, level, within
     )
     facing = every if rule.higher_is_better else every.mirrored
     if facing.a.size == 2 and not rule.margin:
-        chance = contrasts[0].probability
-        best, loss = best_and_loss_of_two(facing, 1 - chance if control else chance)
+        chances = [float(against[0]), contrasts[0].probability]
+        best, loss = best_and_loss_of_two(facing, chances[::-1] if control else chances)
     else:
         best, loss = best_and_loss(facing)
     conflicts = _conflicts(rule.prior, events[others], trials[others])
@@ -130,8 +130,11 @@ def _contrasts(
     rule: PairRule,
     level: float,
     within: float | None,
-) -> tuple[tuple[Contrast, ...], Judgement]:
-    """`joined` holds the control's posterior once per group, and then the groups'."""
+) -> tuple[tuple[Contrast, ...], Judgement, Floats]:
+    """`joined` holds the control's posterior once per group, and then the groups'.
+
+    Also gives the chance against each claim, since subtracting from 1 would lose a small one.
+    """
     size, tail = len(names), (1 - level) / 2
     theirs, ours = np.arange(size), np.arange(size, 2 * size)
     # An upper end is the lower end with the two swapped.
@@ -143,12 +146,14 @@ def _contrasts(
         Request(theirs, ours, tail, of_ratio=True),
     ]
     worse, better = (theirs, ours) if rule.higher_is_better else (ours, theirs)
-    gaps = [Request(worse, better, -rule.margin)]
-    gaps += (
-        [] if within is None else [Request(ours, theirs, within), Request(ours, theirs, -within)]
-    )
+    gaps, mean = [Request(worse, better, -rule.margin)], joined.mean
+    gaps.append(Request(better, worse, rule.margin))
+    if within is not None:
+        # This way round, two small tails are subtracted, not two that are near 1.
+        high, low = np.where(mean[ours] > mean[theirs], [ours, theirs], [theirs, ours])
+        gaps += [Request(high, low, within), Request(high, low, -within)]
     (lower, minus_upper, *log_ratios), chances = quantiles_and_gaps(joined, quantiles, gaps)
-    judgement, mean = rule.judge(*observed, chances[0]), joined.mean
+    judgement = rule.judge(*observed, chances[0])
     with np.errstate(over="ignore"):
         ratios = np.exp(np.transpose(log_ratios) * [1, 1, -1])
     # Two rates against one: the group's counts as its own prior saw them, and as the control did.
@@ -166,9 +171,9 @@ def _contrasts(
         ),
         map(Ratio._make, ratios.tolist()),
         (log_chance[:size] - log_chance[size:]).tolist(),
-        [None] * size if within is None else np.maximum(chances[1] - chances[2], 0).tolist(),
+        [None] * size if within is None else np.maximum(chances[2] - chances[3], 0).tolist(),
     )
-    return tuple(contrasts), judgement
+    return tuple(contrasts), judgement, chances[1]
 
 
 def paired_model(
@@ -177,7 +182,7 @@ def paired_model(
     names, counted = pairs.names, tables(pairs.patterns, pairs.items, control)
     shares, tail = counted.with_prior, (1 - level) / 2
     probability, verdict = judgement = rule.judge_paired(counted)
-    near = None if within is None else shares.chance_above(-within) - shares.chance_above(within)
+    near = None if within is None else shares.chance_within(within)
     ends = shares.lower_quantile(tail), -shares.swapped.lower_quantile(tail)
     good = counted if rule.higher_is_better else counted.swapped
     contrasts = tuple(

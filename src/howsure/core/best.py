@@ -43,14 +43,14 @@ def best_and_loss(groups: Betas) -> tuple[Floats, Floats]:
     return np.minimum(integrals[:-1], 1), integrals[-1] + (mean[leader] - mean)
 
 
-def best_and_loss_of_two(groups: Betas, second_is_higher: float) -> tuple[Floats, Floats]:
-    """For two plain Betas, the losses follow in closed form from the one chance."""
+def best_and_loss_of_two(groups: Betas, best: list[float]) -> tuple[Floats, Floats]:
+    """For two plain Betas, the losses follow in closed form from each one's chance."""
     (a, c), (b, d) = groups.a[0].tolist(), groups.b[0].tolist()
     first, second = np.array([[a, c, a + c], [b, d, b + d]])
     kernels = log_kernel(first, second, Point.at_mean(first[2:], second[2:])).tolist()
     # B(a + c, b + d) / (B(a, b) B(c, d)): what one more event adds to the chance, times the shape.
     overlap = math.exp(kernels[0] + kernels[1] - kernels[2]) * (1 / (a + b) + 1 / (c + d))
-    lead, best = (c * b - a * d) / (a + b) / (c + d), [1 - second_is_higher, second_is_higher]
+    lead = (c * b - a * d) / (a + b) / (c + d)
     return np.array(best), np.maximum([overlap + lead * best[1], overlap - lead * best[0]], 0)
 
 

@@ -35,7 +35,7 @@ class Shares(NamedTuple):
         first, second, tied = self
         proper = np.minimum(np.minimum(first, second), tied) > 0
         usable = Shares(*np.where(proper, self, 1))
-        chance = 1 - _below(usable, gap + np.zeros(len(first)))[0]
+        chance = _below(usable.swapped, -gap + np.zeros(len(first)))[0]
 
         def share_above(own: Floats, rest: Floats, size: Numbers) -> Floats:
             return lower_tail_or_end(rest, own, Point.at(np.clip(size, 0, 1)).mirrored)
@@ -49,6 +49,12 @@ class Shares(NamedTuple):
         ]
         otherwise = 1 - share_above(second, tied, -gap)
         return np.select([when for when, _ in cases], [then for _, then in cases], otherwise)
+
+    def chance_within(self, size: float) -> Floats:
+        behind = Shares(
+            np.minimum(self.first, self.second), np.maximum(self.first, self.second), self.tied
+        )
+        return behind.chance_above(-size) - behind.chance_above(size)
 
     def lower_quantile(self, p: float) -> Floats:
         total = self.first + self.second + self.tied
@@ -81,6 +87,8 @@ def _below(shares: Shares, gap: Floats) -> Floats:
     swap = shares.first < shares.second
     larger, smaller, tied = np.where(swap, shares.swapped, shares)
     lead = np.where(swap, -gap, gap)
+    # The smaller of the two chances is the one integrated, so that it keeps its digits.
+    likely = (larger - smaller) / (larger + smaller + tied) > lead
     behind = np.maximum(-lead, 0)
     window = Window(np.log(behind), np.log1p(-behind), np.full(len(gap), -np.inf))
     log_ahead, log_room = np.log(np.maximum(lead, 0)), np.log1p(-lead)
@@ -92,11 +100,19 @@ def _below(shares: Shares, gap: Floats) -> Floats:
         a, b = (smaller + tied)[rows], larger[rows]
         log_slope = log_kernel(a, b, there) - there.log_x - there.log_y - scale
         bend = ((a - 1) / there.x - (b - 1) / there.y) / (1 + at.x)
-        return lower_tail(a, b, there, relative=False), log_slope, bend
+        own, rest = np.where(likely[rows], [b, a], [a, b])
+        tail = lower_tail(
+            own, rest, Point(*np.where(likely[rows], there.mirrored, there)), relative=False
+        )
+        return tail, log_slope, bend
 
-    leads, density, bend = window.average(smaller, tied, tail_and_slopes, np.minimum(smaller, tied))
-    leads += window.chance_below(smaller, tied)
-    return np.array([np.where(swap, leads, 1 - leads), density, np.where(swap, bend, -bend)])
+    chance, density, bend = window.average(
+        smaller, tied, tail_and_slopes, np.minimum(smaller, tied)
+    )
+    chance += ~likely * window.chance_below(smaller, tied)
+    return np.array(
+        [np.where(swap == likely, 1 - chance, chance), density, np.where(swap, bend, -bend)]
+    )
 
 
 def tables(patterns: Bools, items: Ints, control: int) -> Shares:

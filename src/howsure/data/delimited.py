@@ -32,7 +32,7 @@ _ZLIB = (b"x\x01", b"x^", b"x\xda")
 
 # Polars reads several chunks ahead for each core. At its own size of chunk that is over 400 MiB on
 # two cores; this halves it at no cost in time.
-os.environ.setdefault("POLARS_CSV_CHUNK_SIZE", str(2**21))
+os.environ.setdefault("POLARS_CSV_CHUNK_SIZE", str(2**22))
 
 
 @dataclass(frozen=True)
