@@ -47,7 +47,7 @@ class Frame:
         low, high = max(low, self.low), min(high, self.high)
         _, a, b = distribution.betas
         narrow = np.sqrt(a * b / (a + b) ** 3) < (self.high - self.low) / 50
-        steps = np.linspace(-5, 5, max(200 // max(narrow.sum(), 1), 9))
+        steps = np.linspace(-5, 5, max(200 // max(int(narrow.sum()), 1), 9))
         peaks = expit(np.log(a / b)[narrow] + np.sqrt(1 / a + 1 / b)[narrow] * steps[:, None])
         rates = np.union1d(np.linspace(low, high, _POINTS), peaks)
         return rates[(rates >= low) & (rates <= high)]

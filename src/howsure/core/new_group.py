@@ -58,7 +58,7 @@ class _Target:
         self.middle = weight @ fit.centre[tight]
         variance = weight @ (fit.centre[tight] - self.middle) ** 2 + fit.t.min() ** 2
         # The spread of a new group's logit when the groups are as alike as they may be.
-        self.narrowest = min(np.sqrt(variance), 0.7)
+        self.narrowest = min(float(np.sqrt(variance)), 0.7)
         logits = self._grid()
         cell: Floats = np.gradient(logits)
         self.at, self.scale = Point.at_logit(logits), cell
@@ -93,7 +93,7 @@ class _Target:
         overall = np.sqrt(fit.weight @ (fit.t**2 + (fit.centre - mean) ** 2))
         inside = self.logits[(self.logits >= fit.centre.min()) & (self.logits <= fit.centre.max())]
         places = np.append(inside[:: len(inside) // 32 + 1], self.middle)
-        widest = max(fit.t.max(), 3 * self.narrowest)
+        widest = max(float(fit.t.max()), 3 * self.narrowest)
         count = max(int(3 * np.log(widest / self.narrowest)), 14)
         centre, t = np.meshgrid(places, np.geomspace(0.4 * self.narrowest, widest, count))
         resolved = t >= self._spacing(centre)
@@ -146,8 +146,10 @@ class _Target:
         depth = np.maximum(np.log(fit.weight / 1e-10), 0)
         a, b = shapes_at(fit.centre, fit.t)
         normal = fit.t * np.sqrt(2 * depth)
-        ends = (fit.centre - normal - depth / a).min(), (fit.centre + normal + depth / b).max()
-        ends = min(ends[0], -_FURTHEST_DATA), max(ends[1], _FURTHEST_DATA)
+        ends = (
+            (fit.centre - normal - depth / a).min(initial=-_FURTHEST_DATA),
+            (fit.centre + normal + depth / b).max(initial=_FURTHEST_DATA),
+        )
         first, last = np.arcsinh((np.array(ends) - self.middle) / unit)
         steps = np.linspace(first, last, int((last - first) / _GRID_STEP) + 2)
         logits: Floats = self.middle + unit * np.sinh(steps)
