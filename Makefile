@@ -6,7 +6,7 @@ EXTRAS ?= dev
 .PHONY: demo test app bench
 
 demo: $(VENV)/.base
-	$(BIN)/howsure decide 7/400 --claim "p < 2%" --prior "beta(3, 97)" --tau 0.9
+	$(BIN)/howsure decide 7/400 --claim "p < 2%" --prior "beta(3, 97)" --tau 0.9 --level 0.9
 
 test: $(addprefix $(VENV)/.extra-,$(EXTRAS))
 	$(BIN)/ruff check .

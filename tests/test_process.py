@@ -63,6 +63,8 @@ def test_ctrl_c_is_quiet():
         [*PROGRAM, "estimate", "-", "--outcome", "ok"],
         stdin=subprocess.PIPE,
         stderr=subprocess.PIPE,
+        # A test run in the background would pass on its deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         # More than a pipe holds, so this returns only once the program is reading.
         process.stdin.write(b"ok\n" + b"1\n" * 10**6)
