@@ -12,11 +12,10 @@ from howsure.core.best import best_and_loss, best_and_loss_of_two
 from howsure.core.betas import Betas
 from howsure.core.contrast import Request, chance_of_gap, quantiles_and_gaps
 from howsure.core.counts import Counts
-from howsure.core.mixture import BetaMixture
 from howsure.core.pair_rule import Observed, PairRule
 from howsure.core.paired import Shares, tables
 from howsure.core.rule import VERDICTS, Judgement
-from howsure.core.stress import conflict
+from howsure.core.stress import reported_conflicts
 
 if TYPE_CHECKING:
     from howsure.data.pairs import Paired
@@ -115,8 +114,10 @@ def independent(
         best, loss = best_and_loss_of_two(facing, chances[::-1] if control else chances)
     else:
         best, loss = best_and_loss(facing)
-    conflicts = _conflicts(rule.prior, events[others], trials[others])
-    conflicts.insert(control, *_conflicts(rule.control_prior, events[same[:1]], trials[same[:1]]))
+    conflicts = reported_conflicts(rule.prior, events[others], trials[others])
+    conflicts.insert(
+        control, *reported_conflicts(rule.control_prior, events[same[:1]], trials[same[:1]])
+    )
 
     groups = _groups(names, counts, every, level, best.tolist(), loss.tolist(), conflicts)
     return Model(groups, contrasts, judgement, every, (ours, theirs))
@@ -234,12 +235,4 @@ def _groups(
     )
     return tuple(
         map(Group._make, zip(names, *(column.tolist() for column in columns), *rest, strict=True))
-    )
-
-
-def _conflicts(prior: BetaMixture, events: Floats, trials: Floats) -> list[Any]:
-    return (
-        list(conflict(prior, events, trials).tolist())
-        if prior.is_informative
-        else [None] * len(events)
     )

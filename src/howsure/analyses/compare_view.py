@@ -18,7 +18,6 @@ from howsure.analyses.compare_parts import (
     shown_contrasts,
     shown_groups,
 )
-from howsure.core.mixture import DEFAULT_PRIOR
 from howsure.core.rule import VERDICTS
 from howsure.display.blocks import Block, Command, Facts, Headline, Table, Text, View
 from howsure.display.formats import (
@@ -32,7 +31,6 @@ from howsure.display.formats import (
     span,
 )
 from howsure.display.formats import rate as rate_text
-from howsure.priors.basic import jeffreys
 
 if TYPE_CHECKING:
     from howsure.analyses.compare import Comparison
@@ -210,8 +208,6 @@ def _priors(r: Comparison) -> str:
             f"Paired on {counted(r.groups[0].trials, 'item')}, with a flat prior on the four ways "
             "that a pair can turn out."
         )
-    stated = r._rule.prior.is_informative or r._rule.control_prior.is_informative
-    others = r._verdicts_under(DEFAULT_PRIOR if stated else jeffreys())
-    changed = int((others != r._model.judgement.verdict).sum())
-    other = "With no prior" if stated else "Under Jeffreys' prior"
+    rival, other = wording.rival_prior(r._rule.prior, r._rule.control_prior)
+    changed = int((r._verdicts_under(rival) != r._model.judgement.verdict).sum())
     return wording.pair_priors_words(r._rule) + wording.changed_words(changed, other)

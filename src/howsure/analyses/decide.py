@@ -13,7 +13,7 @@ from howsure.analyses.decide_view import decision_view
 from howsure.analyses.estimate import Estimate
 from howsure.analyses.inputs import Data, Prior, origins_of, read_counts, read_prior
 from howsure.analyses.interval import IntervalChoice
-from howsure.analyses.result import figure, gate_status
+from howsure.analyses.result import Judged, figure, gate_status
 from howsure.core import evidence, stress
 from howsure.core.arrays import floats
 from howsure.core.claim import parse_claim
@@ -117,18 +117,10 @@ class Sensitivity(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Decision(Estimate):
+class Decision(Judged, Estimate):
     _rule: Rule
     _also: tuple[BetaMixture, ...]
     _prior_h1: float
-
-    @figure
-    def claim(self) -> str:
-        return str(self._rule.claim)
-
-    @figure
-    def tau(self) -> float:
-        return self._rule.tau
 
     @figure
     def probability(self) -> float:

@@ -76,7 +76,7 @@ def belief_chart(
 ) -> Chart:
     """`belief` with its (level, lower, upper); `before` is the prior and counts that led to it."""
     level, lower, upper = interval
-    thresholds = [end for end in (claim.low, claim.high) if 0 < end < 1] if claim else []
+    thresholds = claim.thresholds if claim else []
     context: list[tuple[BetaMixture, str, Style]] = []
     if before:
         prior, events, trials = before

@@ -19,7 +19,7 @@ from howsure.core.frequentist import Frequentist, confidence_intervals
 from howsure.core.mixture import BetaMixture
 from howsure.core.note import Note
 from howsure.core.parse import Number
-from howsure.core.stress import SURPRISING, conflict
+from howsure.core.stress import SURPRISING, reported_conflicts
 from howsure.data.options import DataOptions
 from howsure.display.blocks import Block, Headline, Table, Text, View
 from howsure.display.chart import Chart
@@ -112,7 +112,7 @@ class Estimate(Result):
     @figure
     def conflict(self) -> float | None:
         """The smaller tail of the prior predictive at the observed count."""
-        return float(conflict(self.prior, *self._data)[0]) if self.prior.is_informative else None
+        return reported_conflicts(self.prior, *self._data)[0]
 
     @figure
     def notes(self) -> tuple[Note, ...]:

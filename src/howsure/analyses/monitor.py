@@ -1,6 +1,5 @@
 """Can I stop yet, however often I look?"""
 
-import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
@@ -18,7 +17,7 @@ from howsure.analyses.inputs import (
     refuse_reading_options,
 )
 from howsure.analyses.monitor_view import monitor_view
-from howsure.analyses.result import TabularResult, figure, gate_status
+from howsure.analyses.result import Judged, TabularResult, figure, gate_status
 from howsure.core.arrays import CHUNK, Floats, in_chunks
 from howsure.core.claim import one_sided
 from howsure.core.counts import MOST_TRIALS, Counts
@@ -28,7 +27,7 @@ from howsure.core.note import Note
 from howsure.core.parse import Number, blame, parse_many_counts
 from howsure.core.rule import REFUTED, SUPPORTED, UNDECIDED, VERDICTS, Rule
 from howsure.core.sequential import Drift, Watch, strongest_drift
-from howsure.core.stress import SURPRISING, conflict
+from howsure.core.stress import SURPRISING, reported_conflicts
 from howsure.data.options import OutcomeOptions
 from howsure.display.blocks import View
 from howsure.display.formats import rate
@@ -110,19 +109,11 @@ class Change(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Monitoring(TabularResult):
+class Monitoring(Judged, TabularResult):
     _rule: Rule
     _events: Floats
     _trials: Floats
     _read_notes: tuple[Note, ...]
-
-    @figure
-    def claim(self) -> str:
-        return str(self._rule.claim)
-
-    @figure
-    def tau(self) -> float:
-        return self._rule.tau
 
     @figure
     def prior(self) -> BetaMixture:
@@ -163,9 +154,7 @@ class Monitoring(TabularResult):
 
     @figure
     def conflict(self) -> float | None:
-        if not self.prior.is_informative:
-            return None
-        return float(conflict(self.prior, self._events[-1:], self._trials[-1:])[0])
+        return reported_conflicts(self.prior, self._events[-1:], self._trials[-1:])[0]
 
     @figure
     def looks(self) -> tuple[Look, ...]:
@@ -222,10 +211,7 @@ class Monitoring(TabularResult):
 
     @lazy
     def _carried_by_prior(self) -> bool:
-        if (
-            self.verdict != "supported"
-            or (math.inf if self.conflict is None else self.conflict) >= SURPRISING
-        ):
+        if self.verdict != "supported" or self.conflict is None or self.conflict >= SURPRISING:
             return False
         return replace(self, _rule=replace(self._rule, prior=DEFAULT_PRIOR)).verdict != "supported"
 

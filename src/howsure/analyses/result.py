@@ -18,6 +18,7 @@ from howsure.analyses.call import Call
 from howsure.analyses.record import record
 from howsure.core.counts import Origin
 from howsure.core.parse import parse_whole
+from howsure.core.rule import Rule
 from howsure.display.blocks import View
 from howsure.display.terminal import as_text
 from howsure.errors import InputError
@@ -151,6 +152,20 @@ class TabularResult(Result):
         from howsure.data.write import write_table
 
         write_table(self.table, path, inputs=self.inputs)
+
+
+class Judged:
+    """For a result that applies one rule: the rule's own keys."""
+
+    _rule: Rule
+
+    @figure
+    def claim(self) -> str:
+        return str(self._rule.claim)
+
+    @figure
+    def tau(self) -> float:
+        return self._rule.tau
 
 
 def gate_status(verdicts: Iterable[str], *, held_back: bool = False) -> int:

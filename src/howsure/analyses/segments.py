@@ -9,13 +9,13 @@ import polars as pl
 from howsure.analyses import segment_figures, wording
 from howsure.analyses.inputs import Prior, origins_of
 from howsure.analyses.interval import IntervalChoice, split_note
-from howsure.analyses.result import TabularResult, figure, gate_status
+from howsure.analyses.result import Judged, TabularResult, figure, gate_status
 from howsure.analyses.segment_figures import Columns
 from howsure.analyses.segments_view import segments_view
 from howsure.core.arrays import Bools, Floats, Ints, in_chunks
 from howsure.core.claim import Claim
 from howsure.core.counts import MOST_TRIALS, Counts, distinct_pairs
-from howsure.core.mixture import DEFAULT_PRIOR, BetaMixture
+from howsure.core.mixture import BetaMixture
 from howsure.core.note import Note
 from howsure.core.parse import blame
 from howsure.core.rule import REFUTED, SUPPORTED, UNDECIDED, VERDICTS, Judgement, Rule, is_withheld
@@ -24,7 +24,6 @@ from howsure.display.blocks import View
 from howsure.display.formats import counted
 from howsure.errors import InputError
 from howsure.lazy import lazy
-from howsure.priors.basic import jeffreys
 from howsure.priors.hierarchical import Pooled
 from howsure.priors.text import parse_segment_prior
 
@@ -96,11 +95,11 @@ class Segments(TabularResult):
 
     @figure
     def events(self) -> int:
-        return sum(int(part.sum()) for part in np.array_split(self._counts.event_counts, 8))
+        return _total(self._counts.event_counts)
 
     @figure
     def trials(self) -> int:
-        return sum(int(part.sum()) for part in np.array_split(self._counts.trial_counts, 8))
+        return _total(self._counts.trial_counts)
 
     @figure
     def segments(self) -> tuple[Segment, ...]:
@@ -216,16 +215,8 @@ class Segments(TabularResult):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class DecidedSegments(Segments):
+class DecidedSegments(Judged, Segments):
     _rule: Rule
-
-    @figure
-    def claim(self) -> str:
-        return str(self._rule.claim)
-
-    @figure
-    def tau(self) -> float:
-        return self._rule.tau
 
     @figure
     def verdicts(self) -> dict[str, int]:
@@ -258,9 +249,7 @@ class DecidedSegments(Segments):
     def _verdicts_that_change(self) -> float:
         """Unpooled or with no prior; or, if there is none already, under Jeffreys'."""
         events, trials, index = self._sample()
-        other = replace(
-            self._rule, prior=DEFAULT_PRIOR if self.prior.is_informative else jeffreys()
-        )
+        other = replace(self._rule, prior=wording.rival_prior(self.prior)[0])
         changed = (
             other.judge(events, trials).verdict[index] != self._columns["verdict"][self._sampled]
         )
@@ -300,3 +289,8 @@ class DecidedSegments(Segments):
             )
             notes.append(Note("carried_by_prior", text))
         return notes
+
+
+def _total(counts: Ints) -> int:
+    """In parts, since the most segments at the most trials would overflow 64 bits."""
+    return sum(int(part.sum()) for part in np.array_split(counts, 8))

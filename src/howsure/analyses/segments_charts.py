@@ -53,7 +53,7 @@ def _forest(r: Segments, rows: Ints, title: str, *, named: bool) -> Chart:
             for code, name in enumerate(VERDICTS)
             if (verdict == code).any()
         ]
-        thresholds = [end for end in (r._rule.claim.low, r._rule.claim.high) if 0 < end < 1]
+        thresholds = r._rule.claim.thresholds
     layers: list[Layer] = [
         Intervals(
             position[some], lower[some], upper[some], mean[some], label, style, upright=not named

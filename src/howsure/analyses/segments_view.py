@@ -89,7 +89,7 @@ def _estimated_answer(r: Segments) -> str:
 
 def _prior(r: Segments, decided: DecidedSegments | None) -> str:
     text = wording.prior_sentence(r.prior, "The prior for each segment")
-    other = "With no prior" if r.prior.is_informative else "Under Jeffreys' prior"
+    _, other = wording.rival_prior(r.prior)
     if r.pooled:
         other = "Unpooled"
         text = (

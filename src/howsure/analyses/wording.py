@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, cast
 
 from howsure.core.claim import Claim
-from howsure.core.mixture import BetaMixture
+from howsure.core.mixture import DEFAULT_PRIOR, BetaMixture
 from howsure.core.note import Note
 from howsure.core.parse import exact_text, percent_text
 from howsure.core.rule import CONTEXTS, Rule
 from howsure.display.blocks import Headline, Tone
 from howsure.display.chart import Style
 from howsure.display.formats import chance, counted, number, rate, setting, shortened
+from howsure.priors.basic import jeffreys
 
 if TYPE_CHECKING:
     from howsure.core.pair_rule import PairRule
@@ -72,6 +73,13 @@ def in_trials(strength: float) -> str:
 def clean_run(claim: Claim) -> str:
     """What follows 'more trials', for trials that are all in the claim's favour."""
     return "with no event" if claim.is_below else "with an event every time"
+
+
+def rival_prior(*priors: BetaMixture) -> tuple[BetaMixture, str]:
+    """The prior to check verdicts under, and its name: none, or Jeffreys' if these are flat."""
+    if any(prior.is_informative for prior in priors):
+        return DEFAULT_PRIOR, "With no prior"
+    return jeffreys(), "Under Jeffreys' prior"
 
 
 def changed_words(changed: int, other: str) -> str:
@@ -183,9 +191,9 @@ def tally(verdicts: Mapping[str, int]) -> str:
     return listed(f"{count:,} {verdict}" for verdict, count in verdicts.items())
 
 
-def listed(items: Iterable[str], joiner: str = "and") -> str:
+def listed(items: Iterable[str]) -> str:
     *first, last = items
-    return f"{', '.join(first)} {joiner} {last}" if first else last
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def withheld_reason(prior: BetaMixture) -> str:

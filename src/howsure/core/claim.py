@@ -37,6 +37,11 @@ class Claim:
         return self.high if self.is_below else self.low
 
     @property
+    def thresholds(self) -> list[float]:
+        """The one or two values that the claim names."""
+        return [end for end in (self.low, self.high) if 0 < end < 1]
+
+    @property
     def opposite(self) -> "Claim":
         return Claim(low=self.high) if self.is_below else Claim(high=self.low)
 

@@ -23,6 +23,13 @@ def conflict(prior: BetaMixture, events: Floats, trials: Floats) -> Floats:
     return np.minimum(fewer, prior.betas.mirrored.predictive_at_most(trials - events, trials))
 
 
+def reported_conflicts(prior: BetaMixture, events: Floats, trials: Floats) -> list[float | None]:
+    """`conflict` as results give it: None for a prior that claims nothing."""
+    if not prior.is_informative:
+        return [None] * len(events)
+    return list(conflict(prior, events, trials).tolist())
+
+
 def surprises(prior: BetaMixture, events: Floats, trials: Floats) -> Bools:
     """Where `conflict` is under 1%, sparing the exact figure where a bound rules that out."""
     surprising = np.zeros(len(events), dtype=bool)

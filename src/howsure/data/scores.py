@@ -70,10 +70,6 @@ class Cases:
             source.workspace.close()
             raise
 
-    @property
-    def has_labels(self) -> bool:
-        return self._coding is not None
-
     def sum_up(self, add_up: Callable[[Iterable[Batch]], _Sums]) -> _Sums:
         """`add_up` of all the cases, in batches. It may be started over."""
         try:
