@@ -117,8 +117,8 @@ def _facts(r: Plan) -> list[tuple[str, str]]:
     facts = [
         (
             "False support",
-            f"At a true rate of {percent_text(claim.threshold)}, the chance that it passes all "
-            f"the same is {chance(r.false_support)} (the consumer's risk).",
+            f"At a true rate of {percent_text(claim.threshold)}, the chance of support all the "
+            f"same is {chance(r.false_support)} (the consumer's risk).",
         )
     ]
     if r.power is not None:
