@@ -1,7 +1,7 @@
 """One rate: whole commands, and calls from Python."""
 
 from scipy import stats
-from timing import HOWSURE, heading, process, python, race
+from timing import heading, howsure, process, python, race
 
 import howsure as hs
 
@@ -21,7 +21,7 @@ def main():
     script = python(SCIPY_SCRIPT)
     race(
         "decide 7/400, beta(3, 97)",
-        process(HOWSURE, "decide", "7/400", *FRAUD, "--prior", "beta(3, 97)"),
+        process(howsure, "decide", "7/400", *FRAUD, "--prior", "beta(3, 97)"),
         PEER,
         script,
         goal=2,
@@ -51,7 +51,7 @@ def main():
         "monitor, 3 batches": ("monitor", "1/200", "0/200", "2/200", *FRAUD),
         "score, 3 scores": ("score", "0.1", "0.4", "0.9"),
     }.items():
-        race(task, process(HOWSURE, *words), PEER, script)
+        race(task, process(howsure, *words), PEER, script)
 
     heading("One rate, 100 calls from Python")
     for events, trials in ((7, 400), (2 * 10**7, 10**9)):

@@ -1,7 +1,7 @@
 """A log with 5,000 segments, from the start of the process to its end."""
 
 from logs import log_file, print_memory
-from timing import HOWSURE, heading, process, python, race
+from timing import heading, howsure, process, python, race
 
 PANDAS = """
 import pandas as pd
@@ -18,7 +18,7 @@ print(counts.collect(engine="streaming"))
 
 
 def decide(path):
-    return HOWSURE, "decide", path, "--outcome", "fraud", "--by", "merchant", "--claim", "p < 2%"
+    return howsure, "decide", path, "--outcome", "fraud", "--by", "merchant", "--claim", "p < 2%"
 
 
 heading("Large files")

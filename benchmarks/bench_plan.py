@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from timing import (
     DATA,
-    HOWSURE,
     heading,
+    howsure,
     median_seconds,
     process,
     python,
@@ -106,7 +106,7 @@ def main():
     for task, (_, command) in tasks.items():
         race(
             task,
-            process(HOWSURE, *command.split()),
+            process(howsure, *command.split()),
             "a process that imports scipy.stats",
             python("import scipy.stats"),
             goal=0.5,

@@ -3,7 +3,7 @@
 import numpy as np
 from logs import log_file, print_memory
 from sklearn.metrics import confusion_matrix
-from timing import DATA, HOWSURE, heading, process, python, race
+from timing import DATA, heading, howsure, process, python, race
 
 import howsure as hs
 
@@ -34,7 +34,7 @@ np.testing.assert_allclose(
 heading("Scored cases")
 race("5 million scores", ours, "scikit-learn", weighted_confusion, goal=10)
 path = log_file(20_000_000, "csv", scored=True)
-command = HOWSURE, "score", path, "--threshold", "0.25"
+command = howsure, "score", path, "--threshold", "0.25"
 race(
     "20 million rows, csv", process(*command), "pandas", python(PANDAS.format(path=path)), repeats=3
 )

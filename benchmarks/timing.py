@@ -7,7 +7,7 @@ import time
 from functools import cache
 from pathlib import Path
 
-HOWSURE = str(Path(sys.executable).with_name("howsure"))
+howsure = str(Path(sys.executable).with_name("howsure"))
 DATA = Path(__file__).parent / ".data"
 
 

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from howsure.analyses.plan_compare import plan_compare
     from howsure.analyses.prior import prior
     from howsure.analyses.score import score
-    from howsure.core.counts import Counts
-    from howsure.core.mixture import Beta, BetaMixture
-    from howsure.data.count import count
+    from howsure.counts import Counts
+    from howsure.data.counting.count import count
+    from howsure.distributions.mixture import Beta, BetaMixture
 
 __all__ = [
     "Beta",
@@ -43,10 +43,10 @@ __all__ = [
 
 # Any other name is an analysis, in the module of that name.
 _HOMES = {
-    "Beta": "core.mixture",
-    "BetaMixture": "core.mixture",
-    "Counts": "core.counts",
-    "count": "data.count",
+    "Beta": "distributions.mixture",
+    "BetaMixture": "distributions.mixture",
+    "Counts": "counts",
+    "count": "data.counting.count",
 }
 
 if not TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-_LONGEST_QUOTE = 80
+_MAX_QUOTE_LENGTH = 80
 
 
 class InputError(ValueError):
@@ -19,7 +19,7 @@ def quoted(value: object) -> str:
     if isinstance(value, int) and value.bit_length() > 256:
         return "a number of over 70 digits"  # Python refuses to print the longest ones.
     text = repr(str(value)) if isinstance(value, str) else " ".join(str(value).split())
-    return text if len(text) <= _LONGEST_QUOTE else f"{text[: _LONGEST_QUOTE - 3]}..."
+    return text if len(text) <= _MAX_QUOTE_LENGTH else f"{text[: _MAX_QUOTE_LENGTH - 3]}..."
 
 
 def nearest_hint(word: str, known: Iterable[str]) -> str:
@@ -27,5 +27,5 @@ def nearest_hint(word: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     spellings = {name.casefold(): name for name in known}
-    close = get_close_matches(word.casefold()[:_LONGEST_QUOTE], spellings, n=1)
+    close = get_close_matches(word.casefold()[:_MAX_QUOTE_LENGTH], spellings, n=1)
     return f" Did you mean {quoted(spellings[close[0]])}?" if close else ""

@@ -8,8 +8,8 @@ from running import figures, howsure, words
 
 import howsure as hs
 from howsure.analyses.inputs import read_rule
-from howsure.core.rule import SUPPORTED
-from howsure.core.sequential import Watch, strongest_drift
+from howsure.decision.rule import SUPPORTED
+from howsure.decision.sequential import EProcess, strongest_drift
 
 
 def ever_supported(fires, looks, rate):
@@ -36,7 +36,7 @@ def test_false_support_over_2000_looks(claim, prior, safe, plain):
     """The bound is Ville's inequality. The figures hold docs/interim-looks.md to the truth."""
     rule = read_rule(claim, prior, 0.95)
     watched = ever_supported(
-        lambda y, n: Watch(rule).fires(SUPPORTED, y, n), 2000, rule.claim.threshold
+        lambda y, n: EProcess(rule).fires(SUPPORTED, y, n), 2000, rule.claim.threshold
     )
     peeked = ever_supported(
         lambda y, n: rule.judge(y, n).verdict == SUPPORTED, 2000, rule.claim.threshold

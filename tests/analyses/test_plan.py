@@ -9,7 +9,7 @@ from running import figures, howsure, words
 from scipy import special, stats
 
 import howsure as hs
-from howsure.core.pair_design import PairDesign
+from howsure.decision.designs.pair_design import PairDesign
 
 claims = st.sampled_from(["p < 2%", "p < 30%", "p > 20%", "p > 90%", "p < 0.0001%"])
 priors = st.sampled_from([None, "jeffreys", "beta(3, 97)", "history(9/9)", "robust(beta(8, 2))"])

@@ -17,7 +17,7 @@ from running import figures, howsure, words
 from scipy import stats
 
 import howsure as hs
-from howsure.data import scores as reading
+from howsure.data.counting import scores as reading
 
 TEXTBOOK = [0.03, 0.08, 0.12, 0.19, 0.27, 0.44, 0.61, 0.74, 0.86, 0.93]
 TYPED = " ".join(map(str, TEXTBOOK))

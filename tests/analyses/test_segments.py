@@ -142,7 +142,7 @@ def test_pooled_highest_density_intervals_are_no_longer_than_central_ones(prior)
 
 
 def test_the_summary_of_many_counts_loses_nothing():
-    from howsure.core.group_likelihood import by_groups, by_margins
+    from howsure.priors.group_likelihood import by_groups, by_margins
 
     rng = np.random.default_rng(3)
     trials = (10 ** rng.uniform(1, 8, 5000)).astype(int)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from howsure.data.count import count
+from howsure.data.counting.count import count
 from howsure.errors import InputError
 
 

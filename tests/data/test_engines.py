@@ -8,10 +8,10 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from howsure.analyses.score import score
-from howsure.data.count import count
-from howsure.data.pairs import read_paired
-from howsure.data.stream import count_in_order
+from howsure.analyses.score.function import score
+from howsure.data.counting.count import count
+from howsure.data.counting.pairs import read_paired
+from howsure.data.counting.stream import count_in_order
 
 LOG = pl.DataFrame(
     {
@@ -114,7 +114,7 @@ def test_scores(engine):
 def test_only_counts_leave_the_engine(monkeypatch, counted, refusal):
     import duckdb
 
-    from howsure.data import frames
+    from howsure.data.readers import frames
 
     fetched, fetch = [], frames._fetch
     monkeypatch.setattr(frames, "_fetch", lambda frame: fetched.append(fetch(frame)) or fetched[-1])

@@ -12,9 +12,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from howsure.data import progress
-from howsure.data.count import count
-from howsure.data.stream import count_in_order
+from howsure.data.counting.count import count
+from howsure.data.counting.stream import count_in_order
+from howsure.data.readers import progress
 from howsure.data.write import write_table
 from howsure.errors import InputError
 

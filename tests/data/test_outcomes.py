@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from howsure.data.count import count
+from howsure.data.counting.count import count
 from howsure.errors import InputError
 
 MIXED = "id,ok\n1,Yes\n2, no\n3,TRUE\n4,0\n5,\n6,1.0\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from howsure.data.pairs import read_paired
+from howsure.data.counting.pairs import read_paired
 
 WIDE = "item,old,new\n1,1,1\n2,0,1\n3,0,1.0\n4,yes,no\n"
 LONG = "item,model,ok\n1,old,1\n2,new,1\n1,new,1\n2,old,0\n3,old,0\n3,new,1\n4,new,0\n4,old,1\n"

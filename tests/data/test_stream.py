@@ -1,6 +1,6 @@
 import pytest
 
-from howsure.data.stream import count_in_order
+from howsure.data.counting.stream import count_in_order
 
 
 def looks(source, **options):

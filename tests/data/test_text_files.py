@@ -6,8 +6,8 @@ import tempfile
 
 import pytest
 
-from howsure.data import local
-from howsure.data.count import count
+from howsure.data.counting.count import count
+from howsure.data.readers import local
 from howsure.data.source import column_names, distinct_values
 
 CLEAN = "site,events,trials\nZürich,3,150\n001,20,1200\nNA,0,90\n"
@@ -189,7 +189,7 @@ def test_limits(save, refusal, monkeypatch):
     assert "16 MiB" in refusal(save("x" * 18 * 2**20), outcome="ok")
     ids = save("id\n" + "".join(f"u{number}\n" for number in range(1_001)))
     assert "over 1,000 different values" in refusal(ids, outcome="id", event="u1")
-    monkeypatch.setattr(local, "MOST_COPIED_BYTES", 100)
+    monkeypatch.setattr(local, "MAX_COPIED_BYTES", 100)
     assert "unpacked" in refusal(save(gzip.compress(b"ok\n" + b"1\n" * 100)), outcome="ok")
 
 

@@ -103,8 +103,8 @@ def test_studies_has_the_stated_summary_in_a_small_mixture():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_small_mixture_matches_the_full_quadrature(seed):
-    from howsure.core.beta import Point
-    from howsure.core.hierarchy import fit_hierarchy
+    from howsure.numerics.beta import Point
+    from howsure.priors.hierarchy import fit_hierarchy
 
     rng = np.random.default_rng(seed)
     trials = (10 ** rng.uniform(0.5, rng.uniform(1, 7), rng.choice([1, 2, 5, 40, 3000]))).astype(

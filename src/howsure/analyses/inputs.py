@@ -7,25 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from howsure.core.arrays import Floats
-from howsure.core.claim import parse_claim
-from howsure.core.counts import Counts, Origin
-from howsure.core.mixture import BetaMixture
-from howsure.core.parse import (
-    blame,
-    each_of,
-    flag,
-    looks_like_counts,
-    parse_counts,
-    parse_many_counts,
-    parse_probability,
-)
-from howsure.core.rule import Rule, parse_tau
+from howsure.counts import Counts, Origin, looks_like_counts, parse_counts, parse_many_counts
 from howsure.data.options import given_options
+from howsure.decision.claim import parse_claim
+from howsure.decision.rule import Rule, parse_tau
+from howsure.distributions.mixture import BetaMixture
 from howsure.errors import InputError, quoted
+from howsure.numerics.arrays import Floats
+from howsure.parsing import blame, each_of, flag, parse_probability
 from howsure.priors.text import parse_prior
 
-MOST_RATES = 1001
+MAX_RATES = 1001
 
 Data = Any
 """`Counts`, "7/400", (7, 400), or anything that `howsure.count` reads."""
@@ -64,7 +56,7 @@ def read_counts(data: Data, reading: Mapping[str, Any]) -> Counts:
                 f"A list holds outcomes, 0 or 1. For counts, write ({events}, {trials})."
             )
     if not isinstance(data, Counts) and not is_typed_counts(data):
-        from howsure.data.count import count
+        from howsure.data.counting.count import count
 
         return count(data, **reading)
     refuse_reading_options(data, reading)
@@ -93,9 +85,9 @@ def read_prior(prior: Prior, option: str = "prior") -> BetaMixture:
 
 def read_rates(at: object) -> Floats:
     """The true rates that a plan is examined at."""
-    if len(given := each_of(at)) > MOST_RATES:
+    if len(given := each_of(at)) > MAX_RATES:
         raise InputError(
-            f"--at has {len(given):,} rates. Give {MOST_RATES:,} or fewer.", option="at"
+            f"--at has {len(given):,} rates. Give {MAX_RATES:,} or fewer.", option="at"
         )
     return np.array([parse_probability(each, "at", ends=True) for each in given])
 

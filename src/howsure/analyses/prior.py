@@ -5,9 +5,6 @@ from typing import NamedTuple, Unpack
 
 import numpy as np
 
-from howsure.analyses import wording
-from howsure.analyses.call import recorded
-from howsure.analyses.density_chart import belief_chart
 from howsure.analyses.inputs import (
     Data,
     Prior,
@@ -16,23 +13,26 @@ from howsure.analyses.inputs import (
     read_prior,
     refuse_reading_options,
 )
-from howsure.analyses.interval import IntervalChoice, split_note
-from howsure.analyses.result import Result, figure
-from howsure.core.arrays import floats
-from howsure.core.claim import Claim, parse_claim
-from howsure.core.counts import Counts
-from howsure.core.mixture import BetaMixture, Component
-from howsure.core.note import Note
-from howsure.core.parse import Number, blame, looks_like_counts, parse_whole
-from howsure.core.search import first_true
+from howsure.counts import Counts, looks_like_counts
 from howsure.data.options import Names, OutcomeOptions
+from howsure.decision.claim import Claim, parse_claim
 from howsure.display.blocks import Block, Command, Facts, Headline, Text, View
 from howsure.display.chart import Area, Axis, Chart, Curve
 from howsure.display.formats import chance, counted, number, rate, setting, span
+from howsure.distributions.interval import IntervalChoice, split_note
+from howsure.distributions.mixture import BetaMixture, Component
 from howsure.errors import InputError
+from howsure.notes import Note
+from howsure.numerics.arrays import floats
+from howsure.numerics.search import first_true
+from howsure.parsing import Number, blame, parse_whole
 from howsure.priors import hierarchical
+from howsure.results import wording
+from howsure.results.call import recorded
+from howsure.results.density_chart import belief_chart
+from howsure.results.result import Result, figure
 
-_MOST_PARTS_SHOWN = 5
+_MAX_PARTS_SHOWN = 5
 
 
 @recorded
@@ -176,7 +176,7 @@ class PriorSummary(Result):
             ("Median", rate(self.median, self.upper - self.lower)),
             ("Shape", wording.prior_name(shapes)),
         ]
-        if self._belief.parts and 1 < len(self.components) <= _MOST_PARTS_SHOWN:
+        if self._belief.parts and 1 < len(self.components) <= _MAX_PARTS_SHOWN:
             parts = (
                 f"{setting(w)} on a mean of {rate(a / (a + b))} worth {wording.in_trials(a + b)}"
                 for w, a, b in self.components

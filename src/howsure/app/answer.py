@@ -10,13 +10,13 @@ from htmltools import Tag, tags
 from shiny import render
 
 import howsure
-from howsure.analyses.result import Result, TabularResult
-from howsure.analyses.score import Scored
+from howsure.analyses.score.function import Scored
 from howsure.app.form import Page, Values, prior_text
 from howsure.app.uploads import Upload, reading_keywords
 from howsure.display import html
+from howsure.results.result import Result, TabularResult
 
-MOST_ROWS_SHOWN = 5000
+MAX_ROWS_SHOWN = 5000
 
 # The table's columns as the page heads them. Those in percent are chances and rates.
 _HEADINGS = {
@@ -105,9 +105,9 @@ def sortable(table: pl.DataFrame) -> Any:
     names = [
         name for name in _HEADINGS if name in table and table[name].null_count() < table.height
     ]
-    rows = table.head(MOST_ROWS_SHOWN).select(map(shown, names))
+    rows = table.head(MAX_ROWS_SHOWN).select(map(shown, names))
     part = (
-        f"Rows {{start}} to {{end}} of the first {MOST_ROWS_SHOWN:,}. The download has all "
+        f"Rows {{start}} to {{end}} of the first {MAX_ROWS_SHOWN:,}. The download has all "
         f"{table.height:,}."
     )
     return render.DataGrid(

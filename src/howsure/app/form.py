@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from howsure.errors import InputError
 
-LONGEST_TEXT = 20_000
+MAX_TEXT_LENGTH = 20_000
 _REQUIRED = "claim", "baseline"
 _ONLY_FOR_THE_FORM = "design", "rule"
 
@@ -138,9 +138,9 @@ class Page:
     def keywords(self, values: Values) -> dict[str, Any]:
         """The library's keywords, apart from the data."""
         for each in self.all_fields:
-            if len(values[each.key]) > LONGEST_TEXT:
+            if len(values[each.key]) > MAX_TEXT_LENGTH:
                 raise InputError(
-                    f"'{each.label}' has over {LONGEST_TEXT:,} characters, the most that the "
+                    f"'{each.label}' has over {MAX_TEXT_LENGTH:,} characters, the most that the "
                     "app takes.",
                     option=each.key,
                 )

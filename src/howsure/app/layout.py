@@ -10,7 +10,7 @@ from starlette.requests import Request
 
 from howsure.app.form import Field, Page, Values
 from howsure.app.pages import PAGES, page_named
-from howsure.app.uploads import LIMITS_IN_WORDS, MOST_BYTES, TOO_LARGE
+from howsure.app.uploads import LIMITS_IN_WORDS, MAX_BYTES, TOO_LARGE
 from howsure.display.html import stylesheet
 from howsure.version import __version__
 
@@ -51,7 +51,7 @@ def page_for(request: Request) -> Tag:
                 class_="detail hs-view",
             ),
             data_page=page.name,
-            data_most_bytes=str(MOST_BYTES),
+            data_most_bytes=str(MAX_BYTES),
             data_too_large=TOO_LARGE,
             data_example="" if page.has_an_examples_prior(values) else None,
         ),

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from howsure.app.form import Field, Page, Values, prior_builder
-from howsure.core.counts import Counts
-from howsure.core.parse import blame, parse_counts, parse_many_counts, parse_whole
-from howsure.data.scores import typed_scores
+from howsure.counts import Counts, parse_counts, parse_many_counts
+from howsure.data.counting.scores import typed_scores
+from howsure.parsing import blame, parse_whole
 
 _COUNTS = Field("count", "Events", half=True), Field("size", "Trials", half=True)
 _CLAIM = Field("claim", "Claim", "", "Such as p < 2% or p > 90%.")

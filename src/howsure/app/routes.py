@@ -13,13 +13,13 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 
-from howsure.analyses.result import Result, TabularResult
 from howsure.app import uploads
 from howsure.app.layout import page_for
 from howsure.app.server import server
 from howsure.app.visitor import VISITORS
 from howsure.errors import InputError
 from howsure.files import NamedFile
+from howsure.results.result import Result, TabularResult
 
 _GONE = "This page has lost its connection. Reload it."
 _MEDIA = {
@@ -47,7 +47,7 @@ async def upload(request: Request) -> Response:
         try:
             with file.path.open("wb") as saved:
                 async for chunk in request.stream():
-                    if saved.tell() + len(chunk) > uploads.MOST_BYTES:
+                    if saved.tell() + len(chunk) > uploads.MAX_BYTES:
                         raise InputError(uploads.TOO_LARGE)
                     saved.write(chunk)
             visitor.keep(await visitor.run(partial(uploads.open_upload, file)))

@@ -15,7 +15,7 @@ from howsure.app.layout import control
 from howsure.app.pages import page_named
 from howsure.app.uploads import NotReadyError, Upload
 from howsure.app.visitor import VISITORS, Visitor
-from howsure.data.options import listed
+from howsure.data.options import as_list
 from howsure.data.source import distinct_values
 from howsure.display.drawing import WIDTH
 from howsure.errors import InputError
@@ -29,7 +29,7 @@ def server(input: Inputs, output: Outputs, session: Session) -> None:
     session.on_ended(lambda: VISITORS.pop(session.id).leave())
 
     def texts_of(key: str) -> list[str]:
-        return [str(each) for each in listed(input[key]() if input[key].is_set() else None)]
+        return [str(each) for each in as_list(input[key]() if input[key].is_set() else None)]
 
     def text_of(key: str) -> str:
         return "".join(texts_of(key))

@@ -11,19 +11,19 @@ from typing import Any, NamedTuple, NoReturn
 import polars as pl
 
 from howsure.app.form import Field
-from howsure.data.count import count
+from howsure.data.counting.count import count
 from howsure.data.source import column_names, distinct_values, sheet_names
 from howsure.errors import InputError, quoted
 from howsure.files import NamedFile
 
-MOST_BYTES = 50 * 10**6
-MOST_UNPACKED_BYTES = 200 * 10**6
-MOST_PARQUET_ROWS = 5 * 10**6
-MOST_SEGMENTS = 100_000
-MOST_SHEETS = 30
+MAX_BYTES = 50 * 10**6
+MAX_UNPACKED_BYTES = 200 * 10**6
+MAX_PARQUET_ROWS = 5 * 10**6
+MAX_SEGMENTS = 100_000
+MAX_SHEETS = 30
 _THE_MOST = "the most that the app takes. The command line takes more."
-TOO_LARGE = f"The file is over {MOST_BYTES // 10**6} MB, {_THE_MOST}"
-LIMITS_IN_WORDS = f"CSV, Excel, Parquet or JSON Lines, up to {MOST_BYTES // 10**6} MB."
+TOO_LARGE = f"The file is over {MAX_BYTES // 10**6} MB, {_THE_MOST}"
+LIMITS_IN_WORDS = f"CSV, Excel, Parquet or JSON Lines, up to {MAX_BYTES // 10**6} MB."
 
 EACH_ROW = "\N{EM DASH} each row \N{EM DASH}"
 _LABELS = {
@@ -62,7 +62,7 @@ def no_file() -> NoReturn:
 def open_upload(file: NamedFile) -> Upload:
     _check_contents(file.path)
     sheets = {}
-    for name in sheet_names(file)[:MOST_SHEETS]:
+    for name in sheet_names(file)[:MAX_SHEETS]:
         with suppress(InputError):  # An empty sheet is not worth offering.
             sheets[name] = column_names(file, sheet=name)
     widest_first = dict(sorted(sheets.items(), key=lambda sheet: -len(sheet[1])))
@@ -81,7 +81,7 @@ def _check_contents(path: Path) -> None:
     try:
         if start.startswith(b"\x1f\x8b"):
             with gzip.open(path) as unpacked:
-                size = unpacked.seek(MOST_UNPACKED_BYTES + 1)
+                size = unpacked.seek(MAX_UNPACKED_BYTES + 1)
                 unpacked.seek(0)
                 if unpacked.read(2) in (b"PK", b"\x1f\x8b") or unpacked.read(2) == b"R1":
                     raise InputError(
@@ -97,10 +97,10 @@ def _check_contents(path: Path) -> None:
         raise InputError(
             "The file is damaged or cut short. Save it again.", option="file"
         ) from None
-    if size > MOST_UNPACKED_BYTES:
-        raise _too_large(f"The file unpacks to over {MOST_UNPACKED_BYTES // 10**6} MB")
-    if rows > MOST_PARQUET_ROWS:
-        raise _too_large(f"The file has over {MOST_PARQUET_ROWS:,} rows")
+    if size > MAX_UNPACKED_BYTES:
+        raise _too_large(f"The file unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB")
+    if rows > MAX_PARQUET_ROWS:
+        raise _too_large(f"The file has over {MAX_PARQUET_ROWS:,} rows")
 
 
 def picker_id(option: str) -> str:
@@ -160,11 +160,11 @@ def reading_keywords(file: NamedFile, picked: Mapping[str, Any]) -> dict[str, An
     elif "by" in keywords:
         segments = len(
             distinct_values(
-                file, keywords["by"], most=MOST_SEGMENTS + 1, sheet=keywords.get("sheet")
+                file, keywords["by"], most=MAX_SEGMENTS + 1, sheet=keywords.get("sheet")
             )
         )
-    if segments > MOST_SEGMENTS:
-        raise _too_large(f"{quoted(file.shown_as)} has over {MOST_SEGMENTS:,} segments")
+    if segments > MAX_SEGMENTS:
+        raise _too_large(f"{quoted(file.shown_as)} has over {MAX_SEGMENTS:,} segments")
     return keywords
 
 

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from howsure.analyses.result import Result
 from howsure.app.uploads import Upload
+from howsure.results.result import Result
 
 _T = TypeVar("_T")
 

@@ -7,11 +7,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from howsure.analyses.result import CHART_KINDS, REPORT_KINDS, Result, TabularResult
 from howsure.cli.options import OUTPUT, option
 from howsure.display.terminal import as_text
 from howsure.errors import InputError
 from howsure.files import checked_output
+from howsure.results.result import CHART_KINDS, REPORT_KINDS, Result, TabularResult
 
 
 @Parameter(name="*")

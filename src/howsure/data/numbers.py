@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from howsure.data.table import as_text
+from howsure.data.readers.table import cell_text
 
 _SPACES = r"[\s'’_]"  # noqa: RUF001 (the Swiss thousands mark)
 _GROUPS = r"^[1-9]\d{{0,2}}(({mark}\d{{2}})*|({mark}\d{{3}})*){mark}\d{{3}}({point}\d+)?$"
@@ -12,7 +12,7 @@ def plain_numbers(column: str, dtype: pl.DataType) -> pl.Expr:
     """Floats with a decimal point or a decimal comma. Null where the value is not one."""
     if dtype.is_numeric():
         return pl.col(column).cast(pl.Float64).fill_nan(None)
-    text = as_text(column, dtype).str.replace(",", ".", literal=True)
+    text = cell_text(column, dtype).str.replace(",", ".", literal=True)
     return text.cast(pl.Float64, strict=False).fill_nan(None)
 
 
@@ -22,7 +22,7 @@ def probabilities(column: str, dtype: pl.DataType) -> pl.Expr:
         return pl.col(column)
     if dtype.is_numeric() or dtype == pl.Boolean:
         return pl.col(column).cast(pl.Float64)
-    text = as_text(column, pl.String()).str.normalize("NFKC").str.replace(",", ".", literal=True)
+    text = cell_text(column, pl.String()).str.normalize("NFKC").str.replace(",", ".", literal=True)
     # An exponent gives 12.3% the very float that 0.123 is.
     written = text.str.replace(r"\s*%$", "e-2").cast(pl.Float64, strict=False)
     return _parsed(column, pl.Float64(), written)
@@ -55,7 +55,7 @@ def _parsed(column: str, plain: pl.DataType, written: pl.Expr) -> pl.Expr:
 
 
 def _grouped(column: str, decimal_comma: bool) -> pl.Expr:
-    text = as_text(column, pl.String()).str.normalize("NFKC")
+    text = cell_text(column, pl.String()).str.normalize("NFKC")
     digits = pl.coalesce(
         pl.when(text.str.contains(_GROUPS.format(mark=mark, point=point))).then(
             text.str.replace_all(mark, "")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias, TypedDict
 
 from howsure.errors import InputError, nearest_hint, quoted
+from howsure.options import COLUMN, READING, SWITCH, Kind, Option, Typed, as_typed, choice, text
 
 MISSING_RULES = ("drop", "event", "non-event")
 
@@ -38,7 +39,7 @@ class DataOptions(OutcomeOptions, total=False):
     each_row: bool
 
 
-def listed(given: object) -> list[Any]:
+def as_list(given: object) -> list[Any]:
     """A repeatable option's values, whether it was given none, one or several."""
     if given is None:
         return []
@@ -54,7 +55,7 @@ def given_options(**options: Any) -> dict[str, Any]:
     return {
         name: value
         for name, value in values.items()
-        if listed(value) and (value is not False or name == "event")
+        if as_list(value) and (value is not False or name == "event")
     }
 
 
@@ -69,3 +70,64 @@ def missing_rule(missing: object) -> str | None:
             option="missing",
         )
     return rule
+
+
+def _typed_filters(where: Where) -> Typed:
+    if not isinstance(where, Mapping):
+        return as_typed(where)
+    pairs = ((name, each) for name, values in where.items() for each in as_list(values) or [None])
+    return [f"{name}={'' if each is None else each}" for name, each in pairs]
+
+
+OUTCOME = Option("outcome", COLUMN, "Outcome", "The column with one outcome per row.", READING)
+EVENT = Option(
+    "event",
+    text("VALUE"),
+    "Counts as an event",
+    "The outcome that counts as an event, if not 1, true or yes.",
+    READING,
+    repeatable=True,
+)
+EVENTS = Option(
+    "events", COLUMN, "Events", "The column of event counts, if not named 'events'.", READING
+)
+TRIALS = Option(
+    "trials", COLUMN, "Trials", "The column of trial counts, if not named 'trials'.", READING
+)
+BY = Option(
+    "by", COLUMN, "Split by", "One result per value of this column.", READING, repeatable=True
+)
+EACH_ROW = Option(
+    "each_row", SWITCH, "Each row on its own", "Each row of counts is a segment.", READING
+)
+MISSING = Option(
+    "missing",
+    choice(drop="Leave it out", event="An event", non_event="A non-event"),
+    "A blank outcome is",
+    "What a blank outcome is.",
+    READING,
+)
+WHERE = Option(
+    "where",
+    Kind("TEST", lambda value, _: value, typed=_typed_filters),
+    "Keep rows where",
+    "Keep rows where COLUMN=VALUE or COLUMN!=VALUE.",
+    READING,
+    repeatable=True,
+)
+SHEET = Option("sheet", text("SHEET"), "Sheet", "An Excel sheet's name or number.", READING)
+ENCODING = Option(
+    "encoding",
+    text("NAME"),
+    "Encoding",
+    "A text file's encoding, if not UTF-8, UTF-16 or Windows-1252.",
+    READING,
+)
+ORDER = Option(
+    "order", COLUMN, "Order", "The column of dates or numbers that puts the rows in order.", READING
+)
+
+# Each bundle has the keys of the TypedDict of the same name, which analyses take as **keywords.
+SOURCE_OPTIONS: tuple[Option[Any], ...] = WHERE, SHEET, ENCODING
+OUTCOME_OPTIONS: tuple[Option[Any], ...] = OUTCOME, EVENT, EVENTS, MISSING, *SOURCE_OPTIONS
+DATA_OPTIONS: tuple[Option[Any], ...] = BY, EACH_ROW, TRIALS, *OUTCOME_OPTIONS

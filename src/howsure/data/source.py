@@ -11,20 +11,18 @@ from typing import Any, TypeAlias, TypeVar
 
 import polars as pl
 
-from howsure.core.counts import Origin
-from howsure.core.note import Note
-from howsure.core.parse import flag
-from howsure.data.formats import read_files, sheets_in
-from howsure.data.local import Workspace, locate
+from howsure.counts import Origin
 from howsure.data.options import given_options
-from howsure.data.table import (
+from howsure.data.readers.formats import read_files, sheets_in
+from howsure.data.readers.local import Workspace, locate
+from howsure.data.readers.table import (
     ROW,
     ROWS_PER_FILE,
     WEIGHT,
     Column,
-    Table,
+    InputTable,
     Wanted,
-    as_text,
+    cell_text,
     folded,
     key,
     unreadable,
@@ -34,6 +32,8 @@ from howsure.data.words import some_of
 from howsure.display.formats import counted
 from howsure.errors import InputError, nearest_hint, quoted
 from howsure.files import shown_name
+from howsure.notes import Note
+from howsure.parsing import flag
 
 KEPT = "kept"
 """Whether a row passes --where."""
@@ -192,7 +192,7 @@ class Source:
         """Up to `most` of a column's values, in order of appearance, whatever the filter."""
 
         def query(rows: pl.LazyFrame) -> pl.LazyFrame:
-            values = rows.select(as_text(column.key, rows.collect_schema()[column.key]))
+            values = rows.select(cell_text(column.key, rows.collect_schema()[column.key]))
             values = values if among is None else values.filter(column.values.is_in(among))
             return values.unique(maintain_order=True).head(most)
 
@@ -238,9 +238,9 @@ class Source:
         self, data: Any, name: str | None, options: Mapping[str, Any], wanted: Wanted, lone: str
     ) -> Origin:
         sheet, encoding = options.get("sheet"), options.get("encoding")
-        self.table: Table
+        self.table: InputTable
         if name is None:
-            from howsure.data.frames import kind_of, read_frame
+            from howsure.data.readers.frames import kind_of, read_frame
 
             for option in {"sheet", "encoding"} & options.keys():
                 raise InputError(f"{flag(option)} is for files only. Leave it out.", option=option)
@@ -262,7 +262,7 @@ class Source:
         """In a file of one column, only the empty lines between values are blanks."""
         column = Column(self.table.names[0], key(0), "")
         # An empty line is null, and the "" that pandas writes for a blank is not.
-        written = (column.values == "") | (as_text(column.key, pl.String()) != "")
+        written = (column.values == "") | (cell_text(column.key, pl.String()) != "")
         ends = {"first": pl.col(ROW).min(), "last": pl.col(ROW).max()}
         files = self.collect(lambda rows: rows.filter(written).group_by(FILE).agg(**ends), [column])
         first, last = (
@@ -276,7 +276,7 @@ class Source:
 
 def names_in(schema: pl.Schema, keys: Sequence[str]) -> list[pl.Expr]:
     """Columns as names: trimmed text, with accents stored one way."""
-    return [as_text(each, schema[each]).str.normalize("NFC") for each in keys]
+    return [cell_text(each, schema[each]).str.normalize("NFC") for each in keys]
 
 
 def sheet_names(source: Any) -> list[str]:

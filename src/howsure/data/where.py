@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from howsure.data.options import listed
-from howsure.data.table import as_text
+from howsure.data.options import as_list
+from howsure.data.readers.table import cell_text
 from howsure.errors import InputError, quoted
 
 
@@ -41,7 +41,7 @@ class Condition:
 
 def parse_where(where: object) -> list[Condition]:
     if isinstance(where, Mapping):
-        kept = {name: [None] if each is None else listed(each) for name, each in where.items()}
+        kept = {name: [None] if each is None else as_list(each) for name, each in where.items()}
         for column in (name for name, values in kept.items() if not values):
             raise InputError(
                 f"--where has no value to keep in {quoted(column)}, so it leaves no rows.",
@@ -52,7 +52,7 @@ def parse_where(where: object) -> list[Condition]:
             for column, values in kept.items()
             for value in values
         ]
-    return [_parse_condition(text) for text in listed(where)]
+    return [_parse_condition(text) for text in as_list(where)]
 
 
 def passes(conditions: Sequence[tuple[str, Condition]], schema: pl.Schema) -> pl.Expr:
@@ -61,7 +61,8 @@ def passes(conditions: Sequence[tuple[str, Condition]], schema: pl.Schema) -> pl
     for key, condition in conditions:
         spellings.setdefault((key, condition.keep), []).extend(condition.spellings)
     tests = [
-        as_text(key, schema[key]).is_in(values) == keep for (key, keep), values in spellings.items()
+        cell_text(key, schema[key]).is_in(values) == keep
+        for (key, keep), values in spellings.items()
     ]
     return pl.all_horizontal(tests) if tests else pl.lit(True)
 

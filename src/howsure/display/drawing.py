@@ -19,7 +19,7 @@ from howsure.display.formats import printable, shortened
 
 WIDTH = 8.0
 _INK, _MUTED, _FAINT = "#1b2430", "#556070", "#e2e6eb"
-_LONGEST_NAME = 30
+_MAX_NAME_LENGTH = 30
 # Sizes in inches, for laying a chart out without drawing it twice.
 _CHARACTER, _LINE = 0.076, 0.22
 # Text stays text: users' "$" starts no formula, and an SVG's words can be selected and read aloud.
@@ -122,7 +122,7 @@ def _wrapped_title(chart: Chart, inches: float) -> str:
 
 
 def _name(name: str, inches: float) -> str:
-    return shortened(printable(name), _LONGEST_NAME if inches > 4.5 else 16)
+    return shortened(printable(name), _MAX_NAME_LENGTH if inches > 4.5 else 16)
 
 
 def _tick_length(axis: Axis) -> int:

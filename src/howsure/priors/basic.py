@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from howsure.core.mixture import Beta, BetaMixture, Component, check_shapes
-from howsure.core.parse import Number, exact_text, parse_counts, parse_number
+from howsure.counts import parse_counts
+from howsure.distributions.mixture import Beta, BetaMixture, Component, check_shapes
 from howsure.errors import InputError, quoted
+from howsure.parsing import Number, exact_text, parse_number
 
 
 def uniform() -> BetaMixture:

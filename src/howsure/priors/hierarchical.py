@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from howsure.core.counts import Counts
-from howsure.core.mixture import BetaMixture
-from howsure.core.parse import Number, exact_text, parse_many_counts, parse_number
+from howsure.counts import Counts, parse_many_counts
+from howsure.distributions.mixture import BetaMixture
 from howsure.errors import InputError, quoted
+from howsure.parsing import Number, exact_text, parse_number
 
 SPREAD_LIMITS = 0.01, 5.0
 # With more, the text would be longer than the components it stands for.
-_MOST_STUDIES_IN_TEXT = 100
+_MAX_STUDIES_IN_TEXT = 100
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,12 +33,12 @@ def pooled(*, spread: Number = 1) -> Pooled:
 
 def studies(*counts: object, spread: Number = 1) -> BetaMixture:
     """The rate of a new study, from earlier ones: pairs of counts, or `Counts` with a row each."""
-    from howsure.core.hierarchy import fit_hierarchy
-    from howsure.core.new_group import new_group_prior
+    from howsure.priors.hierarchy import fit_hierarchy
+    from howsure.priors.new_group import new_group_prior
 
     scale, earlier = _parse_spread(spread), _gathered(counts)
     prior = new_group_prior(fit_hierarchy(earlier.event_counts, earlier.trial_counts, scale))
-    if len(earlier) > _MOST_STUDIES_IN_TEXT:
+    if len(earlier) > _MAX_STUDIES_IN_TEXT:
         return prior
     pairs = (f"{y}/{n}" for y, n in zip(earlier.event_counts, earlier.trial_counts, strict=True))
     return replace(prior, wording=f"studies({', '.join(pairs)}, spread={exact_text(scale)})")

@@ -3,12 +3,12 @@
 import math
 from dataclasses import replace
 
-from howsure.core.mixture import LARGEST_SHAPE, Beta, BetaMixture
-from howsure.core.parse import Number, exact_text, parse_number, parse_probability, percent_text
+from howsure.distributions.mixture import LARGEST_SHAPE, Beta, BetaMixture
 from howsure.errors import InputError, quoted
+from howsure.parsing import Number, exact_text, parse_number, parse_probability, percent_text
 from howsure.priors.basic import uniform
 
-MOST_COMPONENTS = 200
+MAX_COMPONENTS = 200
 # Enough for thirds written as 0.33.
 _WEIGHT_SLACK = 0.0101
 
@@ -57,9 +57,9 @@ def _mixed(terms: list[tuple[float, str, BetaMixture]], wording: str) -> BetaMix
                 components.append(component._replace(weight=share))
                 unraised.append(bare)
                 parts.append(name)
-    if len(components) > MOST_COMPONENTS:
+    if len(components) > MAX_COMPONENTS:
         raise InputError(
-            f"This prior has {len(components):,} components, and the limit is {MOST_COMPONENTS}. "
+            f"This prior has {len(components):,} components, and the limit is {MAX_COMPONENTS}. "
             "Mix fewer, or summarise many earlier results with studies(...)."
         )
     mixture = BetaMixture(tuple(components), wording=wording, parts=tuple(parts))

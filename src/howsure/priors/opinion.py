@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import ndtri
 
-from howsure.core.arrays import Floats, Ints
-from howsure.core.beta import Point, lower_tail
-from howsure.core.mixture import LARGEST_SHAPE, SMALLEST_SHAPE, BetaMixture, Component
-from howsure.core.parse import Number, parse_probability, percent_text
-from howsure.core.search import solve
+from howsure.distributions.mixture import LARGEST_SHAPE, SMALLEST_SHAPE, BetaMixture, Component
 from howsure.errors import InputError
+from howsure.numerics.arrays import Floats, Ints
+from howsure.numerics.beta import Point, lower_tail
+from howsure.numerics.search import solve
+from howsure.parsing import Number, parse_probability, percent_text
 
 # Logs of shapes. The searches go past the limits, so that a refusal can say which is in the way.
 _SEARCHED = -9.0, 30.0

@@ -5,17 +5,17 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from howsure.core.mixture import DEFAULT_PRIOR, Beta, BetaMixture
-from howsure.core.parse import NUMBER
+from howsure.distributions.mixture import DEFAULT_PRIOR, Beta, BetaMixture
 from howsure.errors import InputError, nearest_hint, quoted
+from howsure.parsing import NUMBER
 from howsure.priors.basic import beta, history, jeffreys, uniform
 from howsure.priors.hierarchical import Pooled, pooled, studies
 from howsure.priors.mixing import mix, robust
 from howsure.priors.opinion import between, guess
 
-LONGEST_TEXT = 100_000
-DEEPEST_NESTING = 10
-MOST_FITS = 10
+MAX_TEXT_LENGTH = 100_000
+MAX_NESTING = 10
+MAX_FITS = 10
 
 _FORMS: dict[str, tuple[Callable[..., BetaMixture | Pooled], str]] = {
     "default": (lambda: DEFAULT_PRIOR, "default"),
@@ -69,15 +69,15 @@ class _Parser:
     """prior = name ["(" argument, ... ")"];  argument = [name "="] [number "*"] (prior | number)"""
 
     def __init__(self, text: str) -> None:
-        if len(text) > LONGEST_TEXT:
+        if len(text) > MAX_TEXT_LENGTH:
             raise InputError(
                 f"The prior's text has {len(text):,} characters, and the limit is "
-                f"{LONGEST_TEXT:,}. For many studies, use howsure prior --studies FILE."
+                f"{MAX_TEXT_LENGTH:,}. For many studies, use howsure prior --studies FILE."
             )
         self.text = text
         self.rest: list[str] = ["", "", *reversed(_TOKEN.findall(text.lower()))]
-        if self.rest.count("studies") > MOST_FITS:
-            raise self.fault(f"it has over {MOST_FITS} studies(...). List the counts in one")
+        if self.rest.count("studies") > MAX_FITS:
+            raise self.fault(f"it has over {MAX_FITS} studies(...). List the counts in one")
 
     def whole(self) -> BetaMixture | Pooled:
         prior = self.prior(depth=1)
@@ -93,8 +93,8 @@ class _Parser:
                 f"{nearest_hint(name, _FORMS)} The kinds are {', '.join(_FORMS)}; for example "
                 '"beta(3, 97)" or "history(5/6)".'
             )
-        if depth > DEEPEST_NESTING:
-            raise self.fault(f"it nests over {DEEPEST_NESTING} deep. Write it as one flat mix(...)")
+        if depth > MAX_NESTING:
+            raise self.fault(f"it nests over {MAX_NESTING} deep. Write it as one flat mix(...)")
         build, example = _FORMS[name]
         values: list[Any] = []
         keywords: dict[str, Any] = {}

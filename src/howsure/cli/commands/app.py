@@ -5,8 +5,8 @@ from importlib.util import find_spec
 from typing import Annotated
 
 from howsure.cli.options import option
-from howsure.core.parse import parse_whole
 from howsure.errors import InputError, quoted
+from howsure.parsing import parse_whole
 
 
 def app(

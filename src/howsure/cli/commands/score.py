@@ -68,7 +68,7 @@ def score(
         event=event,
         missing=missing,
     )
-    from howsure.data.scores import typed_scores
+    from howsure.data.counting.scores import typed_scores
 
     data = scores[0] if len(scores) == 1 else typed_scores(" ".join(scores))
     show(howsure.score(data, **options), output)

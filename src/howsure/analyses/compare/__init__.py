@@ -1,0 +1,5 @@
+"""Which rate is higher, and by how much?"""
+
+from howsure.analyses.compare.function import compare
+
+__all__ = ["compare"]

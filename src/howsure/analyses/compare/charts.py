@@ -1,0 +1,133 @@
+"""A comparison's charts: the difference, and the groups together."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from howsure.analyses.compare.parts import (
+    MAX_NAME_LENGTH,
+    chance_words,
+    claim_words,
+    interval_words,
+    shown_contrasts,
+    shown_groups,
+)
+from howsure.decision.rule import VERDICTS
+from howsure.display.chart import Area, Axis, Chart, Curve, Intervals, Layer, Marker
+from howsure.display.formats import (
+    setting,
+    shortened,
+    span,
+)
+from howsure.distributions.mixture import BetaMixture
+from howsure.results import wording
+from howsure.results.density_chart import Frame
+
+if TYPE_CHECKING:
+    from howsure.analyses.compare.function import Comparison
+
+_CURVES = 8
+_IN_FOREST = 30
+
+
+def comparison_charts(r: Comparison) -> list[Chart]:
+    return [
+        _difference_chart(r) if len(r.contrasts) == 1 else _differences_chart(r),
+        _groups_chart(r),
+    ]
+
+
+def _groups_chart(r: Comparison) -> Chart:
+    shown = shown_groups(r, _CURVES)
+    beliefs = [BetaMixture.of(r._model.posteriors.take([r.groups.index(group)])) for group in shown]
+    frame = Frame(beliefs)
+    layers = [
+        frame.curve(
+            belief,
+            f"{shortened(group.name, MAX_NAME_LENGTH)}{' (control)' * (group.name == r.control)}: "
+            f"{group.events:,} of {group.trials:,}",
+            style,
+        )
+        for style, (group, belief) in enumerate(zip(shown, beliefs, strict=True))
+    ]
+    part = (
+        ""
+        if len(shown) == len(r.groups)
+        else f": the control and the leading {len(shown) - 1} of {len(r.groups):,}"
+    )
+    alt = "; ".join(f"{group.name}: {span(group.lower, group.upper)}" for group in shown)
+    height = Axis("Plausibility (density)", "bare", (0, 1.1 * frame.top))
+    return Chart(f"Where each group's rate lies{part}", frame.axis, height, layers, f"{alt}.")
+
+
+def _line(r: Comparison) -> Marker:
+    """The difference, in points, that a group must pass."""
+    at = 100 * (r.margin if r.better == "higher" else -r.margin)
+    return Marker(at, f"Margin: {at:+g} points" if r.margin else "No difference")
+
+
+def _difference_chart(r: Comparison) -> Chart:
+    (c,) = r.contrasts
+    mean, lower, upper = (100 * each for each in c.difference)
+    line, width = _line(r), max(upper - lower, 1e-10) * (1 if r.level >= 0.9 else 0.9 / r.level)
+    low, high = min(lower, mean) - 0.45 * width, max(upper, mean) + 0.45 * width
+    if low - 2 * width < line.at < high + 2 * width:
+        low, high = min(low, line.at - 0.1 * width), max(high, line.at + 0.1 * width)
+    low, high = max(low, -99.9999), min(high, 99.9999)
+    edges = np.linspace(low, high, 121)
+    gaps = (edges[1:] + edges[:-1]) / 2
+    density = np.maximum(np.diff(r._model.difference_below(0, edges / 100)), 0)
+    side = np.linspace(min(max(line.at, low), high), high if r.better == "higher" else low, 200)
+    name, top = shortened(c.name, MAX_NAME_LENGTH), max(density.max(), 1e-300)
+    claim = f"Chance that {name}'s rate is {claim_words(r)}: {chance_words(r, c.probability)}"
+    layers: list[Layer] = [
+        Curve(gaps, density),
+        Area(side, np.interp(side, gaps, density), claim),
+        line,
+        Intervals(
+            -0.06 * top,
+            lower,
+            upper,
+            mean,
+            f"Mean and {setting(r.level)} interval: {interval_words(c)} points",
+        ),
+    ]
+    return Chart(
+        f"{c.verdict.capitalize()}: is {name}'s rate {claim_words(r)}?",
+        Axis(
+            f"{name}'s rate less {shortened(c.control, MAX_NAME_LENGTH)}'s, in percentage points",
+            limits=(low, high),
+        ),
+        Axis("Plausibility (density)", "bare", (-0.12 * top, 1.1 * top)),
+        layers,
+        f"The difference is from {interval_words(c)} points. {claim}.",
+    )
+
+
+def _differences_chart(r: Comparison) -> Chart:
+    shown = shown_contrasts(r, _IN_FOREST)
+    mean, lower, upper = 100 * np.array([each.difference for each in shown]).T
+    verdicts = np.array([each.verdict for each in shown])
+    layers: list[Layer] = [
+        Intervals(
+            np.flatnonzero(some),
+            lower[some],
+            upper[some],
+            mean[some],
+            f"{verdict.capitalize()}: mean and {setting(r.level)} interval",
+            wording.verdict_style(verdict),
+        )
+        for verdict in VERDICTS
+        if (some := verdicts == verdict).any()
+    ]
+    return Chart(
+        f"Is the rate {claim_words(r)}?",
+        Axis(
+            f"The group's rate less {shortened(r.control, MAX_NAME_LENGTH)}'s, in percentage points"
+        ),
+        Axis("", names=[each.name for each in shown]),
+        [*layers, _line(r)],
+        "Each group's difference from the control. The table gives the figures.",
+    )

@@ -1,0 +1,5 @@
+"""Does the claim hold, and what do we risk by acting now?"""
+
+from howsure.analyses.decide.function import decide
+
+__all__ = ["decide"]

@@ -1,0 +1,5 @@
+"""What is the rate?"""
+
+from howsure.analyses.estimate.function import estimate
+
+__all__ = ["estimate"]

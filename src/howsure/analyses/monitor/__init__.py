@@ -1,0 +1,5 @@
+"""Can I stop yet, however often I look?"""
+
+from howsure.analyses.monitor.function import monitor
+
+__all__ = ["monitor"]

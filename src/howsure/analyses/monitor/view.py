@@ -1,0 +1,163 @@
+"""A watched test in words, and a chart of its path."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from howsure.decision.sequential import EProcess
+from howsure.display.blocks import Facts, Table, Text, View
+from howsure.display.chart import Area, Axis, Chart, Curve, Dots, Layer, Marker
+from howsure.display.formats import chance, counted, from_log, number, setting
+from howsure.numerics.arrays import Ints
+from howsure.parsing import percent_text
+from howsure.results import wording
+
+if TYPE_CHECKING:
+    from howsure.analyses.monitor.function import Monitoring
+
+_ON_SCREEN = 8
+_IN_CHART = 500
+
+
+def monitor_view(r: Monitoring) -> View:
+    claim, needed = r._rule.claim, number(1 / (1 - r.tau))
+    looks = counted(len(r._trials), "look")
+    if r._fired:
+        finding = claim.words if r.verdict == "supported" else f"not {claim.words}"
+        text = (
+            f"{r.verdict.capitalize()} after {counted(r.stopped_at or 0, 'trial')}: the rate is "
+            f"{finding}."
+        )
+        text += " You can stop." if r.reversed_at is None and r.drift is None else ""
+    else:
+        text = (
+            f"Undecided after {counted(r.trials, 'trial')}: it is not yet settled whether the "
+            f"rate is {claim.words}. Keep going, and run this again."
+        )
+    ((_, _, probability, log_for, log_against),) = r._rows(slice(-1, None))
+    facts = [
+        (
+            "So far",
+            f"{wording.counts_words(r.events, r.trials).capitalize()}, over {looks}. The chance "
+            f"that the rate is {claim.words} is now {chance(probability, r.tau, 1 - r.tau)}.",
+        ),
+        (
+            "Evidence",
+            f"The Bayes factor is now {from_log(log_for)} for the claim and "
+            f"{from_log(log_against)} against it. A verdict needs {needed}, as well as a chance "
+            f"of {setting(r.tau)}.",
+        ),
+        (
+            "Risk",
+            f"However often you look, a false claim is supported at most {setting(1 - r.tau)} of "
+            "the time. This freedom costs more trials than a fixed plan.",
+        ),
+    ]
+    return View(
+        f"Is the rate {claim.words}? A test watched as it runs",
+        wording.headline(text, r.verdict, r.notes),
+        lambda: [_evidence_chart(r), _rate_chart(r)],
+        answer=[Facts(facts)],
+        figures=[_table(r)],
+        prior=[Text(wording.prior_sentence(r.prior))],
+        notes=wording.texts(r.notes, besides=wording.IN_THE_HEADLINE),
+        assumptions=(
+            "The trials are in the order they happened, and none was left out.",
+            *wording.assumptions(r.prior),
+        ),
+    )
+
+
+def _some_looks(r: Monitoring, most: int) -> Ints:
+    """Spread evenly, with those that gave a verdict among them."""
+    even = np.linspace(0, len(r._trials) - 1, most).round()
+    return np.unique([*even, *(look for look, _ in r._fired)]).astype(np.int64)
+
+
+def _table(r: Monitoring) -> Table:
+    looks, fired = _some_looks(r, _ON_SCREEN), dict(r._fired)
+    rows = [
+        (
+            f"{look + 1:,}",
+            f"{events:,}/{trials:,}",
+            chance(probability, r.tau, 1 - r.tau),
+            from_log(log_for),
+            from_log(log_against),
+            ("supported", "refuted", "")[fired.get(look, 2)],
+        )
+        for look, (events, trials, probability, log_for, log_against) in zip(
+            looks.tolist(), r._rows(looks), strict=True
+        )
+    ]
+    caption = (
+        ""
+        if len(looks) == len(r._trials)
+        else f"{len(looks)} of the {len(r._trials):,} looks; --out FILE has them all."
+    )
+    return Table(
+        ("Look", "Events", "Chance", "Factor for", "Factor against", ""), rows, caption, (5,)
+    )
+
+
+def _evidence_chart(r: Monitoring) -> Chart:
+    looks, needed = _some_looks(r, _IN_CHART), EProcess(r._rule).log_needed
+    _, trials, _, *factors = r._columns(looks)
+    # The path beyond this says nothing more, and would flatten the part that matters.
+    low, high = -max(needed, np.log(20)) - 1.5, 2 * needed + np.log(30)
+    favour, against = (np.exp(np.clip(np.append(0, each), low - 5, high + 5)) for each in factors)
+    x = np.append(0, trials)
+    layers: list[Layer] = [
+        Curve(x, favour, f"For the rate being {r._rule.claim.words}"),
+        Curve(x, against, "Against it", "second"),
+        Marker(np.exp(needed), f"Needed: {number(np.exp(needed))}", upright=False),
+    ]
+    for look, verdict in r._fired:
+        name, at = ("Supported", "Refuted")[verdict], 1 + np.searchsorted(looks, look)
+        height = min((favour, against)[verdict][at], np.exp(high - 0.2))
+        layers.append(
+            Dots(
+                x[at], height, f"{name} after {x[at]:,} trials", wording.verdict_style(name.lower())
+            )
+        )
+    return Chart(
+        "The evidence at each look",
+        Axis("Trials", limits=(0, 1.02 * max(r.trials, 1))),
+        Axis("Bayes factor (log scale)", limits=(np.exp(low), np.exp(high)), log=True),
+        layers,
+        f"The evidence for the claim ends at {from_log(factors[0][-1])}, and against it at "
+        f"{from_log(factors[1][-1])}.",
+    )
+
+
+def _rate_chart(r: Monitoring) -> Chart:
+    looks, threshold = _some_looks(r, _IN_CHART), r._rule.claim.threshold
+    trials = np.append(0, r._trials[looks])
+    posterior = r.prior.betas.updated(np.append(0, r._events[looks]), trials)
+    lower, upper = posterior.central_interval(0.95)
+    # The first looks are so uncertain that they would dwarf the rest.
+    settled = trials >= trials[-1] / 10
+    low, high = min(lower[settled].min(), threshold), max(upper[settled].max(), threshold)
+    margin = max(0.1 * (high - low), 1e-13 * high)
+    layers: list[Layer] = [
+        Curve(trials, posterior.mean, "The rate, from all trials so far"),
+        Area(trials, upper, "95% interval", lower),
+        Marker(threshold, f"Threshold: {percent_text(threshold)}", upright=False),
+    ]
+    if r.drift:
+        layers.append(
+            Dots(
+                r.drift.at,
+                np.interp(r.drift.at, trials, posterior.mean),
+                f"The rate changes near trial {r.drift.at:,}",
+                "second",
+            )
+        )
+    return Chart(
+        "The rate as the trials came in",
+        Axis("Trials", limits=(0, 1.02 * max(r.trials, 1))),
+        Axis("Rate", "rate", (max(low - margin, 0), min(high + margin, 1))),
+        layers,
+        f"It ends at {wording.counts_words(r.events, r.trials)}.",
+    )

@@ -1,0 +1,5 @@
+"""How many trials do I need, and how does that test behave?"""
+
+from howsure.analyses.plan.function import plan
+
+__all__ = ["plan"]

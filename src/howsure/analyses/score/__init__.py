@@ -1,0 +1,5 @@
+"""How often are my case-by-case decisions wrong?"""
+
+from howsure.analyses.score.function import score
+
+__all__ = ["score"]

@@ -1,0 +1,84 @@
+"""One pass over the scored cases, keeping only sums."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from howsure.data.counting.scores import Batch
+from howsure.models.calibration import Calibration, Reliability
+from howsure.models.scoring import Grid, Policy
+from howsure.numerics.arrays import Floats
+
+
+@dataclass
+class Sums:
+    cases: Grid
+    labelled: Grid
+    reliability: Reliability = field(default_factory=Reliability)
+    squared_error: float = 0.0
+    least_cost: float = 0.0
+    lowest: float = 1.0
+    highest: float = 0.0
+    """The range of the labelled scores."""
+    outside: int = 0
+    """How many scores lie outside the range that the calibration was fitted on."""
+    segments: pl.DataFrame | None = None
+    """The groups' columns, then the sums of `_per_case`."""
+
+
+def add_up(batches: Iterable[Batch], policy: Policy, calibration: Calibration | None) -> Sums:
+    sums = Sums(Grid(policy), Grid(policy))
+    parts: list[pl.DataFrame] = []
+    keys: list[str] = []
+    for batch in batches:
+        scores = calibration(batch.scores) if calibration else batch.scores
+        sums.cases.add(scores)
+        if calibration:
+            sums.outside += calibration.count_outside(batch.scores)
+        if policy.costs:
+            sums.least_cost += float(policy.costs.least(scores).sum())
+        if batch.labels is not None:
+            known = scores[batch.labels.is_not_null().to_numpy()]
+            events = batch.labels.drop_nulls().to_numpy()
+            sums.labelled.add(known, events)
+            sums.lowest = float(known.min(initial=sums.lowest))
+            sums.highest = float(known.max(initial=sums.highest))
+            sums.reliability.add(known, events)
+            sums.squared_error += float(np.square(known.astype(np.float64) - events).sum())
+        if batch.groups is not None:
+            keys = batch.groups.columns
+            rows = batch.groups.hstack(_per_case(scores, batch.labels, policy))
+            parts.append(rows.group_by(keys).sum())
+            # Merging only when the parts have doubled keeps the time linear in the cases.
+            if sum(map(len, parts)) > 2 * len(parts[0]) + 100_000:
+                parts = [pl.concat(parts).group_by(keys).sum()]
+    sums.segments = pl.concat(parts) if parts else None
+    return sums
+
+
+def _per_case(scores: Floats, labels: pl.Series | None, policy: Policy) -> pl.DataFrame:
+    flags, errors = policy.flags(scores), policy.local_errors(scores)
+    rows = pl.DataFrame(
+        {
+            "cases": np.ones(len(scores), np.int64),
+            "positives": flags.astype(np.int64),
+            "errors": errors,
+            "least_errors": np.minimum(errors, 1 - errors),
+        }
+    )
+    if policy.costs:
+        rows = rows.with_columns(cost=policy.costs.of(errors * flags, errors * ~flags))
+    if labels is None:
+        return rows
+    score, event = pl.Series(scores, dtype=pl.Float64), labels.cast(pl.Int64)
+    known = labels.is_not_null().cast(pl.Int64)
+    return rows.with_columns(
+        labelled=known,
+        events=event,
+        labelled_scores=score * known,
+        labelled_errors=rows["errors"] * known,
+        observed_errors=(labels != pl.Series(flags)).cast(pl.Int64),
+        squared_error=(score - event) ** 2,
+    )

@@ -1,0 +1,1 @@
+"""The same question, asked of every merchant, lot or model at once."""

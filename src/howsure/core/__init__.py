@@ -1,1 +1,0 @@
-"""The maths and the values it works on. No input or output happens here."""

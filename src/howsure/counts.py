@@ -1,0 +1,221 @@
+"""Events out of trials: one pair, or one pair per segment."""
+
+from __future__ import annotations
+
+import numbers
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from howsure.errors import InputError, quoted
+from howsure.notes import Note
+from howsure.numerics.arrays import Floats, Ints
+from howsure.parsing import MAX_NUMBER_LENGTH, MAX_TRIALS, parse_whole
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_COUNTS = re.compile(r"([^/]+)(?:/|\sof\s|\sin\s)([^/]+)")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where rows came from: what a report needs in order to repeat the reading."""
+
+    name: str
+    """The path or pattern as given, '-' for standard input, or a frame's kind."""
+    is_frame: bool = False
+    paths: tuple[Path, ...] = ()
+    """The files read, which no output may replace."""
+    stamps: tuple[tuple[int, int], ...] = ()
+    """Each file's size and time of change when read: a later hash is of these contents only."""
+    sha256: str | None = None
+    """Known at once only for input that cannot be read twice."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The data options that were given, by keyword."""
+
+
+class Counts:
+    """Events out of trials. Two numbers make one rate; two arrays make one per segment.
+
+    Segments are named by `names`, or by `groups` (a column of values per grouping), or else by
+    their number from 1.
+    """
+
+    def __init__(
+        self,
+        events: ArrayLike,
+        trials: ArrayLike,
+        *,
+        names: Sequence[object] | None = None,
+        groups: Mapping[str, Sequence[object]] | pl.DataFrame | None = None,
+        notes: Sequence[Note] = (),
+        origin: Origin | None = None,
+    ) -> None:
+        hits, tries = _whole_numbers(events, "events"), _whole_numbers(trials, "trials")
+        if tries.ndim and hits.shape != tries.shape:
+            raise InputError(
+                f"There are {hits.size:,} counts of events but {tries.size:,} of trials. "
+                "Give one of each per segment."
+            )
+        self.segmented = hits.ndim == 1
+        self.event_counts: Ints = hits.reshape(-1)
+        self.trial_counts: Ints = tries if tries.ndim else np.full(hits.size, tries)
+        (over,) = (self.event_counts > self.trial_counts).nonzero()
+        if over.size:
+            y, n = self.event_counts[over[0]], self.trial_counts[over[0]]
+            raise InputError(
+                f"{y} events in {n} trials{_place(hits, over[0])} is impossible: events cannot "
+                f"exceed trials. Events come first, as in {n}/{y}."
+            )
+        self.groups = self._text_columns(groups if names is None else {"name": names})
+        self.notes = tuple(notes)
+        self.origin = origin
+
+    @property
+    def events(self) -> int | Ints:
+        return self.event_counts if self.segmented else int(self.event_counts[0])
+
+    @property
+    def trials(self) -> int | Ints:
+        return self.trial_counts if self.segmented else int(self.trial_counts[0])
+
+    def __len__(self) -> int:
+        return len(self.event_counts)
+
+    @property
+    def names(self) -> pl.Series:
+        """Each segment's name: its group's values joined by ' / ', or its number from 1."""
+        import polars as pl
+
+        if self.groups is None:
+            return pl.int_range(1, len(self) + 1, eager=True).cast(pl.String).alias("name")
+        return self.groups.select(pl.concat_str(pl.all(), separator=" / ").alias("name"))["name"]
+
+    def __eq__(self, other: object) -> bool:
+        """Equal counts under equal names, wherever they were read from."""
+        return (
+            isinstance(other, Counts)
+            and np.array_equal(self.events, other.events)
+            and np.array_equal(self.trials, other.trials)
+            and (not self.segmented or self.names.equals(other.names))
+        )
+
+    def __repr__(self) -> str:
+        if self.segmented:
+            total = f"{self.event_counts.sum()}/{self.trial_counts.sum()}"
+            return f"<Counts: {total} in {len(self):,} segments>"
+        return f"Counts(events={self.events}, trials={self.trials})"
+
+    def _text_columns(
+        self, groups: Mapping[str, Sequence[object]] | pl.DataFrame | None
+    ) -> pl.DataFrame | None:
+        if groups is None:
+            return None
+        import polars as pl
+
+        if isinstance(groups, Mapping):
+            columns = [pl.Series(key, [*map(str, each)], pl.String) for key, each in groups.items()]
+        else:
+            columns = groups.select(pl.all().cast(pl.String).fill_null("")).get_columns()
+        for column in columns:
+            if len(column) != len(self) or not self.segmented:
+                raise InputError(
+                    f"There are {len(column):,} names for {len(self):,} counts. Give events and "
+                    "trials as sequences, with one name for each pair."
+                )
+        return pl.DataFrame(columns) if columns else None
+
+
+def looks_like_counts(text: str) -> bool:
+    """Whether typed text means counts, right or wrong, rather than a file."""
+    part = r"\s*(?:[-+\d.,_ eE%]*\d[-+\d.,_ eE%]*|-?nan|-?inf)\s*"
+    if len(text) > MAX_NUMBER_LENGTH:
+        return False
+    found = _COUNTS.fullmatch(text)
+    return all(re.fullmatch(part, each, re.I) for each in (found.groups() if found else [text]))
+
+
+def parse_counts(value: object) -> Counts:
+    """One pair of counts, from `Counts`, "7/400" or (7, 400). Never from a file."""
+    return value if isinstance(value, Counts) and not value.segmented else Counts(*_pair(value))
+
+
+def parse_many_counts(values: Iterable[object]) -> Counts:
+    """A segment for each pair of counts."""
+    return Counts(*zip(*map(_pair, values), strict=True))
+
+
+def _pair(value: object) -> tuple[int, int]:
+    pair: Sequence[object] = ()
+    if isinstance(value, Counts) and not value.segmented:
+        return int(value.events), int(value.trials)
+    if isinstance(value, str) and len(value) <= MAX_NUMBER_LENGTH:
+        found = _COUNTS.fullmatch(value)
+        pair = [part.strip() for part in found.groups()] if found else ()
+    elif isinstance(value, tuple | list):
+        pair = value
+    elif isinstance(value, Mapping) and set(value) == {"events", "trials"}:
+        pair = value["events"], value["trials"]
+    elif isinstance(value, numbers.Real):
+        raise InputError(
+            f"{quoted(value)} is one number, but counts are two. Without quotes, Python divides "
+            '7/400 before howsure sees it. Write "7/400" or (7, 400).'
+        )
+    if len(pair) != 2:
+        raise InputError(
+            f"Cannot read {quoted(value)} as counts. Write events/trials, such as 7/400."
+        )
+    where = f"in {quoted(value)}"
+    return parse_whole(pair[0], f"the events {where}"), parse_whole(pair[1], f"the trials {where}")
+
+
+def distinct_pairs(events: Ints, trials: Ints) -> tuple[Floats, Floats, Ints]:
+    """The different pairs of counts, and where among them each pair is. Small counts repeat."""
+    width = int(events.max()) + 1
+    keys = width * (int(trials.max()) + 1)
+    if keys <= 4 * len(events):
+        key = trials * width + events
+        seen = np.zeros(keys, dtype=bool)
+        seen[key] = True
+        distinct, index = np.flatnonzero(seen), (np.cumsum(seen) - 1)[key]
+    elif keys < 2**63 and len(events) > 1:
+        distinct, index = np.unique(trials * width + events, return_inverse=True)
+    else:
+        return events.astype(np.float64), trials.astype(np.float64), np.arange(len(events))
+    return (distinct % width).astype(np.float64), (distinct // width).astype(np.float64), index
+
+
+def _place(values: np.ndarray[Any, Any], index: Any) -> str:
+    return f" (segment {index + 1})" if values.ndim else ""
+
+
+def _whole_numbers(given: ArrayLike, what: str) -> Ints:
+    try:
+        if np.ma.is_masked(given) if hasattr(given, "mask") else False:
+            raise ValueError
+        values = np.asarray(given)
+        if values.dtype.kind == "O":
+            values = values.astype(np.float64)
+        if values.dtype.kind not in "iufb" or values.ndim > 1 or not values.size:
+            raise ValueError
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(
+            f"Cannot read {quoted(given)} as {what}. Give a whole number from 0 to 1e12, or a "
+            "flat sequence of them with one per segment."
+        ) from None
+    fits = (values >= 0) & (values <= MAX_TRIALS)
+    if values.dtype.kind == "f":
+        fits &= values == np.floor(values)
+    if np.count_nonzero(fits) < values.size:
+        index = np.argmin(fits)
+        raise InputError(
+            f"{values.flat[index]} {what}{_place(values, index)} is not a count that can be used. "
+            "Counts are whole numbers from 0 to 1e12."
+        )
+    return values.astype(np.int64)

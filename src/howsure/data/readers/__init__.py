@@ -1,0 +1,1 @@
+"""One module per format, each giving named columns of lazy rows."""

@@ -1,0 +1,1 @@
+"""Tests laid down in advance, and how they behave."""

@@ -1,0 +1,189 @@
+"""A test of two groups at fixed sizes: which outcomes support the claim, and how likely they are.
+
+Counts here are of good outcomes: events if a higher rate is better, otherwise the rest.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from howsure.decision.pair_rule import Observed, PairRule
+from howsure.decision.rule import SUPPORTED
+from howsure.lazy import lazy
+from howsure.numerics.arrays import CHUNK, Bools, Floats, Ints, floats, in_chunks
+from howsure.numerics.beta import Point
+from howsure.numerics.predictive import binomial_at_most, log_binomial
+from howsure.numerics.search import first_true
+
+# The control's counts are followed out to tails of about 1e-15.
+_DEPTH = 34.0
+_ANCHORS, _DEGREE = 13, 9
+_MIN_INTERPOLATED = 160
+
+
+@dataclass(frozen=True)
+class PairDesign:
+    rule: PairRule
+    baseline: float
+    control_trials: int
+    trials: int
+    negligible: float = 1e-17
+    """Counts of the control's that are less likely than this are left out."""
+
+    def support_at(self, rates: Floats) -> Floats:
+        """The chance of support at each true rate of the group."""
+        weight, needed = self.boundary
+        allowed = floats(self.trials - needed, self.trials)
+
+        def support(some: Floats) -> tuple[Floats]:
+            # Over a very long sum, tails that are right to 1e-12 will do, and are far quicker.
+            enough = binomial_at_most(
+                *allowed, self._good(some[:, None]).mirrored, relative=len(weight) < 5000
+            )
+            return (np.minimum(enough @ weight, 1),)
+
+        return in_chunks(support, rates, size=max(CHUNK // len(weight), 1))[0]
+
+    @lazy
+    def boundary(self) -> tuple[Floats, Ints]:
+        """The chance of each count of the control's, and the least that beats it."""
+        n, at = self.control_trials, self._good(np.array(self.baseline))
+        reach = math.sqrt(2 * _DEPTH * n * at.x * at.y) + _DEPTH / 2
+        counts = np.arange(max(int(n * at.x - reach), 0), min(int(n * at.x + reach) + 1, n) + 1)
+        weight = np.exp(log_binomial(*floats(counts, n), at))
+        counts, weight = counts[weight > self.negligible], weight[weight > self.negligible]
+        curve = self._interpolated(counts)
+        if curve is None:
+            return weight, self._by_halving(counts)
+        smooth, error = curve
+        needed = np.ceil(smooth).astype(np.int64)
+        # Only where the curve passes too near a whole number does the rule itself have to be asked.
+        unsure = np.abs(smooth - np.round(smooth)) <= error
+        nearest = np.round(smooth[unsure]).astype(np.int64)
+        needed[unsure] = self._needed(counts[unsure], nearest, nearest)
+        return weight, needed
+
+    def _by_halving(self, counts: Ints) -> Ints:
+        """What is needed never falls as the control does better, so neighbours bracket it."""
+        last, stride = len(counts) - 1, 2 ** max(len(counts).bit_length() - 3, 0)
+        needed, first = np.empty(len(counts), np.int64), np.append(np.arange(0, last, stride), last)
+        needed[first] = self._needed(
+            counts[first], 0, self.trials, self._normal_guess(counts[first])
+        )
+        while stride := stride // 2:
+            new = np.arange(stride, last, 2 * stride)
+            low, high = needed[new - stride], needed[np.minimum(new + stride, last)]
+            needed[new] = self._needed(counts[new], low, high - 1, (low + high + 1) // 2)
+        return needed
+
+    def _good(self, rate: Floats) -> Point:
+        return Point.at(rate) if self.rule.higher_is_better else Point.at(rate).mirrored
+
+    def _observed(self, control: Ints, group: Ints) -> tuple[Observed, Observed]:
+        def as_events(good: Ints, trials: int) -> Observed:
+            return floats(good if self.rule.higher_is_better else trials - good, trials)
+
+        return as_events(control, self.control_trials), as_events(group, self.trials)
+
+    def _needed(
+        self, control: Ints, low: Ints | int, high: Ints | int, guess: Ints | None = None
+    ) -> Ints:
+        def supports(group: Ints, index: Ints) -> Bools:
+            (verdict,) = in_chunks(
+                lambda theirs, ours: self.rule.judge(*self._observed(theirs, ours))[1:],
+                control[index],
+                group,
+                size=max(512 // self.rule.component_pairs, 4),
+            )
+            return np.asarray(verdict == SUPPORTED)
+
+        return first_true(supports, low + 0 * control, high, guess=guess, batch=1)
+
+    def _normal_guess(self, control: Ints) -> Ints:
+        theirs = (control + 0.5) / (self.control_trials + 1)
+        ours = np.clip(theirs + self.rule.margin, 0, 1)
+        for _ in range(3):
+            variance = theirs * (1 - theirs) / self.control_trials + ours * (1 - ours) / self.trials
+            ours = np.clip(
+                theirs + self.rule.margin + ndtri(self.rule.tau) * np.sqrt(variance), 0, 1
+            )
+        return np.ceil(ours * self.trials).astype(np.int64)
+
+    @np.errstate(all="ignore")
+    def _interpolated(self, counts: Ints) -> tuple[Floats, float] | None:
+        """Where the probability crosses tau, as if counts were fractions; and an error bound."""
+        if len(counts) < _MIN_INTERPOLATED:
+            return None
+        spread = (1 + np.cos(np.linspace(np.pi, 0, _ANCHORS))) / 2
+        anchors = np.unique(counts[np.round(spread * (len(counts) - 1)).astype(np.int64)])
+        needed = self._needed(anchors, 0, self.trials, self._normal_guess(anchors))
+        if needed.min() < 2 or needed.max() >= self.trials or len(anchors) < _ANCHORS:
+            return None
+        steps = np.arange(-2, 2)
+        observed = self._observed(np.repeat(anchors, len(steps)), (needed[:, None] + steps).ravel())
+        both = [
+            self.rule.probability(*pair(*observed))
+            for pair in (self.rule.posteriors, self.rule.firm)
+        ]
+        scores = ndtri(np.minimum(*both)).reshape(len(anchors), -1) - ndtri(self.rule.tau)
+        if not (np.isfinite(scores).all() and (np.diff(scores) > 0).all()):
+            return None
+        # Lagrange's formula for the step at which the score is zero, by four points and by three.
+        gaps = scores[:, None, :] - scores[:, :, None]
+        factors = np.where(gaps == 0, 1, scores[:, None, :] / gaps)
+        crossing = factors.prod(axis=2) @ steps
+        coarser = factors[:, 1:, 1:].prod(axis=2) @ steps[1:]
+        curve = np.polynomial.Chebyshev.fit(anchors, needed + crossing, _DEGREE)
+        misfit = np.abs(curve(anchors) - needed - crossing).max() + np.abs(crossing - coarser).max()
+        return (np.asarray(curve(counts)), float(20 * misfit + 1e-4)) if misfit < 0.015 else None
+
+
+def fewest_per_group(
+    power_at: Callable[[int], float], power: float, start: int, most: int, *, thorough_below: int
+) -> int | None:
+    """The fewest trials with that power, found from `start`.
+
+    The power is jagged, with teeth up to a few times the square root of the size wide. So once a
+    crossing is found, that stretch below it is searched for an earlier one: at every size up to
+    `thorough_below`, and otherwise at a spread of them.
+    """
+    known: dict[int, float] = {}
+
+    def score(trials: int) -> float:
+        if trials not in known:
+            known[trials] = power_at(trials) if trials else 0.0
+        return float(ndtri(min(max(known[trials], 1e-12), 1 - 1e-12)) - ndtri(power))
+
+    def crossing(low: int, high: int) -> int:
+        for turn in range(200):
+            if high - low <= 1:
+                break
+            share = score(low) / (score(low) - score(high)) if turn % 3 < 2 else 0.5
+            trial = min(max(round(low + share * (high - low)), low + 1), high - 1)
+            low, high = (low, trial) if score(trial) >= 0 else (trial, high)
+        return high
+
+    low = high = min(max(start, 1), most)
+    growth = 1.03
+    while score(high) < 0:
+        if high == most:
+            return None
+        low, high, growth = high, min(math.ceil(high * growth), most), growth**2
+    while low and score(low) >= 0:
+        high, low, growth = low, int(low / growth), growth**2
+    while True:
+        found = crossing(low, high)
+        reach = int(4 * math.sqrt(found)) + 8
+        distances = (
+            np.arange(1, reach + 1)
+            if found <= thorough_below
+            else np.unique([*range(1, 4), *np.linspace(1, reach, 10).astype(int)])
+        )
+        earlier = [n for n in (found - distances).tolist() if n > 0 and score(n) >= 0]
+        if not earlier:
+            return found
+        high = min(earlier)
+        low = max((n for n in [0, *known] if n < high and score(n) < 0), default=0)

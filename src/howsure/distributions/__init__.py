@@ -1,0 +1,1 @@
+"""What is believed about a rate, or about how two rates differ."""

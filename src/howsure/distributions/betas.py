@@ -1,0 +1,161 @@
+"""Many Beta mixtures at once: the arrays beneath one rate and a million segments alike."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import betaln, expit, ndtri
+
+from howsure.numerics.arrays import Floats, Ints, Numbers, log_sum
+from howsure.numerics.beta import Point, log_kernel, logit_cumulants, lower_tail
+from howsure.numerics.predictive import log_beta_binomial, predictive_at_most
+from howsure.numerics.search import solve
+
+
+class Betas(NamedTuple):
+    """Each array has a row per component and a column per mixture."""
+
+    log_weight: Floats
+    a: Floats
+    b: Floats
+
+    @classmethod
+    def single(cls, a: Numbers, b: Numbers) -> "Betas":
+        """One plain Beta per element of `a` and `b`."""
+        a, b = np.broadcast_arrays(*(np.array(shape, np.float64, ndmin=2) for shape in (a, b)))
+        return cls(np.zeros(a.shape), a, b)
+
+    @classmethod
+    def joined(cls, *parts: "Betas") -> "Betas":
+        """Side by side. Those with fewer components are filled up with weightless ones."""
+        most = max(len(part.a) for part in parts)
+        filled = []
+        for part in parts:
+            if (own := len(part.a)) < most:
+                part = Betas(*(each[np.minimum(np.arange(most), own - 1)] for each in part))
+                part.log_weight[own:] = -np.inf
+            filled.append(part)
+        return cls(*np.concatenate(filled, axis=2))
+
+    @property
+    def mirrored(self) -> "Betas":
+        """The distributions of 1 - rate."""
+        return Betas(self.log_weight, self.b, self.a)
+
+    def take(self, index: Any) -> "Betas":
+        return Betas(self.log_weight[:, index], self.a[:, index], self.b[:, index])
+
+    def average(self, per_component: Floats) -> Floats:
+        total: Floats = (
+            per_component[0]
+            if len(self.a) == 1
+            else (np.exp(self.log_weight) * per_component).sum(axis=0)
+        )
+        return total
+
+    def shifted(self, events: Floats, trials: Floats) -> "Betas":
+        """The counts added to the shapes, with the weights as they were."""
+        a = self.a + events
+        return Betas(self.log_weight + np.zeros(a.shape), a, self.b + (trials - events))
+
+    def updated(self, events: Floats, trials: Floats) -> "Betas":
+        """The posteriors, one per pair of counts."""
+        posterior = self.shifted(events, trials)
+        if len(self.a) == 1:
+            return posterior
+        joint = self.log_weight + log_beta_binomial(self.a, self.b, events, trials)
+        # Subtracting the largest first keeps the weights' digits when the logs are huge.
+        joint -= joint.max(axis=0)
+        return posterior._replace(log_weight=joint - log_sum(joint))
+
+    def log_predictive(self, events: Floats, trials: Floats) -> Floats:
+        """The log chance of exactly these counts: the marginal likelihood."""
+        return log_sum(self.log_weight + log_beta_binomial(self.a, self.b, events, trials))
+
+    def predictive_at_most(self, events: Floats, trials: Floats) -> Floats:
+        return np.minimum(self.average(predictive_at_most(self.a, self.b, events, trials)), 1)
+
+    @property
+    def mean(self) -> Floats:
+        return self.average(self.a / (self.a + self.b))
+
+    @property
+    def variance(self) -> Floats:
+        total = self.a + self.b
+        # Whichever of the rate and its complement is smaller holds the digits.
+        means = np.where(self.mean > 0.5, self.b, self.a) / total
+        within = self.a * self.b / (total * total * (total + 1))
+        return self.average(within + (means - self.average(means)) ** 2)
+
+    @property
+    def strength(self) -> Floats:
+        """alpha + beta, for a mixture that of the Beta with its mean and variance."""
+        total = self.a + self.b
+        if len(total) == 1:
+            return self.average(total)
+        return self.average(self.a * self.b / (total * (total + 1))) / self.variance
+
+    @property
+    def matched(self) -> tuple[Floats, Floats]:
+        """The shapes of the one Beta with each mixture's mean and variance."""
+        if len(self.a) == 1:
+            return self.a[0], self.b[0]
+        strength = self.strength
+        return self.mean * strength, self.mirrored.mean * strength
+
+    def lower_tail(self, at: Point) -> Floats:
+        return np.minimum(self.average(lower_tail(self.a, self.b, at)), 1)
+
+    def log_density(self, at: Point) -> Floats:
+        return log_sum(self.log_weight + log_kernel(self.a, self.b, at)) - at.log_x - at.log_y
+
+    def logit_quantile(self, p: Numbers) -> Floats:
+        """The logit of the rate with `p` below it. For p near 1, ask the mirror."""
+        p = p + np.zeros(self.a.shape[1])
+
+        def halley(logit: Floats, index: Ints) -> tuple[Floats, Floats, Floats]:
+            these, at = self if len(index) == len(p) else self.take(index), Point.at_logit(logit)
+            tail = these.lower_tail(at)
+            share = np.exp(these.log_weight + log_kernel(these.a, these.b, at))
+            density = share.sum(axis=0)
+            share /= density
+            slope = density / tail
+            bend = these.a * at.y - these.b * at.x - slope
+            curvature = (share * (bend * bend + (these.a + these.b) * at.x * at.y)).sum(axis=0)
+            miss = np.log(tail / p[index])
+            correction = np.minimum(np.maximum(miss * (share * bend).sum(axis=0) / slope, -1), 1)
+            # The error after a step is about the cube of the step, in units of the local scale.
+            tolerance = 1e-3 / np.sqrt(1 + curvature + slope * slope)
+            return np.where(np.abs(miss) < 3e-16, 0, miss), slope * (1 - correction / 2), tolerance
+
+        low, high = self._bracket(p)
+        return solve(halley, self.logit_guess(p), low, high)
+
+    def quantile(self, p: float) -> Floats:
+        logit = self.logit_quantile(p) if p <= 0.5 else -self.mirrored.logit_quantile(1 - p)
+        return expit(logit)
+
+    def central_interval(self, level: float) -> tuple[Floats, Floats]:
+        both = Betas.joined(self, self.mirrored)
+        lower, upper = both.logit_quantile((1 - level) / 2).reshape(2, -1)
+        return expit(lower), expit(-upper)
+
+    def logit_guess(self, p: Numbers) -> Floats:
+        """`logit_quantile` roughly: Cornish-Fisher, from the logit's cumulants."""
+        return cornish_fisher(np.maximum(ndtri(p), -8), *logit_cumulants(*self.matched))
+
+    def _bracket(self, p: Floats) -> tuple[Floats, Floats]:
+        """From the bound exp(a t) / (a B) on each lower tail, and its mirror image."""
+        log_b = betaln(self.a, self.b)
+        low = (np.log(p * self.a) + log_b) / self.a
+        high = -(np.log((1 - p) * self.b) + log_b) / self.b
+        return low.min(axis=0) - 1, high.max(axis=0) + 1
+
+
+def cornish_fisher(
+    z: Numbers, mean: Floats, variance: Floats, third: Floats, fourth: Floats
+) -> Floats:
+    """Roughly the quantile at a normal score, from the first four cumulants."""
+    skew, square = third / variance, z * z
+    wider = fourth / variance * (square - 3) / 24 - skew * skew * (2 * square - 5) / 36
+    quantile: Floats = mean + skew * (square - 1) / 6 + z * (variance + wider) / np.sqrt(variance)
+    return quantile

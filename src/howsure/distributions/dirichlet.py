@@ -1,0 +1,122 @@
+"""The same items through two systems: a Dirichlet(1, 1, 1, 1) prior on each 2x2 table."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from howsure.distributions.contrast import invert
+from howsure.numerics.arrays import Bools, Floats, Ints, Numbers
+from howsure.numerics.beta import Point, log_kernel, lower_tail, lower_tail_or_end
+from howsure.numerics.window import Problems, Window
+
+
+class Shares(NamedTuple):
+    """Dirichlet shapes for the items where only the first system has an event, only the second,
+    and both or neither. The difference in rates is the first share less the second."""
+
+    first: Floats
+    second: Floats
+    tied: Floats
+
+    @property
+    def swapped(self) -> "Shares":
+        return Shares(self.second, self.first, self.tied)
+
+    @property
+    def with_prior(self) -> "Shares":
+        return Shares(self.first + 1, self.second + 1, self.tied + 2)
+
+    @property
+    def mean(self) -> Floats:
+        return (self.first - self.second) / (self.first + self.second + self.tied)
+
+    def chance_above(self, gap: Numbers) -> Floats:
+        """P(difference > gap). A zero shape is a share of zero; with all three zero, NaN."""
+        first, second, tied = self
+        proper = np.minimum(np.minimum(first, second), tied) > 0
+        usable = Shares(*np.where(proper, self, 1))
+        chance = _below(usable.swapped, -gap + np.zeros(len(first)))[0]
+
+        def share_above(own: Floats, rest: Floats, size: Numbers) -> Floats:
+            return lower_tail_or_end(rest, own, Point.at(np.clip(size, 0, 1)).mirrored)
+
+        cases: list[tuple[Bools, Numbers]] = [
+            (proper, np.clip(chance, 0, 1)),
+            (first + second + tied == 0, np.nan),
+            (first + second == 0, (1 - np.sign(gap)) / 2),
+            (tied == 0, share_above(first, second, (1 + gap) / 2)),
+            (second == 0, share_above(first, tied, gap)),
+        ]
+        otherwise = 1 - share_above(second, tied, -gap)
+        return np.select([when for when, _ in cases], [then for _, then in cases], otherwise)
+
+    def chance_within(self, size: float) -> Floats:
+        behind = Shares(
+            np.minimum(self.first, self.second), np.maximum(self.first, self.second), self.tied
+        )
+        return behind.chance_above(-size) - behind.chance_above(size)
+
+    def lower_quantile(self, p: float) -> Floats:
+        total = self.first + self.second + self.tied
+        variance = ((self.first + self.second) / total - self.mean**2) / (total + 1)
+        return invert(
+            lambda gap, index: _below(Shares(*(part[index] for part in self)), gap),
+            np.full(len(total), p),
+            np.array([self.mean, variance, 0 * total, 0 * total]),
+            np.ones(len(total)),
+            smallest_shape=float(np.min(self)),
+        )
+
+    def expected_shortfall(self) -> Floats:
+        """E[max(0, -difference)]: what is lost on average by choosing the first system."""
+        first, second, tied = self
+        half = Point.at(0.5)
+        behind = second * lower_tail(first, second + 1, half) - first * lower_tail(
+            first + 1, second, half
+        )
+        return np.maximum(behind, 0) / (first + second + tied)
+
+
+@np.errstate(divide="ignore")
+def _below(shares: Shares, gap: Floats) -> Floats:
+    """P(difference < gap), and its two derivatives.
+
+    With V = 1 - the larger share and Y = the smaller share / V, which are independent Betas, the
+    larger leads by more than g exactly when V < (1 - g) / (1 + Y).
+    """
+    swap = shares.first < shares.second
+    larger, smaller, tied = np.where(swap, shares.swapped, shares)
+    lead = np.where(swap, -gap, gap)
+    # The smaller of the two chances is the one integrated, so that it keeps its digits.
+    likely = (larger - smaller) / (larger + smaller + tied) > lead
+    behind = np.maximum(-lead, 0)
+    window = Window(np.log(behind), np.log1p(-behind), np.full(len(gap), -np.inf))
+    log_ahead, log_room = np.log(np.maximum(lead, 0)), np.log1p(-lead)
+
+    def tail_and_slopes(inner: Point, at: Point, rows: Problems) -> tuple[Floats, Floats, Floats]:
+        scale = np.log1p(at.x)
+        log_rest = np.logaddexp(log_ahead[rows], window.width[rows] + inner.log_x)
+        there = Point.at_logs(log_room[rows] - scale, log_rest - scale)
+        a, b = (smaller + tied)[rows], larger[rows]
+        log_slope = log_kernel(a, b, there) - there.log_x - there.log_y - scale
+        bend = ((a - 1) / there.x - (b - 1) / there.y) / (1 + at.x)
+        own, rest = np.where(likely[rows], [b, a], [a, b])
+        tail = lower_tail(
+            own, rest, Point(*np.where(likely[rows], there.mirrored, there)), relative=False
+        )
+        return tail, log_slope, bend
+
+    chance, density, bend = window.average(
+        smaller, tied, tail_and_slopes, np.minimum(smaller, tied)
+    )
+    chance += ~likely * window.chance_below(smaller, tied)
+    return np.array(
+        [np.where(swap == likely, 1 - chance, chance), density, np.where(swap, bend, -bend)]
+    )
+
+
+def tables(patterns: Bools, items: Ints, control: int) -> Shares:
+    """The counts of each other system's table against the control's."""
+    theirs, others = patterns[:, [control]], np.delete(patterns, control, axis=1)
+    cells = others & ~theirs, ~others & theirs, others == theirs
+    return Shares(*(items.astype(np.float64) @ cell for cell in cells))

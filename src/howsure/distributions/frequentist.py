@@ -1,0 +1,34 @@
+"""The confidence intervals that people know, to set beside the credible one."""
+
+import math
+from typing import NamedTuple
+
+from scipy.special import ndtri
+
+from howsure.distributions.betas import Betas
+from howsure.numerics.arrays import floats
+
+
+class Frequentist(NamedTuple):
+    wald: tuple[float, float]
+    wilson: tuple[float, float]
+    clopper_pearson: tuple[float, float]
+
+
+def confidence_intervals(events: int, trials: int, level: float) -> Frequentist:
+    if trials == 0:
+        return Frequentist((0.0, 1.0), (0.0, 1.0), (0.0, 1.0))
+    z, others = -float(ndtri((1 - level) / 2)), trials - events
+    observed, wald = events / trials, z * math.sqrt(events * others / trials**3)
+    wilson = events + z * z / 2 + z * math.sqrt(events * others / trials + z * z / 4)
+    exact = Betas.single(*floats([max(events, 1), events + 1], [others + 1, max(others, 1)]))
+    lower, upper = exact.central_interval(level)
+    return Frequentist(
+        (max(observed - wald, 0.0), min(observed + wald, 1.0)),
+        # The ends' product is known, which spares the lower end a cancellation.
+        (
+            events * observed / wilson if events else 0.0,
+            min(wilson / (trials + z * z), 1.0) if others else 1.0,
+        ),
+        (float(lower[0]) if events else 0.0, float(upper[1]) if others else 1.0),
+    )

@@ -1,0 +1,1 @@
+"""Special functions, quadrature and search, on arrays only."""

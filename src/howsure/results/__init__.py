@@ -1,0 +1,1 @@
+"""What every result can do: JSON, the report, the repeat command and shared wording."""
