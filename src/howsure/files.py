@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from howsure.errors import InputError, quoted
 
@@ -45,8 +44,11 @@ def checked_output(path: PathLike, kinds: Collection[str], inputs: Iterable[Path
             raise InputError(f"Will not write {name}: it is an input. Pick another name.")
         # A link keeps pointing at the new contents.
         target = target.resolve()
-        # Only trying tells whether a folder can be written to.
-        TemporaryFile(dir=target.parent).close()
+        # Only trying tells whether a folder can be written to. On Windows, `tempfile` would take
+        # a refusal for a clash of names and try again without end.
+        probe = _draft_for(target)
+        probe.touch()
+        probe.unlink()
         return target
     except InputError:
         raise
@@ -60,7 +62,7 @@ def checked_output(path: PathLike, kinds: Collection[str], inputs: Iterable[Path
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """A draft beside `target` that takes its place only if the block finishes."""
-    draft = target.with_name(f".howsure-{os.urandom(6).hex()}{target.suffix}")
+    draft = _draft_for(target)
     try:
         # A private file stays private when it is replaced.
         draft.touch(target.stat().st_mode & 0o777 | 0o200 if target.exists() else 0o666)
@@ -74,3 +76,7 @@ def replacing(target: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _draft_for(target: Path) -> Path:
+    return target.with_name(f".howsure-{os.urandom(6).hex()}{target.suffix}")

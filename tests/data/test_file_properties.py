@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from howsure.data.counting.count import count
@@ -36,6 +36,8 @@ def test_counts_agree_with_plain_python(
     writer.writerows([("name", "ok"), *rows])
     trials = Counter(name.strip() for name, _ in rows)
     events = Counter(name.strip() for name, ok in rows if ok)
+    # Such a name can read as two rows, and is then refused.
+    assume(not any("\n" in name and separator in name for name, _ in rows))
     found = counted(save(text.getvalue(), encoding=encoding), outcome="ok", by="name")
     assert list(found.items()) == [(name, (events[name], trials[name])) for name in sorted(trials)]
 
@@ -76,3 +78,13 @@ def test_progress_shows_on_a_terminal_only(monkeypatch, terminal):
 def test_the_options_load_without_a_dataframe_library():
     code = "import sys, howsure.data.options, howsure.data.write; sys.exit('polars' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_reading_leaves_the_environment_alone(save):
+    code = (
+        "import os, sys, polars, howsure; before = dict(os.environ); "
+        "howsure.count(sys.argv[1], outcome='ok'); sys.exit(before != os.environ)"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", code, save("ok\n1\n")], check=False).returncode == 0
+    )

@@ -1,7 +1,10 @@
 import datetime
 import gzip
+import zipfile
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
@@ -25,6 +28,22 @@ def workbook(tmp_path):
     return write
 
 
+@pytest.fixture
+def edit_sheet():
+    """Change a workbook's XML, to get what other programs write."""
+
+    def edit(path, old, new):
+        with zipfile.ZipFile(path) as book:
+            parts = {name: book.read(name) for name in book.namelist()}
+        assert any(old in xml for xml in parts.values())
+        with zipfile.ZipFile(path, "w") as book:
+            for name, xml in parts.items():
+                book.writestr(name, xml.replace(old, new))
+        return path
+
+    return edit
+
+
 def test_parquet_file_pattern_and_folder(tmp_path, counted):
     for name in ("a[1].parquet", "b.parquet", "_temporary.parquet"):
         LOG.write_parquet(tmp_path / name)
@@ -46,7 +65,7 @@ def test_partition_folders_are_names(tmp_path, counted, stored):
 def test_broken_parquet(tmp_path, save, refusal):
     LOG.write_parquet(tmp_path / "a.parquet")
     LOG.rename({"ok": "fine"}).write_parquet(tmp_path / "b.parquet")
-    assert "Cannot read" in refusal(tmp_path, outcome="ok")
+    assert "differ in the columns 'fine', 'ok'" in refusal(tmp_path, outcome="ok")
     assert "Cannot read" in refusal(save((tmp_path / "a.parquet").read_bytes()[:-20]), outcome="ok")
     LOG.with_columns(tags=pl.lit([1])).write_parquet(tmp_path / "a.parquet")
     assert "lists or objects" in refusal(tmp_path / "a.parquet", outcome="ok", by="tags")
@@ -135,3 +154,77 @@ def test_merged_cells_make_no_blank_segment(tmp_path, counted, refusal):
         sheet.write_column("C4", [1, 0])
     assert "'g' has merged cells (row 4 " in refusal(path, outcome="ok", by="g")
     assert counted(path, outcome="ok", by="at") == {"00:00:00": (0, 1), "09:30:00": (1, 1)}
+
+
+@pytest.mark.parametrize("mark", ["_delta_log/0.json", "metadata/v1.metadata.json"])
+def test_a_table_that_keeps_its_deleted_rows_is_refused(tmp_path, save, refusal, counted, mark):
+    save("{}", mark)
+    part = save(b"", "data/part-0.parquet")
+    LOG.write_parquet(part)
+    for source in (tmp_path, part.parent, part.with_name("*.parquet")):
+        assert "pass that frame" in refusal(source, outcome="ok")
+    assert counted(part, outcome="ok") == (3, 4)
+
+
+def test_partition_folders_are_unescaped(save, tmp_path, counted):
+    for folder in ("lot=a%2Fb", "lot=__HIVE_DEFAULT_PARTITION__"):
+        LOG.write_parquet(save(b"", f"{folder}/0.parquet"))
+    assert counted(tmp_path, outcome="ok", by="lot") == {"": (3, 4), "a/b": (3, 4)}
+
+
+def test_time_zones_off_the_whole_hour_give_local_times(tmp_path, counted, capfd):
+    zones = {"+05:30": "05:30:00", "-03:30": "20:30:00", "-01:00": "23:00:00"}
+    columns = {f"at {zone}": pa.array([0], pa.timestamp("ms", zone)) for zone in zones}
+    pq.write_table(pa.table(columns | {"ok": [1]}), tmp_path / "a.parquet")
+    for zone, clock in zones.items():
+        (name,) = counted(tmp_path / "a.parquet", outcome="ok", by=f"at {zone}")
+        assert name.endswith(clock)
+    assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize("first", ["1", "NaN"])
+@pytest.mark.parametrize("written", ['"r\\u00e9gion":', '"région" :'])
+def test_a_late_key_however_it_is_written(save, counted, first, written):
+    path = save(f'{{"ok": 1, "x": {first}}}\n' * 1_500 + f'{{"ok": 0, {written} "n"}}\n')
+    assert counted(path, outcome="ok", by="région") == {"": (1500, 1500), "n": (0, 1)}
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#SPILL!", "#CALC!"])
+def test_an_error_cell_is_a_blank(workbook, edit_sheet, refusal, counted, error):
+    path = workbook(A=[["ok"], [1], [0], [77], [77]])
+    edit_sheet(path, b"><v>77</v>", b' t="e"><f>X()</f><v>%s</v>' % error.encode())
+    assert "--missing" in refusal(path, outcome="ok")
+    assert counted(path, outcome="ok", missing="event") == (3, 4)
+
+
+@pytest.mark.parametrize("stored", [b"<v>0</v>", b"<v></v>", b"<v/>", b""])
+def test_uncalculated_formulas_are_refused_where_used(
+    workbook, edit_sheet, refusal, counted, stored
+):
+    path = workbook(A=[["n", "fail"], [1, 1], [1, "=B3>0"]])
+    edit_sheet(path, b"</f><v>0</v>", b"</f>" + stored)
+    assert "never calculated (row 3 " in refusal(path, outcome="fail")
+    assert counted(path, outcome="n") == (2, 2)
+
+
+def test_formulas_with_their_values_are_read(tmp_path, edit_sheet, counted):
+    def written(values):
+        with xlsxwriter.Workbook(tmp_path / "b.xlsx") as book:
+            sheet = book.add_worksheet()
+            sheet.write("A1", "fail")
+            for row, value in enumerate(values, 1):
+                sheet.write_formula(row, 0, "=X()", None, value)
+        return tmp_path / "b.xlsx"
+
+    assert counted(written([0, 1, 0]), outcome="fail") == (1, 3)
+    saved_by_excel = edit_sheet(written([0, 0]), b' fullCalcOnLoad="1"', b"")
+    assert counted(saved_by_excel, outcome="fail") == (0, 2)
+
+
+def test_a_hidden_sheet_is_read_only_by_its_name(workbook, edit_sheet, counted, refusal):
+    path = workbook(old=[["ok"], [0]], new=[["ok"], [1]])
+    edit_sheet(path, b'name="old"', b'name="old" state="hidden"')
+    assert sheet_names(path) == ["new"]
+    assert counted(path, outcome="ok") == (1, 1)
+    assert counted(path, outcome="ok", sheet="old") == (0, 1)
+    assert "hidden sheet 'old'" in refusal(path, outcome="ok", sheet=1)

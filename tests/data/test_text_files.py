@@ -228,11 +228,27 @@ def test_a_blank_pushed_out_by_a_comma(save, refusal, rows):
     assert "5 fields on line 2 " in refusal(save("lot,events,trials,note\n" + rows))
 
 
-def test_ditto_marks_are_noted(save, notes):
-    path = save('shop,ok\nLee,0\n",1\n",0\nNg,1\n')
-    assert "line 3" in notes(path, outcome="ok")["joined_lines"]
+@pytest.mark.parametrize("filler", [0, 300_000])
+@pytest.mark.parametrize(("first", "second"), [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_two_encodings_in_one_file(save, refusal, first, second, filler):
+    top = "s,ok\nZürich,1\n" + "Bern,0\n" * filler
+    path = save(top.encode(first) + "Zürich,0\n".encode(second))
+    assert "one encoding" in refusal(path, outcome="ok")
 
 
-def test_two_encodings_in_one_file(save, refusal):
-    path = save("s,ok\nZürich,1\n".encode() + "Zürich,0\n".encode("cp1252"))
-    assert "one encoding" in refusal(path, outcome="ok", by="s")
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_charset_named_in_a_cell_is_only_text(save, counted, encoding):
+    path = save("s,type,ok\nZürich,text/html; charset=koi8-r,1\n", encoding=encoding)
+    assert counted(path, outcome="ok", by="s") == {"Zürich": (1, 1)}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere a temporary file needs a name.")
+def test_a_temporary_copy_has_no_name_to_outlive_a_killed_process(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    workspace = local.Workspace("the data")
+    assert workspace.copy([b"secret"]).read_bytes() == b"secret"
+    assert not list(tmp_path.iterdir())
+    copies = [workspace.copy([b"%d" % number]) for number in range(50)]
+    assert [int(copy.read_bytes()) for copy in copies] == list(range(50))
+    workspace.close()
+    assert not list(tmp_path.iterdir())

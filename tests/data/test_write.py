@@ -1,5 +1,6 @@
 import csv
 import datetime
+import os
 import zipfile
 
 import fastexcel
@@ -8,6 +9,7 @@ import pytest
 
 from howsure.data.write import write_table
 from howsure.errors import InputError
+from howsure.files import checked_output
 
 NAMES = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "{=1}", "-5", "001", "http://127.0.0.1/"]
 TABLE = pl.DataFrame({"=name": NAMES, "*": [-0.5] * len(NAMES)})
@@ -77,3 +79,22 @@ def test_objects_are_written_as_text(tmp_path, counted, kind):
     table = pl.DataFrame({"o": pl.Series([range(2)], dtype=pl.Object), "ok": [1]})
     write_table(table, tmp_path / f"a.{kind}")
     assert counted(tmp_path / f"a.{kind}", outcome="ok", by="o") == {"range(0, 2)": (1, 1)}
+
+
+@pytest.mark.parametrize(("name", "start"), [("Bern", b"site"), ("Zürich", b"\xef\xbb\xbfsite")])
+def test_csv_is_marked_as_utf8_when_excel_needs_that(tmp_path, name, start):
+    write_table(pl.DataFrame({"site": [name]}), tmp_path / "a.csv")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [start + f"\n{name}\n".encode()]
+
+
+def test_a_folder_that_cannot_be_written_to_is_tried_once(tmp_path, monkeypatch):
+    tries = []
+
+    def refuse(path, *_):
+        tries.append(path)
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr(os, "open", refuse)
+    with pytest.raises(InputError, match="Permission denied"):
+        checked_output(tmp_path / "a.csv", ["csv"])
+    assert len(tries) == 1

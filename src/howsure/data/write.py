@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import codecs
 import math
+import shutil
 from collections.abc import Iterable
 from decimal import Decimal
 from pathlib import Path
@@ -60,6 +62,17 @@ def _csv(table: pl.LazyFrame, path: Path) -> None:
         file.flush()
         rows = flat.with_columns(defused(pl.col(pl.String)).name.keep())
         rows.sink_csv(file, include_header=False)
+    _mark_as_utf8(path)
+
+
+def _mark_as_utf8(path: Path) -> None:
+    """Excel garbles accents unless a byte-order mark comes first. Plain ASCII needs none."""
+    with path.open("rb") as file:
+        if all(block.isascii() for block in iter(lambda: file.read(2**20), b"")):
+            return
+    with replacing(path) as draft, draft.open("wb") as marked, path.open("rb") as file:
+        marked.write(codecs.BOM_UTF8)
+        shutil.copyfileobj(file, marked)
 
 
 def _xlsx(table: pl.LazyFrame, path: Path) -> None:

@@ -1,4 +1,4 @@
-"""The one matplotlib renderer. It leaves matplotlib's global style as it found it."""
+"""The one matplotlib renderer. Saved charts ignore the user's style, and leave it as it was."""
 
 import io
 import math
@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from howsure.display.chart import Area, Axis, Chart, Curve, Dots, Intervals, Layer, Marker, Style
+from howsure.display.fonts import add_fallback_fonts, printed_length
 from howsure.display.formats import printable, shortened
 
 WIDTH = 8.0
@@ -52,7 +53,9 @@ _ROLES = {"main": 0, "supported": 0, "second": 1, "refuted": 1, "third": 2, "und
 def as_image(charts: Sequence[Chart], kind: str, width: float = WIDTH) -> bytes:
     """The charts one above another, as a png, svg or pdf."""
     buffer = io.BytesIO()
-    with _ONE_AT_A_TIME, matplotlib.rc_context(_SAVING), warnings.catch_warnings():
+    with _ONE_AT_A_TIME, matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_SAVING)
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = Figure()
         lay_out(charts, figure, width)
@@ -79,6 +82,7 @@ def lay_out(charts: Sequence[Chart], figure: Figure, width: float = WIDTH) -> li
             ax, loc="upper left", bbox_to_anchor=(corner, -0.6 / frame.plot), ncols=frame.columns
         )
         top = bottom - frame.below
+        add_fallback_fonts(ax)
         panels.append(ax)
     return panels
 
@@ -89,6 +93,7 @@ def draw(chart: Chart, ax: Axes) -> None:
     _draw_plot(chart, ax, across)
     _draw_title(ax, _wrapped_title(chart, across), 0)
     _draw_legend(ax, loc="best")
+    add_fallback_fonts(ax)
 
 
 class _Frame(NamedTuple):
@@ -105,11 +110,11 @@ class _Frame(NamedTuple):
     def of(cls, chart: Chart, width: float) -> "_Frame":
         title = _wrapped_title(chart, width - 0.4)
         labels = [label for layer in chart.layers if (label := _label(layer, chart))]
-        entry = max(map(len, labels), default=0) * _CHARACTER * 0.92 + 0.65
+        entry = max(map(printed_length, labels), default=0) * _CHARACTER * 0.92 + 0.65
         columns = max(min(int((width - 0.3) / entry), len(labels)), 1)
         names = [_name(name, width) for name in chart.y.names]
         if names:
-            left = 0.4 + max(map(len, names)) * _CHARACTER
+            left = 0.4 + max(map(printed_length, names)) * _CHARACTER
         else:
             left = 0.55 if chart.y.kind == "bare" else 0.6 + _tick_length(chart.y) * _CHARACTER
         plot = max(0.24 * len(names) + 0.3, 1.3) if names else min(3.1, 0.55 * width)
@@ -118,11 +123,18 @@ class _Frame(NamedTuple):
 
 
 def _wrapped_title(chart: Chart, inches: float) -> str:
-    return textwrap.fill(printable(chart.title), max(int(inches / 0.102), 20))
+    title = printable(chart.title)
+    return textwrap.fill(title, _characters_in(max(int(inches / 0.102), 20), title))
 
 
 def _name(name: str, inches: float) -> str:
-    return shortened(printable(name), _MAX_NAME_LENGTH if inches > 4.5 else 16)
+    name = printable(name)
+    return shortened(name, _characters_in(_MAX_NAME_LENGTH if inches > 4.5 else 16, name))
+
+
+def _characters_in(room: int, text: str) -> int:
+    """How many characters like those of `text` fit in the room of so many Latin ones."""
+    return room * len(text) // printed_length(text) if text else room
 
 
 def _tick_length(axis: Axis) -> int:

@@ -1,5 +1,6 @@
 """Telling a file's format from its contents, and reading several files as one table."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,15 +8,11 @@ from pathlib import Path
 import polars as pl
 
 from howsure.data.readers.delimited import DelimitedTable
-from howsure.data.readers.local import (
-    Workspace,
-    as_utf8,
-    first_bytes,
-    is_parquet,
-    unzipped,
-    with_plain_name,
-)
-from howsure.data.readers.table import ROW, ROWS_PER_FILE, InputTable, Wanted, folded, table_of
+from howsure.data.readers.header import parse_header
+from howsure.data.readers.local import Workspace, first_bytes, is_parquet, unzipped, with_plain_name
+from howsure.data.readers.parquet import read_parquet, refuse_versioned_table
+from howsure.data.readers.table import ROW, ROWS_PER_FILE, InputTable, Wanted, folded
+from howsure.data.readers.text import as_utf8
 from howsure.data.words import some_of
 from howsure.errors import InputError, quoted
 
@@ -31,56 +28,58 @@ def read_files(
     sheet: str | int | None,
     encoding: str | None,
     partitioned: bool,
+    header: str | int | None = None,
 ) -> InputTable:
-    def read(path: Path, label: str) -> InputTable:
-        named_json = not {".jsonl", ".ndjson"}.isdisjoint(map(str.lower, path.suffixes))
-        path = unzipped(path, workspace)
+    """The files as one table. `partitioned` says that they came from a folder or a pattern."""
+    header_row = None if header is None else parse_header(header)
+
+    def read(given: Path, label: str) -> InputTable:
+        path = unzipped(with_plain_name(given, workspace), workspace)
         if first_bytes(path).startswith(_WORKBOOKS):
             from howsure.data.readers.workbook import WorkbookTable
 
-            return WorkbookTable(path, label, wanted, sheet)
+            return WorkbookTable(path, label, wanted, sheet, header_row)
         if sheet is not None:
             raise InputError(f"--sheet is for Excel workbooks; {label} is not one.", option="sheet")
         if is_parquet(path):
-            return _parquet([path], label, partitioned=False)
+            return read_parquet(path, label, workspace, given.parent.parts if partitioned else ())
         path = as_utf8(path, encoding, label, workspace)
+        named_json = not {".jsonl", ".ndjson"}.isdisjoint(map(str.lower, given.suffixes))
         if named_json or _JSON.match(first_bytes(path, 4096)):
             from howsure.data.readers.json_lines import JsonLinesTable
 
             return JsonLinesTable(path, label, wanted, workspace)
-        return DelimitedTable(path, label, wanted, workspace)
+        return DelimitedTable(path, label, wanted, workspace, header_row)
 
-    paths = [with_plain_name(path, workspace) for path in paths]
-    if sheet is None and all(is_parquet(path) for path in paths):
-        return _parquet(paths, workspace.label, partitioned=partitioned)
+    if partitioned:
+        refuse_versioned_table([path for path in paths if is_parquet(path)])
     if len(paths) == 1:
-        return read(paths[0], workspace.label)
-    return _Stacked(workspace.label, [read(path, quoted(path.name)) for path in paths])
+        table = read(paths[0], workspace.label)
+    else:
+        labels = map(quoted, _short_names(paths))
+        table = _Stacked(workspace.label, list(map(read, paths, labels)))
+    if header is not None and table.header_row is None:
+        raise InputError(
+            f"--header is for CSV files and workbooks; {table.label} names its own columns.",
+            option="header",
+        )
+    return table
 
 
 def sheets_in(path: Path, workspace: Workspace) -> list[str]:
+    """A workbook's sheets, without the hidden ones. Any other file has none."""
     path = unzipped(path, workspace)
     if not first_bytes(path).startswith(_WORKBOOKS):
         return []
-    from howsure.data.readers.workbook import open_workbook
+    from howsure.data.readers.workbook import visible_sheets
 
-    with open_workbook(path, workspace.label) as book:
-        return book.sheet_names
+    return visible_sheets(path, workspace.label)
 
 
-def _parquet(paths: Sequence[Path], label: str, *, partitioned: bool) -> InputTable:
-    """Folders named COLUMN=VALUE add that column, as text: a guess would turn 001 into 1."""
-    stored = pl.scan_parquet(paths[0], glob=False, hive_partitioning=False).collect_schema()
-    folders = [part.partition("=")[0] for part in paths[0].parent.parts if "=" in part]
-    partitions = {name: stored.get(name, pl.String()) for name in folders if partitioned}
-    rows = pl.scan_parquet(
-        list(paths),
-        glob=False,
-        hive_partitioning=bool(partitions),
-        hive_schema=partitions or None,
-        cast_options=pl.ScanCastOptions(integer_cast="upcast", float_cast="upcast"),
-    )
-    return table_of(label, rows)
+def _short_names(paths: Sequence[Path]) -> list[str]:
+    """The files' names, from the folder that they all share."""
+    shared = os.path.commonpath(paths)
+    return [os.path.relpath(path, shared) for path in paths]
 
 
 class _Stacked(InputTable):
@@ -89,17 +88,17 @@ class _Stacked(InputTable):
     def __init__(self, label: str, parts: Sequence[InputTable]) -> None:
         first = parts[0]
         notes = dict.fromkeys(note for part in parts for note in part.notes)
-        super().__init__(label, first.names, pl.LazyFrame(), list(notes))
+        super().__init__(label, first.names, self._stacked, list(notes))
         self.decimal_comma = any(part.decimal_comma for part in parts)
         self.gaps_are_blanks = first.gaps_are_blanks
         self._parts, self.files = parts, len(parts)
-        self._stack()
+        self.sheet, self.header_row = first.sheet, first.header_row
 
     def find_every_column(self) -> None:
         for part in self._parts:
             part.find_every_column()
         self.names = self._parts[0].names
-        self._stack()
+        self._rows = self._stacked()
 
     def place(self, row: int) -> str:
         part = self._parts[row // ROWS_PER_FILE]
@@ -115,9 +114,9 @@ class _Stacked(InputTable):
                 mended = True
         if not mended:
             super().recover(error)
-        self._stack()
+        self._rows = self._stacked()
 
-    def _stack(self) -> None:
+    def _stacked(self) -> pl.LazyFrame:
         ours = _keys_by_name(self)
         frames = []
         for number, part in enumerate(self._parts):
@@ -132,7 +131,7 @@ class _Stacked(InputTable):
             frames.append(
                 part.rows(part.keys).select(pl.col(ROW) + number * ROWS_PER_FILE, *columns)
             )
-        self._rows = pl.concat(frames, how="vertical_relaxed")
+        return pl.concat(frames, how="vertical_relaxed")
 
 
 def _keys_by_name(table: InputTable) -> dict[tuple[str, int], str]:

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from howsure.data.readers.table import BLANKS, Wanted, folded
 from howsure.display.formats import counted
+from howsure.errors import InputError, quoted
 from howsure.notes import Note
 
 HEAD_ROWS = 1_000
@@ -14,6 +15,8 @@ HEAD_ROWS = 1_000
 Cells: TypeAlias = Sequence[str]
 
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]+%?\s*")
+_MAX_TITLE_ROWS = 10
+"""How many rows as full as the table's may come before its header."""
 
 
 def width(cells: Cells) -> int:
@@ -22,6 +25,40 @@ def width(cells: Cells) -> int:
     while end and not cells[end - 1].strip():
         end -= 1
     return end
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def parse_header(header: object) -> int:
+    text = str(header).strip()
+    if not re.fullmatch(r"[0-9]{1,4}", text) or int(text) > HEAD_ROWS:
+        raise InputError(
+            f"--header cannot be {quoted(header)}. Give the number of the row that names the "
+            f"columns, from 1 to {HEAD_ROWS:,}, or 0 if there is none.",
+            option="header",
+        )
+    return int(text)
+
+
+def given_header(rows: Sequence[Cells], header: int, label: str) -> int | None:
+    """The index of row number `header`. For 0, that of the first row of data, if there is one."""
+    if not header:
+        data = (i for i, cells in enumerate(rows) if width(cells) and not cells[0].startswith("# "))
+        return next(data, None)
+    if header > len(rows) or not width(rows[header - 1]):
+        raise InputError(
+            f"Row {header} of {label} is empty. Give --header the number of the row that names "
+            "the columns, or 0 if there is none.",
+            option="header",
+        )
+    return header - 1
+
+
+def numbered_names(rows: Sequence[Cells]) -> list[str]:
+    """The names of columns that have no header: 1, 2, 3 and so on."""
+    return [str(number + 1) for number in range(max(map(width, rows)))]
 
 
 def header_names(cells: Cells) -> list[str]:
@@ -39,7 +76,15 @@ def named_header(rows: Sequence[Cells], wanted: Wanted) -> int | None:
         if names and width(cells) and names <= set(map(folded, header_names(cells)))
     )
     first = next(holding, None)
-    if first is None or not _is_remark(rows[first]):
+    if first is None:
+        return None
+    if not _is_remark(rows[first]):
+        # A title such as 'Result, rig 4' holds a column's name too, but seldom in its place.
+        likely = likely_header(rows) or 0
+        if likely > first and likely in holding:
+            here, there = (list(map(folded, header_names(rows[i]))) for i in (first, likely))
+            if any(here.index(name) != there.index(name) for name in names):
+                return likely
         return first
     later = next((index for index in holding if not _is_remark(rows[index])), None)
     if later is None or _has_number(rows[later]):
@@ -61,11 +106,33 @@ def likely_header(rows: Sequence[Cells]) -> int | None:
     if usual == 1 and (lone := _above_numbers(rows, list(plain))) is not None:
         return lone
     # A column of row numbers often has no name.
-    first = next(i for i, size in plain.items() if size + (not rows[i][0].strip()) >= usual)
-    above = first - 1
+    full = [i for i, size in plain.items() if size + (not rows[i][0].strip()) >= usual]
+    first, above = full[0], full[0] - 1
     if _has_number(rows[first]) and above in filled and width(rows[above]) == width(rows[first]):
         return above
-    return first
+    # A title such as 'Rig:, Four' can be as full as a narrow table.
+    later = (i for i in full[1:_MAX_TITLE_ROWS] if _heads_columns(rows, i, usual))
+    return next(later, first)
+
+
+def _heads_columns(rows: Sequence[Cells], index: int, columns: int) -> bool:
+    """Whether a row of words is unlike the values below it, while the rows above are too."""
+    below = [cells for cells in rows[index + 1 :] if width(cells) >= columns]
+    if _has_number(rows[index]) or _filled(rows[index]) < columns or not below:
+        return False
+    above = [cells for cells in rows[:index] if width(cells)]
+    set_apart = not width(rows[index - 1]) or rows[index - 1][0].rstrip().endswith(":")
+    for position in range(columns):
+        values = {folded(cells[position]) for cells in below} - BLANKS
+        top = [cells[position] for cells in (*above, rows[index]) if len(cells) > position]
+        if not values or folded(top[-1]) in BLANKS or not values.isdisjoint(map(folded, top)):
+            continue
+        if all(map(is_number, values)):
+            if set_apart or not any(map(is_number, top)):
+                return True
+        elif set_apart and 2 * len(values) <= len(below):
+            return True
+    return False
 
 
 def title_notes(rows_above: Sequence[Cells]) -> list[Note]:
@@ -93,4 +160,4 @@ def _is_remark(cells: Cells) -> bool:
 
 
 def _has_number(cells: Cells) -> bool:
-    return any(_NUMBER.fullmatch(cell) for cell in cells)
+    return any(map(is_number, cells))

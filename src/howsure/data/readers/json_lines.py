@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import mmap
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -11,8 +10,9 @@ from typing import Any
 import polars as pl
 
 from howsure.data.readers.header import HEAD_ROWS
-from howsure.data.readers.local import Workspace, as_utf8, first_bytes, not_text
+from howsure.data.readers.local import Workspace, first_bytes
 from howsure.data.readers.table import InputTable, Wanted, check_width, folded, keyed
+from howsure.data.readers.text import as_utf8
 from howsure.errors import InputError, quoted
 
 _DECODER = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" else word)
@@ -23,6 +23,7 @@ class JsonLinesTable(InputTable):
         if first_bytes(path).startswith(codecs.BOM_UTF8):
             path = as_utf8(path, "utf-8-sig", label, workspace)
         self._path, self.label = path, label
+        self._workspace, self._scanned = workspace, path
         head = islice(self._records(), HEAD_ROWS)
         names = list(dict.fromkeys(name for record in head for name in record))
         if not names:
@@ -31,7 +32,6 @@ class JsonLinesTable(InputTable):
         late = {name for _, name in wanted if folded(name) not in known and self._has_key(name)}
         names += sorted(late)
         check_width(label, len(names))
-        self._workspace, self._scanned = workspace, path
         super().__init__(label, names, _scan(path, names))
 
     def find_every_column(self) -> None:
@@ -52,11 +52,8 @@ class JsonLinesTable(InputTable):
         self._rows = _scan(self._scanned, self.names)
 
     def _lines(self) -> Iterator[tuple[int, str]]:
-        try:
-            with self._path.open(encoding="utf-8", newline="\n") as file:
-                yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
-        except UnicodeError:
-            raise not_text(self.label, "UTF-8") from None
+        with self._path.open(encoding="utf-8", newline="\n") as file:
+            yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
 
     def _records(self) -> Iterator[dict[str, Any]]:
         for number, line in self._lines():
@@ -73,11 +70,11 @@ class JsonLinesTable(InputTable):
             yield record
 
     def _has_key(self, name: str) -> bool:
-        with (
-            self._path.open("rb") as file,
-            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
-        ):
-            return text.find(json.dumps(name, ensure_ascii=False).encode() + b":") >= 0
+        values = _scan(self._path, [name]).drop_nulls().head(1)
+        try:
+            return not values.collect(engine="streaming").is_empty()
+        except pl.exceptions.PolarsError:
+            return any(name in record for record in self._records())
 
 
 def _scan(path: Path, names: list[str]) -> pl.LazyFrame:

@@ -1,21 +1,19 @@
-"""From a name to ordinary local files: patterns, folders, pipes, gzip and text encodings."""
+"""From a name to ordinary local files: patterns, folders, pipes and gzip."""
 
 import glob
 import gzip
 import hashlib
 import os
 import re
-import shutil
 import sys
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from io import BufferedIOBase, UnsupportedOperation
 from pathlib import Path
 from typing import IO
-
-import numpy as np
 
 from howsure.counts import Origin
 from howsure.data.readers.progress import Progress
@@ -24,11 +22,11 @@ from howsure.errors import InputError, nearest_hint, quoted
 
 MAX_FILES = 10_000
 MAX_COPIED_BYTES = 16 * 2**30
-MAX_LINE_LENGTH = 16 * 2**20
+BLOCK = 2**20
 
-_BLOCK = 2**20
-_DOS_END = "\x1a"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_OPEN_FILES = Path("/proc/self/fd")
+_MAX_UNNAMED_FILES = 32
+"""Each stays open, and a process may keep only so many files open."""
 
 
 class Workspace:
@@ -37,12 +35,18 @@ class Workspace:
     def __init__(self, label: str) -> None:
         self.label = label
         self.progress = Progress(label)
-        self._folders: list[str] = []
-        self.close = weakref.finalize(self, _remove, self._folders)
+        self._files = 0
+        self._cleanup = ExitStack()
+        self.close = weakref.finalize(self, self._cleanup.close)
 
     def new_file(self) -> Path:
-        self._folders.append(tempfile.mkdtemp(prefix="howsure-"))
-        return Path(self._folders[-1], "rows")
+        """On Linux the file has no name on disk, so it goes even if the process is killed."""
+        self._files += 1
+        if self._files <= _MAX_UNNAMED_FILES and _OPEN_FILES.is_dir():
+            file = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            return _OPEN_FILES / str(file.fileno())
+        folder = tempfile.TemporaryDirectory(prefix="howsure-", ignore_cleanup_errors=True)
+        return Path(self._cleanup.enter_context(folder), "rows")
 
     def copy(self, blocks: Iterable[bytes]) -> Path:
         path = self.new_file()
@@ -109,78 +113,6 @@ def unzipped(path: Path, workspace: Workspace) -> Path:
         return workspace.copy(_blocks(file))
 
 
-def as_utf8(path: Path, encoding: str | None, label: str, workspace: Workspace) -> Path:
-    """The file as Polars needs it: UTF-8, with a line feed ending every line."""
-    sample, needs_mending = b"", False
-    with path.open("rb") as file:
-        while block := file.read(_BLOCK):
-            is_plain = block.isascii()
-            # Most blocks are cleared as they stand, without the copy that ends one at a line.
-            if not is_plain or b"\r" in block or b"\n" not in block:
-                block += file.readline(MAX_LINE_LENGTH)
-            if not sample and not (is_plain and block[_BLOCK:].isascii()):
-                sample = block
-            needs_mending |= _DOS_END.encode() in block[-3:]
-            if b"\r" in block:
-                codes = np.frombuffer(block, np.uint8)
-                needs_mending |= bool(((codes[:-1] == 13) & (codes[1:] != 10)).any())
-            elif len(block) >= _BLOCK + MAX_LINE_LENGTH:
-                raise InputError(
-                    f"A line of {label} is over {MAX_LINE_LENGTH // 2**20} MiB long, so it is not "
-                    "a table that can be read. Put each trial in a row of its own."
-                )
-    encoding = encoding or (_encoding_of(sample, label) if sample else "utf_8")
-    if encoding == "utf_8" and not needs_mending:
-        return path
-    return workspace.copy(_recoded(path, encoding, label))
-
-
-def not_text(label: str, encoding: str | None = None) -> InputError:
-    return InputError(
-        f"Cannot read {label} as {encoding or 'UTF-8, UTF-16 or Windows-1252'} text. Name its "
-        "encoding with --encoding, or save it as UTF-8 CSV, Parquet, JSON Lines or Excel.",
-        option="encoding",
-    )
-
-
-def _encoding_of(sample: bytes, label: str) -> str:
-    from charset_normalizer import from_bytes
-
-    # A table is no prose, so take the first encoding that fits, not the one that reads best.
-    # The padding completes a UTF-16 line end.
-    fits = from_bytes(sample + b"\n" * (len(sample) % 2), cp_isolation=_ENCODINGS, threshold=1e9)
-    names = {name for fit in fits for name in fit.could_be_from_charset}
-    if not names:
-        raise not_text(label)
-    encoding = min(names, key=_ENCODINGS.index)
-    lines = sample.decode(errors="replace").split("\n") if encoding == "cp1252" else []
-    if any(not line.isascii() and "\ufffd" not in line for line in lines):
-        raise InputError(
-            f"Some lines of {label} are UTF-8 and others are not, which would garble names. Save "
-            "it in one encoding, or name one with --encoding.",
-            option="encoding",
-        )
-    return encoding
-
-
-def _recoded(path: Path, encoding: str, label: str) -> Iterator[bytes]:
-    try:
-        with path.open(encoding=encoding, newline="\n") as file:
-            while text := file.read(_BLOCK):
-                text = (text + file.readline(MAX_LINE_LENGTH)).replace(_DOS_END, "")
-                # Two returns before a line feed is what Python's csv module writes on Windows.
-                yield (
-                    text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").encode()
-                )
-    except UnicodeError:
-        raise not_text(label, encoding) from None
-    except (LookupError, TypeError, ValueError):
-        raise InputError(
-            f"{quoted(encoding)} is not a text encoding. Give one such as utf-8, utf-16 or cp1252.",
-            option="encoding",
-        ) from None
-
-
 def _read_once(name: str, pipe: IO[bytes], workspace: Workspace) -> tuple[list[Path], Origin]:
     copy = workspace.copy(_blocks(pipe))
     with copy.open("rb") as file:
@@ -197,7 +129,7 @@ def _file_behind(stream: IO[bytes]) -> tuple[Path, ...]:
 
 
 def _blocks(file: IO[bytes] | BufferedIOBase) -> Iterator[bytes]:
-    return iter(lambda: file.read(_BLOCK), b"")
+    return iter(lambda: file.read(BLOCK), b"")
 
 
 def _matching_files(name: str, path: Path) -> list[Path]:
@@ -241,8 +173,3 @@ def _matching_files(name: str, path: Path) -> list[Path]:
 def _natural_order(path: Path) -> list[str]:
     """day2 comes before day10, which matters to a reader of rows in order."""
     return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in path.parts]
-
-
-def _remove(folders: list[str]) -> None:
-    for folder in folders:
-        shutil.rmtree(folder, ignore_errors=True)

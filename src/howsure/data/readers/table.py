@@ -5,7 +5,7 @@ Polars might take for a pattern and SQL for syntax.
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -13,6 +13,7 @@ import polars as pl
 
 from howsure.data.words import first_line
 from howsure.errors import InputError
+from howsure.lazy import lazy
 from howsure.notes import Note
 
 MAX_COLUMNS = 20_000
@@ -28,7 +29,9 @@ ROWS_PER_FILE = 2**32
 
 BLANKS = frozenset(
     {"", "na", "n/a", "<na>", "nan", "nat", "null", "none", "\\n"}
-    | {"#n/a", "#ref!", "#value!", "#div/0!", "#name?", "#num!", "#null!"}
+    | {"#n/a", "#ref!", "#value!", "#div/0!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
+    | {"#field!", "#blocked!", "#connect!", "#busy!", "#unknown!", "#external!", "#python!"}
+    | {"#getting_data", "#timeout!", "#error!"}
 )
 """How programs write that an outcome or a number is missing, in lower case."""
 
@@ -93,16 +96,30 @@ class InputTable:
     """The number of rows, where it is known without reading them."""
     index_width = 0
     """How many of the first columns come from a pandas index."""
+    sheet: str | None = None
+    """The sheet that was read, in a workbook."""
+    header_row: int | None = None
+    """The header's row from 1, or 0 for none. None where the format has no rows of names."""
 
     def __init__(
-        self, label: str, names: Sequence[str], rows: pl.LazyFrame, notes: Sequence[Note] = ()
+        self,
+        label: str,
+        names: Sequence[str],
+        rows: pl.LazyFrame | Callable[[], pl.LazyFrame],
+        notes: Sequence[Note] = (),
     ) -> None:
+        """`rows` may be a function, so that the names can be had without reading any row."""
         check_width(label, len(names))
         self.label = label
         """The source's name for a message."""
         self.names = list(names)
         self.notes = list(notes)
-        self._rows = rows
+        self._given_rows = rows
+
+    @lazy
+    def _rows(self) -> pl.LazyFrame:
+        given = self._given_rows
+        return given if isinstance(given, pl.LazyFrame) else given()
 
     @property
     def keys(self) -> list[str]:

@@ -1,0 +1,243 @@
+"""Checking that each row of a CSV file is whole, before any is counted.
+
+Polars fills in a short row, and joins the lines between two stray quotation marks, without a word.
+So a quick pass over the bytes comes first. A file that it cannot clear is read row by row, and is
+either refused with the line at fault or copied in a form that Polars reads rightly.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, tee
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+import numpy as np
+
+from howsure.data.readers.header import Cells, is_number, width
+from howsure.data.readers.local import Workspace
+from howsure.data.readers.table import BLANKS, folded
+from howsure.data.readers.text import MAX_LINE_LENGTH, line_too_long
+from howsure.display.formats import counted
+from howsure.errors import InputError, quoted
+
+_BLOCK = 2**18
+_NOT_DATA = r"# +[^\d\s]|\(\d+ rows?\b"
+"""How a line starts if it is a remark, or the row count that a database's shell prints last."""
+_RARE = 0.02
+"""Short rows up to this share of a file are taken for damage, not for a habit of its writer."""
+
+
+@dataclass(frozen=True)
+class Body:
+    """The lines of a file below its header."""
+
+    path: Path
+    label: str
+    skipped: int
+    """How many lines come before the first row."""
+    separator: str
+    columns: int
+    fields: int
+    """How many fields a row has. Trailing separators make this more than `columns`."""
+    spaced: bool
+    """Whether the file puts a space after its separators, as prose does."""
+
+    def wrong_length(self, line: int, cells: Cells) -> InputError:
+        advice = (
+            f"Put quotation marks around a value that holds {quoted(self.separator)}, or name "
+            "every column."
+            if len(cells) > self.columns
+            else "If the line was cut short, complete it; if it is a footer, delete it; if its "
+            "last values are blank, add their separators."
+        )
+        return InputError(
+            f"There {'is' if len(cells) == 1 else 'are'} {counted(len(cells), 'field')} on line "
+            f"{line} of {self.label}, but the header names {self.columns:,}: "
+            f"{quoted(self.separator.join(cells))}. {advice}"
+        )
+
+
+def survey(body: Body) -> Literal["regular", "has empty rows", "irregular"]:
+    """What the bytes show. In a regular file every row has all its fields, plainly quoted."""
+    separator = body.separator.encode()
+    unmarked = bytes(set(range(256)) - set(separator + b'"\n'))
+    full_row = separator * (body.fields - 1) + b"\n"
+    trailing = separator * (body.fields - body.columns)
+    not_data = re.compile(rf"\n(?:{_NOT_DATA})".encode())
+    empty_row = re.compile(rb'\n[ \t\r"' + re.escape(separator) + rb"]*+\n")
+    has_empty_rows = False
+    with body.path.open("rb") as file:
+        for _ in range(body.skipped):
+            file.readline()
+        while block := _whole_rows(file, body.label):
+            if _has_odd_start(block, separator):
+                if not_data.search(b"\n" + block):
+                    return "irregular"
+                if empty_row.search(b"\n" + block):
+                    has_empty_rows = True
+                    block = re.sub(rb"\n[\r\n]+", b"\n", block).lstrip(b"\r\n")
+            marks = block.translate(None, unmarked)
+            if b'"' in marks:
+                if not _plainly_quoted(block, separator) or _may_join_rows(block, body, unmarked):
+                    return "irregular"
+                marks = b"".join(_split_at_quotes(marks)[::2])
+            rows = len(marks) // len(full_row)
+            if marks != full_row * rows:
+                return "irregular"
+            if trailing and block.count(trailing + b"\n") + block.count(trailing + b"\r\n") != rows:
+                return "irregular"
+    return "has empty rows" if has_empty_rows else "regular"
+
+
+def _whole_rows(file: BinaryIO, label: str) -> bytes:
+    """The next block, carried on to the end of a line that is outside quotation marks."""
+    parts = [file.read(_BLOCK), file.readline(MAX_LINE_LENGTH)]
+    marks = sum(part.count(b'"') for part in parts if b'"' in part)
+    added = 0
+    while marks % 2 and parts[-1] and added < MAX_LINE_LENGTH:
+        parts.append(file.readline(MAX_LINE_LENGTH))
+        marks += parts[-1].count(b'"')
+        added += len(parts[-1])
+    if max(map(len, parts)) == MAX_LINE_LENGTH:
+        raise line_too_long(label)
+    block = b"".join(parts)
+    return block + b"\n" if block and not block.endswith(b"\n") else block
+
+
+def _has_odd_start(block: bytes, separator: bytes) -> bool:
+    """Whether a line starts with a separator, or with a space, '"', '#', '(' or the like."""
+    codes = np.frombuffer(block, np.uint8)
+    odd = (codes <= ord("(")) | (codes == ord(separator))
+    return bool(odd[0] or (odd[1:] & (codes[:-1] == ord("\n"))).any())
+
+
+def _plainly_quoted(block: bytes, separator: bytes) -> bool:
+    """Whether every quotation mark opens a value, closes one, or is doubled inside one."""
+    codes = np.frombuffer(block, np.uint8)
+    marks = np.flatnonzero(codes == ord('"'))
+    is_edge = np.zeros(256, bool)
+    is_edge[list(separator + b'"\r\n')] = True
+    # Before the block's first byte comes its last, which is a line feed.
+    before, after = codes[marks[::2] - 1], codes[marks[1::2] + 1]
+    return bool(len(before) == len(after) and is_edge[before].all() and is_edge[after].all())
+
+
+def _split_at_quotes(marks: bytes) -> list[bytes]:
+    """What is outside quotation marks, then inside, then outside, and so on."""
+    return marks.replace(b'""', b"").split(b'"')
+
+
+def _may_join_rows(block: bytes, body: Body, unmarked: bytes) -> bool:
+    """Whether a quoted value holds a line break, and separators enough for a row."""
+    text = block if body.spaced else block.replace(body.separator.encode() + b" ", b"")
+    values = set(_split_at_quotes(text.translate(None, unmarked))[1::2])
+    return any(b"\n" in value and len(value) >= body.columns for value in values)
+
+
+def checked_copy(body: Body, workspace: Workspace) -> Path:
+    """An empty line, then the rows with `body.columns` fields each, on the lines they were on."""
+    copy = workspace.new_file()
+    with copy.open("w", encoding="utf-8", newline="") as file:
+        file.write("\n")  # So that Polars cannot take the first value for a compressed file's mark.
+        writer = csv.writer(file, delimiter=body.separator, lineterminator="\n")
+        writer.writerows(_full_rows(body, workspace))
+    return copy
+
+
+def _full_rows(body: Body, workspace: Workspace) -> Iterator[Cells]:
+    columns = body.columns
+    # Of rows with too few fields: how many have each length, and the first of each length.
+    lengths: Counter[int] = Counter()
+    short: dict[int, tuple[int, Cells]] = {}
+    rows = run = last_length = 0
+    with_spare_field = None
+    writes_blanks = last_may_be_blank = False
+    for line, cells in _records(body):
+        if not line % 2**16:
+            workspace.progress.stage = f"checking line {line:,}"
+        reach, length = width(cells), len(cells)
+        if not reach:
+            yield cells[:1] if columns == 1 else [""] * columns
+            continue
+        rows += 1
+        run, last_length = run + 1 if length == last_length else 1, length
+        if reach > columns:
+            raise body.wrong_length(line, cells[:reach])
+        if length < columns:
+            lengths[length] += 1
+            short.setdefault(length, (line, cells))
+        elif reach < columns:
+            writes_blanks = True
+            last_may_be_blank |= length == body.fields
+        elif length > body.fields:
+            with_spare_field = with_spare_field or (line, cells)
+        # A spare separator is harmless, unless a value's own pushed a blank behind it.
+        if with_spare_field and last_may_be_blank:
+            raise body.wrong_length(*with_spare_field)
+        yield cells if length == columns else [*cells, *[""] * columns][:columns]
+    if not short:
+        return
+    # Some programs leave off the blanks at the end of a row, but they do so throughout.
+    if writes_blanks or lengths.total() <= max(1, _RARE * rows):
+        raise body.wrong_length(*min(short.values()))
+    shortest_come_last = last_length == min(short) and run == lengths[last_length] < rows
+    if shortest_come_last and (run == 1 or last_length == 1):
+        raise body.wrong_length(*short[last_length])
+
+
+def _records(body: Body) -> Iterator[tuple[int, Cells]]:
+    """Each row's first line, by its number, and its cells."""
+    line, not_data = body.skipped + 1, re.compile(_NOT_DATA)
+    with body.path.open(encoding="utf-8-sig", newline="\n") as file:
+        lines, as_written = tee(islice(file, body.skipped, None))
+        reader = csv.reader(lines, delimiter=body.separator, skipinitialspace=True, strict=True)
+        try:
+            for cells in reader:
+                start, end = next(as_written), body.skipped + reader.line_num
+                if start[0] in "#(" and not_data.match(start):
+                    raise InputError(
+                        f"Line {line} of {body.label} looks like a remark or a footer: "
+                        f"{quoted(start.strip())}. Delete it, or move it above the header. If it "
+                        "is data, put its first value in quotation marks."
+                    )
+                if end > line and _are_rows([start, *islice(as_written, end - line)], cells, body):
+                    raise InputError(
+                        f"A quotation mark on line {line} of {body.label} joins the lines up to "
+                        f"{end} into one row, but they look like rows of their own. If they are, "
+                        "delete the mark. If a value does span them, save the table as JSON "
+                        "Lines, Parquet or Excel."
+                    )
+                yield line, cells
+                line = end + 1
+        except csv.Error:
+            raise InputError(
+                f"On line {line} of {body.label}, a value opens with a quotation mark but does "
+                'not end with one. Close it, and write a mark inside a value twice ("").'
+            ) from None
+
+
+def _are_rows(lines: Sequence[str], joined: Cells, body: Body) -> bool:
+    """Whether most of the lines that make the row `joined` could each be a row like it."""
+    spanning = [index for index, cell in enumerate(joined) if "\n" in cell]
+    # Only a program that quotes on purpose doubles the marks inside a value.
+    if any('"' in joined[index] for index in spanning):
+        return False
+    separator = re.escape(body.separator) + ("" if body.spaced else "(?! )")
+    between_cells = re.compile(rf'(?:^|{separator})("[^"]*"|(?:(?!{separator}).)*)')
+
+    def is_row(line: str) -> bool:
+        cells = between_cells.findall(line.rstrip("\r\n"))
+        return len(cells) in (body.columns, body.fields) and all(
+            index in spanning or _alike(cell.strip('"'), other)
+            for index, (cell, other) in enumerate(zip(cells, joined, strict=False))
+        )
+
+    rows = [is_row(line) for line in lines if line.strip()]
+    return 2 * sum(rows) > len(rows)
+
+
+def _alike(cell: str, other: str) -> bool:
+    return is_number(cell) == is_number(other) or not BLANKS.isdisjoint(map(folded, (cell, other)))

@@ -1,0 +1,99 @@
+"""Rows of a CSV file that are cut short, or joined by a stray quotation mark."""
+
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from howsure.data.readers import delimited_rows
+from howsure.data.readers.delimited_rows import Body, survey
+
+FILLER = "pass,1,x\n" * 40_000
+HEADER = "result,id,note\n"
+
+
+@pytest.mark.parametrize(
+    ("rows", "line"),
+    [
+        ("pass,1,x\nfail,2\npass,3,x\n", 3),
+        ("pass,1,x\nfail,2,x\npa", 4),
+        ("pass,1,x\nfail,2,x\n\n2 records\n", 5),
+        ("pass,1,x\nfail,2,x\nEnd of report\nPage 1\n", 4),
+        ("pass,1\nfail,2,x\npass,3\npa", 5),
+        ("pass,1\nfail,2,\npass,3\nfail,4,x\n", 2),
+        ("pass,1,x\nfail,2,x\n(2 rows),,\n", 4),
+        (FILLER + "pa\n" + FILLER, 40_002),
+        (FILLER + "pass,1\n" + FILLER + "pass,2\n" + FILLER, 40_002),
+        ('pass,1,"a,b"\nfail,"2,x"\n', 3),
+        ("pass,1\nfail,2,x,y\n", 3),
+    ],
+    ids=range(11),
+)
+def test_a_short_row_or_a_footer_is_refused_with_its_line(save, refusal, rows, line):
+    message = refusal(save(HEADER + rows), outcome="result", event="fail")
+    assert f"line {line} of" in message.lower()
+
+
+def test_a_row_count_below_a_lone_column(save, refusal):
+    assert "Line 4 " in refusal(save("r\npass\nfail\n(2 rows)\n"), outcome="r", event="fail")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "pass,1\nfail,2\npass,3\n",
+        "pass,1,x\nfail,2\npass,3",
+        "pass\nfail,2,x\npass\n",
+        "pass\nfail\npass\n",
+    ],
+)
+def test_blanks_left_off_throughout(save, counted, rows):
+    assert counted(save(HEADER + rows), outcome="result", event="fail") == (1, 3)
+
+
+@pytest.mark.parametrize("separator", [",", "\t", ";", ", "])
+@pytest.mark.parametrize("filler", [0, 40_000])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        'pass,2,"It starts\nfail,3,b\nfail,4,it is 12"\n',
+        'pass,2,"It starts\nfail,NA,12"\n',
+        'pass,",a\nfail,",b\n',
+        '"pass,2,a\n\nfail",3,b\n',
+    ],
+)
+def test_stray_quotation_marks_join_no_rows(save, refusal, separator, filler, rows):
+    text = (HEADER + "pass,1,x\n" * filler + rows + "fail,9,x\n").replace(",", separator)
+    assert f"mark on line {filler + 2} " in refusal(save(text), outcome="result", event="fail")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Hello\nWell, yes",
+        "def f():\n    return g(a,b)",
+        '{\n"a": 1,\n"b": 2,\n"c": 3,\n"d": 4\n}',
+        "# Title\n\n(3 rows)\n1,2\nand\nso\non",
+    ],
+)
+def test_a_value_may_span_lines(save, counted, answer):
+    text = io.StringIO()
+    csv.writer(text).writerows([("ok", "answer"), (1, answer), (0, "x")])
+    assert counted(save(text.getvalue()), outcome="ok") == (1, 2)
+
+
+@given(st.lists(st.sampled_from(["a", ",", ",", '"', '""', "\n", "\n", "\r\n", " "]), max_size=14))
+def test_what_the_quick_pass_clears_has_full_rows(save, monkeypatch, pieces):
+    monkeypatch.setattr(delimited_rows, "_BLOCK", 3)
+    text = "a,b\n" + "".join(pieces)
+    if survey(Body(save(text), "t", 0, ",", 2, 2, spaced=False)) != "irregular":
+        assert {len(cells) for cells in csv.reader(io.StringIO(text), strict=True)} <= {0, 2}
+
+
+@pytest.mark.parametrize(
+    "text", ["a,b\r\n1,\r\n", 'a,"b, c"\n"x\ny",""""\n', "a,b\n\n1,2\n,\n\n", "a,b\n1,2"]
+)
+def test_ordinary_files_need_no_copy(save, text):
+    assert survey(Body(save(text), "t", 0, ",", 2, 2, spaced=False)) != "irregular"
