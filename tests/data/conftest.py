@@ -1,5 +1,9 @@
 """The expected counts in these tests are read off the small tables beside them."""
 
+import importlib
+import os
+
+import polars as pl
 import pytest
 
 from howsure.data.counting.count import count
@@ -36,7 +40,7 @@ def refusal():
     def message(source, read=count, **options):
         with pytest.raises(InputError) as error:
             read(source, **options)
-        return str(error.value)
+        return getattr(error.value, "message", str(error.value))
 
     return message
 
@@ -44,3 +48,79 @@ def refusal():
 @pytest.fixture
 def notes():
     return lambda source, **options: {n.code: n.text for n in count(source, **options).notes}
+
+
+def heavy(module):
+    """CI must run these; elsewhere they may be left uninstalled."""
+    if os.environ.get("CI"):
+        return importlib.import_module(module)
+    return pytest.importorskip(module, reason=f"{module} comes with the extra 'heavy'")
+
+
+@pytest.fixture(scope="session")
+def spark():
+    sql = heavy("pyspark.sql")
+    settings = {
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "1",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        session = sql.SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(
+    params=[
+        "csv",
+        "parquet",
+        "polars",
+        "polars lazy",
+        "pandas",
+        "pyarrow",
+        "duckdb",
+        "duckdb enum",
+        "ibis",
+        "spark",
+    ]
+)
+def engine(request):
+    """Turns a Polars frame into a file, or into this engine's table."""
+    if request.param == "spark":
+        session = request.getfixturevalue("spark")
+        return lambda frame: session.createDataFrame(frame.to_arrow())
+    if request.param == "ibis":
+        database = heavy("ibis").sqlite.connect()
+
+        def stored(frame):
+            rows = frame.with_columns(pl.col(pl.Date).cast(pl.String)).to_pandas()
+            rows.to_sql("t", database.con, index=False, if_exists="replace")
+            return database.table("t")
+
+        return stored
+    if request.param.startswith("duckdb"):
+        database = importlib.import_module("duckdb").connect()
+
+        def relation(frame):
+            if request.param == "duckdb":
+                return database.from_arrow(frame.to_arrow())
+            rows = frame.to_pandas(use_pyarrow_extension_array=True)
+            texts = [name for name in frame.columns if frame[name].dtype == pl.String]
+            return database.from_df(
+                rows.astype(dict.fromkeys(texts, object)).astype(dict.fromkeys(texts, "category"))
+            )
+
+        return relation
+    if request.param in ("csv", "parquet"):
+        path = request.getfixturevalue("tmp_path") / f"t.{request.param}"
+        return lambda frame: getattr(frame, f"write_{request.param}")(path) or path
+    return {
+        "polars": pl.DataFrame.clone,
+        "polars lazy": pl.DataFrame.lazy,
+        "pandas": pl.DataFrame.to_pandas,
+        "pyarrow": pl.DataFrame.to_arrow,
+    }[request.param]

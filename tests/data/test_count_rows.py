@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 
 HEADER = "site,events,trials\n"
@@ -56,43 +57,6 @@ def test_blank_events(save, counted, missing, expected):
     assert counted(save(f"{HEADER}a,1,10\nb,NA,5\n"), missing=missing) == expected
 
 
-@pytest.mark.parametrize(
-    "rows",
-    [
-        "a,1,10\nb,2,20\nTotal,3,30",
-        "a,1,10\nb,2,20\n\nGrand Total:,3,30",
-        "All,3,30\na,1,10\nb,2,20",
-        "a,1,10\nb,2,20\nGesamtergebnis,3,30",
-        "a,1,10\na total,1,10\nb,2,20\nSubtotal,2,20\nTOTAL,3,30",
-        "a,1,10\nSubtotal,1,10\nb,2,20\nTOTAL,3,30",
-    ],
-)
-def test_totals_are_not_more_evidence(save, counted, notes, rows):
-    path = save(HEADER + rows)
-    assert counted(path) == (3, 30)
-    assert counted(path, by="site") == {"a": (1, 10), "b": (2, 20)}
-    assert counted(path, each_row=True) == {"1": (1, 10), "2": (2, 20)}
-    assert counted(path, where="site!=a") == (2, 20)
-    assert "Left out the totals row" in notes(path)["totals_row"]
-
-
-def test_a_total_needs_its_label_and_its_sums(save, counted, notes):
-    oil = HEADER + "Shell,1,10\nTotal,2,25\nEsso,1,10\n"
-    assert counted(save(oil), by="site")["Total"] == (2, 25)
-    assert "'Total' (line 3) was counted" in notes(save(oil))["possible_total"]
-    assert counted(save(oil + "Total,4,45\n")) == (4, 45)
-    unlabelled = save(HEADER + "a,1,10\nb,1,10\nc,1,10\n,3,30\n")
-    assert counted(unlabelled) == (6, 60)
-    assert "sum of the others" in notes(unlabelled)["possible_total"]
-
-
-def test_a_label_on_every_row_hides_no_total(save, counted):
-    path = save("age,site,events,trials\nAll,a,1,10\nAll,b,1,10\nAll,Total,2,20\n")
-    assert counted(path) == (2, 20)
-    assert counted(path, where="age=All") == (2, 20)
-    assert counted(path, where="site=Total") == (2, 20)
-
-
 def test_each_row_keeps_order_and_numbers(save, counted):
     path = save("y,K,ward\n" + "".join(f"{y},20,{'ab'[y % 2]}\n" for y in range(12)))
     options = {"events": "y", "trials": "K", "each_row": True}
@@ -109,42 +73,26 @@ def test_a_sum_past_the_limit_does_not_wrap_round(save, refusal):
     assert "1e12" in refusal(save(HEADER + "a,0,1000000000000\n" * 2))
 
 
-@pytest.mark.parametrize(
-    ("rows", "expected"),
-    [
-        ("a,0,50\nTotal Wine,0,50\nc,1,5\nd,4,35", (5, 140)),
-        ("Hub,0,50\nAll Terrain,0,50\nRim,2,50\nHub,1,50", (3, 200)),
-        ("Hub,0,50" + "\nAll Terrain,0,50" * 5, (0, 300)),
-        ("Hub,0,25\nRim,0,25\nAll Terrain,0,50\nHub,1,50", (1, 150)),
-        ("Good,1,10\nAverage,2,10\nPoor,3,10", (6, 30)),
-    ],
-)
-def test_names_that_only_sound_like_totals(save, counted, rows, expected):
-    assert counted(save(HEADER + rows)) == expected
+def test_percentages_are_rounded_to_whole_events(engine, counted):
+    table = pl.DataFrame({"s": ["a", "b", "Total"], "n": [250, 400, 650], "p": [2.4, 1.7, 2.0]})
+    assert counted(engine(table), percent="p", trials="n", by="s") == {"a": (6, 250), "b": (7, 400)}
 
 
-@pytest.mark.parametrize(
-    "last",
-    [
-        "GRAND_TOTAL,4,40",
-        "Sum of lots,4,40",
-        "Combined,4,40",
-        "Ergebnis,4,40",
-        "All sites,4,40",
-        "Total,4,40\nAverage,2,20",
-    ],
-)
-def test_more_ways_to_sum_up(save, counted, last):
-    assert counted(save(f"{HEADER}a,1,10\nb,3,30\n{last}\n")) == (4, 40)
+def test_non_events_stand_in_for_trials(engine, counted):
+    table = pl.DataFrame({"s": ["a", "b", "All"], "bad": [2, 30, 32], "good": [120, 8, 128]})
+    assert counted(engine(table), events="bad", non_events="good") == (32, 160)
 
 
-@pytest.mark.parametrize(
-    "rows", ["a,1,10\nb,2,20\nX,3,30", ",3,30\na,1,10\nb,2,20", "a,1,10\nb,3,30\nAverage,2,20"]
-)
-def test_what_may_be_a_total_is_noted(save, notes, rows):
-    assert "delete it" in notes(save(HEADER + rows))["possible_total"]
+def test_percentages_as_written(save, counted, refusal):
+    options = {"percent": "p", "trials": "n"}
+    assert counted(save("p;n\n2,4 %;250\n0.5%;400\n"), **options) == (8, 650)
+    assert counted(save("p,n\n0.4,250\n0.25,400\n"), **options) == (2, 650)
+    assert "0.024% or 2.4%" in refusal(save("p,n\n0.024,250\n0.0175,400\n"), **options)
+    assert "(line 2) is not a percentage" in refusal(save("p,n\n101,250\n"), **options)
+    assert "do not go together" in refusal(save("p,n\n1,2\n"), events="n", **options)
 
 
-def test_a_filter_does_not_turn_a_total_into_data(save, refusal):
-    path = save(HEADER + "a,1,10\nb,2,20\nTotal,3,30\n")
-    assert "leaves none" in refusal(path, where=["site!=a", "site!=b"])
+def test_a_blank_leaves_the_trials_unknown_beside_non_events(save, counted, refusal):
+    path, options = save("events,good\n1,9\n,5\n"), {"non_events": "good"}
+    assert "A count is blank (line 3)" in refusal(path, missing="event", **options)
+    assert counted(path, missing="drop", **options) == (1, 10)

@@ -1,11 +1,11 @@
 """Each engine for real, against counts read off the small table below."""
 
 import datetime
-import importlib
-import os
+import uuid
 
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from howsure.analyses.score.function import score
@@ -26,56 +26,6 @@ LOG = pl.DataFrame(
 COUNTS = pl.DataFrame(
     {"site": ["a", "b", "a", "Total"], "events": [1, 2, 3, 6], "trials": [10, 20, 30, 60]}
 )
-
-
-def heavy(module):
-    """CI must run these; elsewhere they may be left uninstalled."""
-    if os.environ.get("CI"):
-        return importlib.import_module(module)
-    return pytest.importorskip(module, reason=f"{module} comes with the extra 'heavy'")
-
-
-@pytest.fixture(scope="module")
-def spark():
-    sql = heavy("pyspark.sql")
-    settings = {
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.host": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.sql.shuffle.partitions": "1",
-    }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        session = sql.SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
-    yield session
-    session.stop()
-
-
-@pytest.fixture(params=["polars", "polars lazy", "pandas", "pyarrow", "duckdb", "ibis", "spark"])
-def engine(request):
-    """Turns a Polars frame into this engine's."""
-    if request.param == "spark":
-        session = request.getfixturevalue("spark")
-        return lambda frame: session.createDataFrame(frame.to_arrow())
-    if request.param == "ibis":
-        database = heavy("ibis").sqlite.connect()
-
-        def stored(frame):
-            rows = frame.with_columns(pl.col(pl.Date).cast(pl.String)).to_pandas()
-            rows.to_sql("t", database.con, index=False, if_exists="replace")
-            return database.table("t")
-
-        return stored
-    if request.param == "duckdb":
-        database = importlib.import_module("duckdb").connect()
-        return lambda frame: database.from_arrow(frame.to_arrow())
-    return {
-        "polars": pl.DataFrame.clone,
-        "polars lazy": pl.DataFrame.lazy,
-        "pandas": pl.DataFrame.to_pandas,
-        "pyarrow": pl.DataFrame.to_arrow,
-    }[request.param]
 
 
 def test_outcomes(engine, counted, refusal):
@@ -114,17 +64,20 @@ def test_scores(engine):
 def test_only_counts_leave_the_engine(monkeypatch, counted, refusal):
     import duckdb
 
-    from howsure.data.readers import frames
+    from howsure.data.readers import engines
 
-    fetched, fetch = [], frames._fetch
-    monkeypatch.setattr(frames, "_fetch", lambda frame: fetched.append(fetch(frame)) or fetched[-1])
+    fetched, fetch = [], engines._collect
+    monkeypatch.setattr(
+        engines, "_collect", lambda frame: fetched.append(fetch(frame)) or fetched[-1]
+    )
     rows = duckdb.sql(
         "select 'id' || i as id, i % 2 as s, i % 4 = 0 as ok, 1 as events, i + 1 as trials "
         "from range(1000) t(i)"
     )
     assert counted(rows, outcome="ok", by="s") == {"0": (250, 500), "1": (0, 500)}
     assert counted(rows, by="s") == {"0": (500, 250_000), "1": (500, 250_500)}
-    assert max(map(len, fetched)) == 3
+    assert counted(rows, outcome="ok", where="trials>500") == (125, 500)
+    assert max(map(len, fetched)) <= 4
     assert "--order" in refusal(rows, count_in_order, outcome="ok")
     assert "--by" in refusal(rows, each_row=True)
 
@@ -152,16 +105,9 @@ def test_pandas_as_it_comes(counted, refusal):
     assert counted(frame, by="month", **options) == {"2024-01": (1, 3), "2024-02": (3, 3)}
     assert counted(frame, by="band", **options) == {"(0, 2]": (3, 5), "(2, 9]": (1, 1)}
     assert count(frame["ok"], missing="drop").origin.name == "pandas Series"
-    assert "Cannot read" in refusal(pd.concat([frame, frame], axis=1), outcome="ok")
+    assert "2 columns named" in refusal(pd.concat([frame, frame], axis=1), outcome="ok")
     assert "no rows" in refusal(frame.head(0), outcome="ok")
     assert "--sheet" in refusal(frame, outcome="ok", sheet="a")
-
-
-def test_subtotals_of_only_some_groups(engine, counted):
-    rows = [("x", "a", 1, 10), ("x", "b", 2, 20), ("x", "Total", 3, 30), ("y", "c", 1, 5)]
-    names = ["g", "lot", "events", "trials"]
-    table = pl.DataFrame([*rows, ("Grand Total", None, 4, 35)], names, orient="row")
-    assert counted(engine(table)) == (4, 35)
 
 
 def test_a_pandas_index_is_a_column(counted):
@@ -190,3 +136,61 @@ def test_the_repeated_hour_is_two_segments(counted):
         "2024-10-27 02:00:00+01:00",
         "2024-10-27 02:00:00+02:00",
     ]
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame.copy, pa.table])
+@pytest.mark.parametrize("zone", ["+05:30", "-03:30"])
+def test_a_time_zone_that_is_an_offset(counted, convert, zone):
+    times = pd.to_datetime([f"2024-01-0{day}T00:15{zone}" for day in (2, 1, 3)])
+    frame = convert(pd.DataFrame({"t": times, "events": [1, 0, 5], "trials": 9, "p": 0.5}))
+    assert counted(frame) == (6, 27)
+    assert next(iter(counted(frame, by="t"))) == f"2024-01-01 00:15:00{zone}"
+    assert count_in_order(frame, order="t").events.tolist() == [0, 1, 5]
+    assert counted(frame, where={"t": times[0].tz_convert("UTC")}) == (1, 9)
+    assert counted(frame, where="t>=2024-01-02") == (6, 18)
+    assert score(frame, score="p").table.height == 3
+
+
+def test_repeated_names_matter_only_if_used(counted):
+    import duckdb
+
+    for frame in (
+        pd.DataFrame([["a", "b", 1]], columns=["x", "x", "ok"]),
+        pa.table([["a"], ["b"], [1]], names=["x", "x", "ok"]),
+        duckdb.sql("select 'a' as x, 'b' as x, 1 as ok"),
+    ):
+        assert counted(frame, outcome="ok") == (1, 1)
+
+
+def test_arrow_dictionaries_that_differ(counted):
+    parts = [pa.array(names).dictionary_encode() for names in (["a", "b"], ["b", "c"])]
+    table = pa.table({"s": pa.chunked_array(parts), "ok": [1, 0, 1, 1]})
+    assert counted(table, outcome="ok", by="s") == {"a": (1, 1), "b": (1, 2), "c": (1, 1)}
+
+
+def test_segments_named_by_uuid_or_period(counted):
+    import duckdb
+
+    name = uuid.UUID(int=7)
+    periods = pd.DataFrame({"s": pd.period_range("2024-01", periods=1, freq="M"), "ok": 1})
+    for frame, expected in (
+        (pd.DataFrame({"s": [name], "ok": 1}), name),
+        (pa.table({"s": pa.array([name.bytes], pa.uuid()), "ok": [1]}), name),
+        (duckdb.sql(f"select '{name}'::uuid as s, 1 as ok"), name),
+        (periods, "2024-01"),
+        (pa.table(periods), "2024-01"),
+    ):
+        assert counted(frame, outcome="ok", by="s") == {str(expected): (1, 1)}
+
+
+def test_sqlite_text_is_not_bent_to_the_declared_type(counted, refusal):
+    database = pytest.importorskip("ibis").sqlite.connect()
+    database.con.executescript(
+        "create table t (flag boolean, ok integer, events integer, trials integer);"
+        "insert into t values ('false', 1, 1, 5), ('true', 'n/a', 'n/a', 5), (0, 0, 2, 5);"
+    )
+    table = database.table("t")
+    assert counted(table, outcome="flag") == (1, 3)
+    assert "1 row has a blank" in refusal(table, outcome="ok")
+    assert counted(table, missing="drop") == (3, 10)
+    assert counted(table, outcome="ok", where={"flag": False}) == (1, 2)

@@ -1,5 +1,7 @@
+import polars as pl
 import pytest
 
+from howsure.data.counting.order import natural_order
 from howsure.data.counting.stream import count_in_order
 
 
@@ -41,12 +43,15 @@ RISING = [
     ("2023-W52", "2024-W9", "2024-W10"),
     ("9:05", "10:00", "10:00:30"),
     ("13/01/24", "14/01/24", "01/02/24"),
-    ("Dec-23", "Jan-24", "Apr-24"),
+    ("Dec-23", "Jan-24", "Feb-24"),
     ("Q4 2023", "Q1 2024", "Q2 2024"),
     ("20240102T090000", "20240102T100000", "20240110T080000"),
     ("2024-01-01 10:00:00,250", "2024-01-01 10:00:00,500", "2024-01-01 10:00:01,000"),
     ("20231231", "20240101", "20240110"),
     ("10.2023", "11.2023", "12.2023"),
+    ("v1.8", "v1.9", "v1.10"),
+    ("1.9.0", "1.10.0", "2.0.0"),
+    ("Mar-05", "Mar-06", "Mar-20"),
     ("lot 9", "lot 10", "lot 11"),
 ]
 
@@ -66,6 +71,12 @@ def test_values_sort_by_what_they_mean(save, rising):
         (("30012024", "31012024", "01022024"), "ambiguous"),
         (("2024.8", "2024.9", "2024.10"), "ambiguous"),
         (("Jan-30", "Jan-31", "Feb-01"), "ambiguous"),
+        (("1.8", "1.9", "1.10"), "ambiguous"),
+        (("1.9", "1.11"), "ambiguous"),
+        (("Mar-05", "Apr-03", "May-01"), "ambiguous"),
+        (("Dec-30", "Dec-31", "Jan-01"), "ambiguous"),
+        (("31.12", "01.01"), "ambiguous"),
+        (("301224", "311224", "010125"), "ambiguous"),
         (("1.200", "900"), "ambiguous"),
         (("13/01/2024", "01/13/2024"), "cannot be put in order"),
         (("2024-01-01", "soon"), "'soon' in 't' (line 3)"),
@@ -84,3 +95,17 @@ def test_tied_rows_are_one_look(save):
     assert "tied_rows" in [
         note.code for note in count_in_order(path, outcome="ok", order="t").notes
     ]
+
+
+@pytest.mark.parametrize(
+    "rising",
+    [*RISING[:-1], ("1.8", "1.9", "1.10"), ("Jan", "Feb", "Apr"), ("week 2", "week 10", "")],
+    ids=lambda values: values[0],
+)
+def test_names_in_their_own_order(rising):
+    assert natural_order(pl.Series([rising[2], rising[0], rising[1]])).to_list() == [1, 2, 0]
+
+
+@pytest.mark.parametrize("names", [["north", "south"], ["1", "b"], ["m001", "m002"], [""], []])
+def test_other_names_have_no_order_of_their_own(names):
+    assert natural_order(pl.Series(names, dtype=pl.String)) is None

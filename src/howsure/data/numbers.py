@@ -28,6 +28,14 @@ def probabilities(column: str, dtype: pl.DataType) -> pl.Expr:
     return _parsed(column, pl.Float64(), written)
 
 
+def percentages(column: str, dtype: pl.DataType) -> pl.Expr:
+    """Floats that may have a decimal comma, without their per cent sign. Null where unreadable."""
+    if dtype.is_numeric():
+        return plain_numbers(column, dtype)
+    text = cell_text(column, dtype).str.normalize("NFKC").str.replace(r"\s*%$", "")
+    return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).fill_nan(None)
+
+
 def written_counts(column: str, dtype: pl.DataType, *, decimal_comma: bool) -> pl.Expr:
     """Floats that may have thousands separators. Null where unreadable, or in doubt."""
     if dtype.is_numeric() or dtype == pl.Boolean:
@@ -40,6 +48,30 @@ def in_doubt(text: pl.Expr, *, decimal_comma: bool) -> pl.Expr:
     # Where the comma is the decimal mark, 1.200 can only be 1200, but 1.000 may come from either.
     pattern = r"^[1-9]\d{0,2}[.,]000$" if decimal_comma else r"^[1-9]\d{0,2}\.\d{3}$"
     return text.str.contains(pattern)
+
+
+def number_readings(text: pl.Series, *, decimal_comma: bool) -> list[pl.Series]:
+    """With the separators as decimal marks, and as thousands marks. None if it is no number."""
+    decimal = plain_numbers(text.name, pl.String())
+    grouped = written_counts(text.name, pl.String(), decimal_comma=decimal_comma)
+    doubt = in_doubt(pl.col(text.name), decimal_comma=decimal_comma)
+    bare = pl.col(text.name).str.replace_all("[.,]", "").cast(pl.Float64, strict=False)
+    frame = text.to_frame()
+    if frame.head(1).select(pl.coalesce(decimal, grouped)).item() is None:
+        return []
+    readings = [frame.select(decimal).to_series()]
+    # One value such as 0.5 shows that the separator is a decimal mark.
+    thousands = frame.select(pl.when(doubt).then(bare).otherwise(grouped)).to_series()
+    if readings[0].has_nulls() or (thousands == thousands.floor()).all():
+        readings.append(thousands)
+    return readings
+
+
+def look_like_versions(text: pl.Series) -> bool:
+    """Whether 1.10 stands beside 1.9. No program writes decimals in both of these ways."""
+    whole, short, ten = (rf"^\d+{end}$" for end in (r"(\.(0|[1-9]\d?))?", r"\.\d", r"\.[1-9]0"))
+    has = text.str.contains
+    return bool(has(ten).any() and has(short).any() and (has(whole) | (text == "")).all())
 
 
 def _parsed(column: str, plain: pl.DataType, written: pl.Expr) -> pl.Expr:

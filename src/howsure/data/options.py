@@ -1,12 +1,25 @@
 """The data options that every command shares. Quick to import: no dataframe library is needed."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias, TypedDict
 
-from howsure.errors import InputError, nearest_hint, quoted
-from howsure.options import COLUMN, READING, SWITCH, Kind, Option, Typed, as_typed, choice, text
-
-MISSING_RULES = ("drop", "event", "non-event")
+from howsure.data.conditions import Condition, parse_conditions
+from howsure.errors import InputError
+from howsure.options import (
+    COLUMN,
+    READING,
+    SWITCH,
+    InMemory,
+    Kind,
+    Option,
+    Typed,
+    as_typed,
+    choice,
+    text,
+    whole,
+)
+from howsure.parsing import flag
 
 Names: TypeAlias = str | Sequence[str]
 Value: TypeAlias = str | bool | int | float
@@ -18,7 +31,9 @@ class SourceOptions(TypedDict, total=False):
     """Which rows to read."""
 
     where: Where | None
+    totals: str | None
     sheet: str | int | None
+    header: int | None
     encoding: str | None
 
 
@@ -27,7 +42,10 @@ class OutcomeOptions(SourceOptions, total=False):
 
     outcome: str | None
     event: Values | None
+    non_event: Values | None
     events: str | None
+    non_events: str | None
+    percent: str | None
     missing: str | None
 
 
@@ -49,42 +67,60 @@ def as_list(given: object) -> list[Any]:
 
 
 def given_options(**options: Any) -> dict[str, Any]:
-    """The options that were set. An `event` of 0 or False is one of them."""
+    """The options that were set. An outcome of 0 or False is one of them."""
     # An iterator could be gone through only once.
     values = {k: list(v) if isinstance(v, Iterator) else v for k, v in options.items()}
     return {
         name: value
         for name, value in values.items()
-        if as_list(value) and (value is not False or name == "event")
+        if as_list(value) and (value is not False or name in ("event", "non_event"))
     }
 
 
-def missing_rule(missing: object) -> str | None:
-    if missing is None:
-        return None
-    rule = str(missing).strip().lower().replace("_", "-")
-    if rule not in MISSING_RULES:
+def _parse_outcome(value: object, option: str) -> str:
+    if not str(value).strip():
         raise InputError(
-            f"--missing cannot be {quoted(missing)}. Give drop, event or non-event."
-            + nearest_hint(rule, MISSING_RULES),
-            option="missing",
+            f"{flag(option)} is blank. Give a value from the outcome column, or say what a blank "
+            "is with --missing."
         )
-    return rule
+    return str(value)
 
 
-def _typed_filters(where: Where) -> Typed:
-    if not isinstance(where, Mapping):
-        return as_typed(where)
-    pairs = ((name, each) for name, values in where.items() for each in as_list(values) or [None])
-    return [f"{name}={'' if each is None else each}" for name, each in pairs]
+def _typed_outcomes(values: object) -> Typed:
+    return as_typed([str(value) for value in as_list(values)])
 
+
+def _conditions(where: object) -> list[Condition]:
+    parts = [where] if isinstance(where, Mapping) else as_list(where)
+    return [condition for part in parts for condition in WHERE.read(part)]
+
+
+def _typed_conditions(where: object) -> Typed:
+    try:
+        conditions = _conditions(where)
+        texts = [str(condition) for condition in conditions]
+        # A column's name may hold what would be read back as the operator.
+        return as_typed(texts) if _conditions(texts) == conditions else InMemory()
+    except InputError:
+        return InMemory()
+
+
+_OUTCOME_VALUE = Kind("VALUE", _parse_outcome, typed=_typed_outcomes)
 
 OUTCOME = Option("outcome", COLUMN, "Outcome", "The column with one outcome per row.", READING)
 EVENT = Option(
     "event",
-    text("VALUE"),
+    _OUTCOME_VALUE,
     "Counts as an event",
     "The outcome that counts as an event, if not 1, true or yes.",
+    READING,
+    repeatable=True,
+)
+NON_EVENT = Option(
+    "non_event",
+    _OUTCOME_VALUE,
+    "Counts as a non-event",
+    "An outcome that is no event. With it, any value that is neither stops the run.",
     READING,
     repeatable=True,
 )
@@ -93,6 +129,27 @@ EVENTS = Option(
 )
 TRIALS = Option(
     "trials", COLUMN, "Trials", "The column of trial counts, if not named 'trials'.", READING
+)
+NON_EVENTS = Option(
+    "non_events",
+    COLUMN,
+    "Non-events",
+    "The column of non-event counts, in place of --trials.",
+    READING,
+)
+PERCENT = Option(
+    "percent",
+    COLUMN,
+    "Percent",
+    "The column of events as a percentage of trials, in place of --events.",
+    READING,
+)
+TOTALS = Option(
+    "totals",
+    choice(drop="Leave them out", keep="Count them"),
+    "Rows that may be totals",
+    "What to do with rows that may be totals of the others.",
+    READING,
 )
 BY = Option(
     "by", COLUMN, "Split by", "One result per value of this column.", READING, repeatable=True
@@ -109,13 +166,20 @@ MISSING = Option(
 )
 WHERE = Option(
     "where",
-    Kind("TEST", lambda value, _: value, typed=_typed_filters),
+    Kind("TEST", lambda value, _: parse_conditions(value), typed=_typed_conditions),
     "Keep rows where",
-    "Keep rows where COLUMN=VALUE or COLUMN!=VALUE.",
+    "Keep rows where COLUMN=VALUE or COLUMN!=VALUE. Numbers and dates also take <, <=, > and >=.",
     READING,
     repeatable=True,
 )
 SHEET = Option("sheet", text("SHEET"), "Sheet", "An Excel sheet's name or number.", READING)
+HEADER = Option(
+    "header",
+    whole("row", least=0),
+    "Header row",
+    "The number of the row with the column names. With 0 there is none, and they are 1, 2, ...",
+    READING,
+)
 ENCODING = Option(
     "encoding",
     text("NAME"),
@@ -128,6 +192,57 @@ ORDER = Option(
 )
 
 # Each bundle has the keys of the TypedDict of the same name, which analyses take as **keywords.
-SOURCE_OPTIONS: tuple[Option[Any], ...] = WHERE, SHEET, ENCODING
-OUTCOME_OPTIONS: tuple[Option[Any], ...] = OUTCOME, EVENT, EVENTS, MISSING, *SOURCE_OPTIONS
+SOURCE_OPTIONS: tuple[Option[Any], ...] = WHERE, TOTALS, SHEET, HEADER, ENCODING
+OUTCOME_OPTIONS: tuple[Option[Any], ...] = (
+    *(OUTCOME, EVENT, NON_EVENT, EVENTS, NON_EVENTS, PERCENT, MISSING),
+    *SOURCE_OPTIONS,
+)
 DATA_OPTIONS: tuple[Option[Any], ...] = BY, EACH_ROW, TRIALS, *OUTCOME_OPTIONS
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options of DATA_OPTIONS, parsed. What was given, as it was given, is in `Origin`."""
+
+    where: tuple[Condition, ...] = ()
+    totals: str | None = None
+    sheet: str | None = None
+    header: int | None = None
+    encoding: str | None = None
+    outcome: str | None = None
+    event: tuple[str, ...] = ()
+    non_event: tuple[str, ...] = ()
+    events: str | None = None
+    non_events: str | None = None
+    percent: str | None = None
+    trials: str | None = None
+    missing: str | None = None
+    by: tuple[str, ...] = ()
+    each_row: bool = False
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> "Reading":
+        """Keywords that are not among DATA_OPTIONS are left to the caller."""
+        return cls(
+            **{
+                option.name: _parsed(option, given[option.name])
+                for option in DATA_OPTIONS
+                if given.get(option.name) is not None
+            }
+        )
+
+
+def one_column(option: str, name: object) -> str:
+    if isinstance(name, list):
+        raise InputError(f"{flag(option)} takes one column's name, not a list.", option=option)
+    return str(name)
+
+
+def _parsed(option: Option[Any], value: object) -> Any:
+    if option is WHERE:
+        return tuple(_conditions(value))
+    if option.repeatable:
+        return tuple(map(option.read, as_list(value)))
+    if option is MISSING:
+        value = str(value).replace("_", "-")
+    return option.read(one_column(option.name, value) if option.kind is COLUMN else value)

@@ -1,4 +1,7 @@
-"""The one source type: the lazy rows of a file or frame, and where they came from."""
+"""The one source type: a file or frame that has been opened, its columns, and where it came from.
+
+`filters.py` says which of its rows to keep, and `counting/query.py` runs queries on them.
+"""
 
 import os
 import zipfile
@@ -7,18 +10,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
 
 from howsure.counts import Origin
-from howsure.data.options import given_options
+from howsure.data.options import Reading, one_column
 from howsure.data.readers.formats import read_files, sheets_in
 from howsure.data.readers.local import Workspace, locate
 from howsure.data.readers.table import (
-    ROW,
-    ROWS_PER_FILE,
-    WEIGHT,
     Column,
     InputTable,
     Wanted,
@@ -27,20 +27,11 @@ from howsure.data.readers.table import (
     key,
     unreadable,
 )
-from howsure.data.where import Condition, parse_where, passes
 from howsure.data.words import some_of
-from howsure.display.formats import counted
 from howsure.errors import InputError, nearest_hint, quoted
 from howsure.files import shown_name
-from howsure.notes import Note
 from howsure.parsing import flag
 
-KEPT = "kept"
-"""Whether a row passes --where."""
-FILE = (pl.col(ROW) // ROWS_PER_FILE).alias("file")
-"""Which of several files a row is from."""
-
-Query: TypeAlias = Callable[[pl.LazyFrame], pl.LazyFrame]
 _Result = TypeVar("_Result")
 
 _READ_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
@@ -48,35 +39,41 @@ _UNPACK_ERRORS = (EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZip
 
 
 class Source:
-    """Rows to query. `options` are the data options given; `wanted` the columns they name.
+    """`wanted` are the columns that options name, and `given` is the record for `origin`.
 
-    Used in a `with` block, it shows progress and removes its temporary files at the end.
+    Used in a `with` block, it removes its temporary files at the end.
     """
 
     def __init__(
-        self, data: Any, options: Mapping[str, Any], wanted: Wanted = (), lone_name: str = "outcome"
+        self,
+        data: Any,
+        reading: Reading,
+        wanted: Wanted = (),
+        *,
+        given: Mapping[str, Any] | None = None,
+        lone_name: str = "outcome",
     ) -> None:
-        conditions = parse_where(options.get("where"))
-        wanted = [(option, str(name)) for option, name in wanted]
-        wanted += [("where", condition.column) for condition in conditions]
+        self.reading = reading
         self.is_bare = False
         """Whether the data are a sequence of values, which stand as the column `lone_name`."""
+        wanted = [(option, one_column(option, name)) for option, name in wanted]
+        wanted += [("where", condition.column) for condition in reading.where]
         name = os.fsdecode(data) if isinstance(data, str | os.PathLike) else None
         shown = name and shown_name(data)
         self.workspace = Workspace("standard input" if name == "-" else quoted(shown or "the data"))
         try:
             with self.workspace.progress:
-                origin = self._open(data, name, options, wanted, lone_name)
-            self.origin = replace(origin, name=shown or origin.name, options=dict(options))
-            self.label = self.table.label
-            self.notes = list(self.table.notes)
-            self.conditions = [(self.column(c.column, "where"), c) for c in conditions]
-            self._is_data = pl.lit(True)
-            if self.table.gaps_are_blanks:
-                self._trim_empty_ends()
+                self.table, origin = (
+                    self._open_frame(data, lone_name)
+                    if name is None
+                    else self._open_files(name, wanted)
+                )
         except BaseException:
             self.workspace.close()
             raise
+        self.origin = replace(origin, name=shown or origin.name, options=dict(given or {}))
+        self.label = self.table.label
+        self.notes = list(self.table.notes)
 
     def __enter__(self) -> "Source":
         return self
@@ -89,8 +86,6 @@ class Source:
 
     def column(self, name: object, option: str) -> Column:
         """The column of that name, whatever its case and spacing."""
-        if isinstance(name, list):
-            raise InputError(f"{flag(option)} takes one column's name, not a list.", option=option)
         names = self.table.names
         found = [i for i, each in enumerate(names) if each == name] or [
             i for i, each in enumerate(names) if folded(each) == folded(name)
@@ -113,170 +108,65 @@ class Source:
         """The columns of a repeatable option, each once."""
         return list(dict.fromkeys(self.column(name, option) for name in names))
 
-    def rows(
-        self,
-        columns: Sequence[Column],
-        fetch: Callable[[Sequence[str]], pl.LazyFrame] | None = None,
-    ) -> pl.LazyFrame:
-        """ROW, WEIGHT, KEPT and the columns, by their keys. Run queries on it inside `attempt`."""
-        columns = [*columns, *(column for column, _ in self.conditions)]
-        rows = (fetch or self.table.rows)(list(dict.fromkeys(column.key for column in columns)))
-        schema = rows.collect_schema()
-        for column in columns:
-            dtype = schema[column.key]
-            if column.option and (dtype.is_nested() or dtype == pl.Object):
-                raise InputError(
-                    f"The column {quoted(column.name)} holds lists or objects. "
-                    f"{flag(column.option)} needs a column with one plain value in each row.",
-                    option=column.option,
-                )
-        kept = passes([(column.key, condition) for column, condition in self.conditions], schema)
-        return rows.filter(self._is_data).with_columns(kept.alias(KEPT))
-
     def attempt(self, read: Callable[[], _Result]) -> _Result:
-        """`read()`, again if the table could mend what made it fail."""
+        """`read()`, with progress shown, and again if the table could repair what made it fail."""
         with self.workspace.progress:
             while True:
                 try:
                     return read()
                 except _READ_ERRORS as error:
-                    with _reading(self.label):
+                    with _read_errors(self.label):
                         self.table.recover(error)
 
-    def collect(
-        self,
-        query: Query,
-        columns: Sequence[Column],
-        fetch: Callable[[Sequence[str]], pl.LazyFrame] | None = None,
-    ) -> pl.DataFrame:
-        return self.attempt(lambda: query(self.rows(columns, fetch)).collect(engine="streaming"))
+    def distinct(self, column: Column, most: int | None, test: pl.Expr | None = None) -> pl.Series:
+        """Up to `most` of a column's values, as text, among all rows. `test` picks among them."""
 
-    def batches(self, rows: pl.LazyFrame, size: int) -> Iterator[pl.DataFrame]:
-        """A query's rows, `size` at a time. Go through them inside `attempt`."""
-        if self.is_bare:
-            return rows.collect().iter_slices(size)
-        return rows.collect_batches(chunk_size=size, engine="streaming")
+        def read() -> pl.Series:
+            rows = self.table.merged_rows([column.key])
+            dtype = rows.collect_schema()[column.key]
+            check_plain(column, dtype)
+            values = rows.select(cell_text(column.key, dtype))
+            values = values if test is None else values.filter(test)
+            first = values.unique(maintain_order=True).slice(0, most)
+            return first.collect(engine="streaming").to_series()
 
-    def tally(self, columns: Sequence[Column]) -> pl.DataFrame:
-        """The one counting query: each distinct row, as text, with KEPT and its WEIGHT.
-
-        Rows that differ only in spacing are not merged yet.
-        """
-        keys = list(dict.fromkeys(column.key for column in columns))
-        # Constants would slow the grouping for nothing.
-        groups = [*keys, KEPT] if self.conditions else keys
-        size = pl.col(WEIGHT).sum() if self.table.merges_rows else pl.len().cast(pl.Int64)
-        tally = self.collect(
-            lambda rows: rows.group_by(groups).agg(size.alias(WEIGHT)),
-            columns,
-            self.table.merged_rows,
-        )
-        tally = tally if self.conditions else tally.with_columns(pl.lit(True).alias(KEPT))
-        return self.attempt(lambda: tally.with_columns(names_in(tally.schema, keys)))
-
-    def first_with(self, values: Mapping[Column, Sequence[str]]) -> int | None:
-        """The first kept ROW with one of the values in each column, as `tally` spells them."""
-        if not self.table.ordered:
-            return None
-
-        def query(rows: pl.LazyFrame) -> pl.LazyFrame:
-            texts = names_in(rows.collect_schema(), [column.key for column in values])
-            matches = [
-                text.is_in(among) for text, among in zip(texts, values.values(), strict=True)
-            ]
-            return rows.filter(KEPT, *matches).select(ROW).head(1)
-
-        return next(iter(self.collect(query, list(values))[ROW]), None)
-
-    def distinct(self, column: Column, most: int, among: Sequence[str] | None = None) -> list[str]:
-        """Up to `most` of a column's values, in order of appearance, whatever the filter."""
-
-        def query(rows: pl.LazyFrame) -> pl.LazyFrame:
-            values = rows.select(cell_text(column.key, rows.collect_schema()[column.key]))
-            values = values if among is None else values.filter(column.values.is_in(among))
-            return values.unique(maintain_order=True).head(most)
-
-        return self.collect(query, [column], self.table.merged_rows).to_series().to_list()
-
-    def leave_out(self, rows: Sequence[int], note: Note) -> None:
-        """From now on, skip these rows, which are not data."""
-        self._is_data &= ~pl.col(ROW).is_in(rows).fill_null(False)
-        self.notes.append(note)
+        return self.attempt(read)
 
     def at(self, row: int | None) -> str:
         """' (line 7)', or nothing where rows have no numbers."""
         return "" if row is None else f" ({self.attempt(lambda: self.table.place(row))})"
 
-    def check_kept(self, kept: int, total: int) -> None:
-        """Refuse to go on with no rows, and note what the filter left out."""
-        if not total:
-            raise InputError(f"There are no rows to read in {self.label}.")
-        if not self.conditions:
-            return
-        if len(self.conditions) > 1 or kept in (0, total):
-            for column, condition in self.conditions:
-                self._check_occurs(column, condition, fatal=condition.keep and not kept)
-        filters = some_of((str(condition) for _, condition in self.conditions), 3)
-        if not kept:
-            raise InputError(
-                f"--where {filters} leaves none of the {counted(total, 'row')}. Loosen the filter.",
-                option="where",
-            )
-        self.notes.append(Note("filtered", f"Kept {kept:,} of {counted(total, 'row')}: {filters}."))
+    def _open_frame(self, data: Any, lone_name: str) -> tuple[InputTable, Origin]:
+        from howsure.data.readers.frames import kind_of, read_frame
 
-    def _check_occurs(self, column: Column, condition: Condition, *, fatal: bool) -> None:
-        if self.distinct(column, 1, among=condition.spellings):
-            return
-        values = self.distinct(column, 10_000)
-        text = f"No row has {quoted(condition.value)} in {quoted(column.name)}."
-        if fatal or folded(condition.value) in map(folded, values):
-            hint = nearest_hint(condition.value, values) or f" It holds {some_of(values)}."
-            raise InputError(f"--where {quoted(str(condition))}: {text}{hint}", option="where")
-        self.notes.append(Note("filter_unmatched", text))
-
-    def _open(
-        self, data: Any, name: str | None, options: Mapping[str, Any], wanted: Wanted, lone: str
-    ) -> Origin:
-        sheet, encoding = options.get("sheet"), options.get("encoding")
-        self.table: InputTable
-        if name is None:
-            from howsure.data.readers.frames import kind_of, read_frame
-
-            for option in {"sheet", "encoding"} & options.keys():
+        for option in ("sheet", "header", "encoding"):
+            if getattr(self.reading, option) is not None:
                 raise InputError(f"{flag(option)} is for files only. Leave it out.", option=option)
-            self.table, self.is_bare = read_frame(data, lone)
-            return Origin(kind_of(data), is_frame=True)
-        with _reading(self.workspace.label):
+        table, self.is_bare = read_frame(data, lone_name)
+        return table, Origin(kind_of(data), is_frame=True)
+
+    def _open_files(self, name: str, wanted: Wanted) -> tuple[InputTable, Origin]:
+        with _read_errors(self.workspace.label):
             paths, origin = locate(name, self.workspace)
-            self.table = read_files(
+            table = read_files(
                 paths,
                 wanted,
                 self.workspace,
-                sheet=sheet,
-                encoding=encoding,
+                sheet=self.reading.sheet,
+                header=self.reading.header,
+                encoding=self.reading.encoding,
                 partitioned=not os.path.isfile(name),  # noqa: PTH113 (never raises)
             )
-        return origin
+        return table, origin
 
-    def _trim_empty_ends(self) -> None:
-        """In a file of one column, only the empty lines between values are blanks."""
-        column = Column(self.table.names[0], key(0), "")
-        # An empty line is null, and the "" that pandas writes for a blank is not.
-        written = (column.values == "") | (cell_text(column.key, pl.String()) != "")
-        ends = {"first": pl.col(ROW).min(), "last": pl.col(ROW).max()}
-        files = self.collect(lambda rows: rows.filter(written).group_by(FILE).agg(**ends), [column])
-        first, last = (
-            files[end][0]
-            if files.height == 1
-            else FILE.replace_strict(files["file"], files[end], default=-1)
-            for end in ends
+
+def check_plain(column: Column, dtype: pl.DataType) -> None:
+    if column.option and (dtype.is_nested() or dtype == pl.Object):
+        raise InputError(
+            f"The column {quoted(column.name)} holds lists or objects. "
+            f"{flag(column.option)} needs a column with one plain value in each row.",
+            option=column.option,
         )
-        self._is_data = pl.col(ROW).is_between(first, last)
-
-
-def names_in(schema: pl.Schema, keys: Sequence[str]) -> list[pl.Expr]:
-    """Columns as names: trimmed text, with accents stored one way."""
-    return [cell_text(each, schema[each]).str.normalize("NFC") for each in keys]
 
 
 def sheet_names(source: Any) -> list[str]:
@@ -284,15 +174,20 @@ def sheet_names(source: Any) -> list[str]:
     if not isinstance(source, str | os.PathLike) or not Path(source).is_file():
         return []
     workspace = Workspace(quoted(shown_name(source)))
-    with closing(workspace), _reading(workspace.label):
+    with closing(workspace), _read_errors(workspace.label):
         return sheets_in(Path(source), workspace)
 
 
 def column_names(
-    source: Any, *, sheet: str | int | None = None, encoding: str | None = None
+    source: Any,
+    *,
+    sheet: str | int | None = None,
+    header: int | None = None,
+    encoding: str | None = None,
 ) -> list[str]:
     """The columns that can be named in an option."""
-    with Source(source, given_options(sheet=sheet, encoding=encoding)) as opened:
+    reading = Reading.parse({"sheet": sheet, "header": header, "encoding": encoding})
+    with Source(source, reading) as opened:
         return [name for name in opened.table.names if name]
 
 
@@ -302,18 +197,18 @@ def distinct_values(
     *,
     most: int = 50,
     sheet: str | int | None = None,
+    header: int | None = None,
     encoding: str | None = None,
 ) -> list[str]:
     """The first `most` different values in a column, sorted, without the blank."""
-    with Source(
-        source, given_options(sheet=sheet, encoding=encoding), [("outcome", column)], column
-    ) as opened:
+    reading = Reading.parse({"sheet": sheet, "header": header, "encoding": encoding})
+    with Source(source, reading, [("outcome", column)], lone_name=column) as opened:
         values = opened.distinct(opened.column(column, "outcome"), most + 1)
         return sorted([value for value in values if value][:most])
 
 
 @contextmanager
-def _reading(label: str) -> Iterator[None]:
+def _read_errors(label: str) -> Iterator[None]:
     try:
         yield
     except InputError:

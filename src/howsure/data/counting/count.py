@@ -6,8 +6,9 @@ import polars as pl
 
 from howsure.counts import Counts
 from howsure.data.counting.count_rows import EVENTS, TRIALS
+from howsure.data.counting.query import Selection
 from howsure.data.counting.trials import NUMBER, open_trials, trials_by_group, trials_by_row
-from howsure.data.options import Names, Values, Where, as_list, given_options
+from howsure.data.options import Names, Values, Where, given_options
 from howsure.data.source import Source
 from howsure.errors import InputError
 
@@ -17,13 +18,18 @@ def count(
     *,
     outcome: str | None = None,
     event: Values | None = None,
+    non_event: Values | None = None,
     events: str | None = None,
     trials: str | None = None,
+    non_events: str | None = None,
+    percent: str | None = None,
     by: Names | None = None,
     each_row: bool = False,
     where: Where | None = None,
     missing: str | None = None,
+    totals: str | None = None,
     sheet: str | int | None = None,
+    header: int | None = None,
     encoding: str | None = None,
 ) -> Counts:
     """Count events and trials, in all or for each segment.
@@ -33,32 +39,50 @@ def count(
             of Parquet files, "-" for standard input, a data frame, or a sequence of outcomes.
         outcome: The column with one outcome per row: 1/0, true/false or yes/no.
         event: The value or values that count as an event, for any other coding.
+        non_event: The values that are no event. With it, any other value stops the run.
         events: The column of event counts, if the rows are counts and it is not named "events".
         trials: The column of trial counts, if it is not named "trials".
+        non_events: The column of non-event counts, in place of `trials`.
+        percent: The column of events as a percentage of `trials`, in place of `events`.
         by: The column or columns whose values make the segments.
         each_row: Make each row of counts a segment, named by its number from 1.
-        where: "COLUMN=VALUE" or "COLUMN!=VALUE", several of them, or a mapping of values to keep.
+        where: A condition such as "rig=north", "rig!=north" or "year>=2020", several of them, or
+            a mapping of columns to the values to keep.
         missing: What a blank outcome is: "drop", "event" or "non-event".
+        totals: What to do with rows that may be totals of the others: "drop" or "keep".
         sheet: An Excel sheet's name, or its number from 1.
+        header: The number of the row with the column names, or 0 if there is none.
         encoding: A text file's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+
+    Examples:
+        >>> import howsure as hs
+        >>> runs = {"rig": ["a", "a", "b", "b"], "result": ["pass", "fail", "pass", "pass"]}
+        >>> hs.count(runs, outcome="result", event="fail")
+        Counts(events=1, trials=4)
+        >>> hs.count(runs, outcome="result", event="fail", by="rig").events.tolist()
+        [1, 0]
     """
     options = given_options(
         outcome=outcome,
         event=event,
+        non_event=non_event,
         events=events,
         trials=trials,
+        non_events=non_events,
+        percent=percent,
         by=by,
         each_row=each_row,
         where=where,
         missing=missing,
+        totals=totals,
         sheet=sheet,
+        header=header,
         encoding=encoding,
     )
     if each_row and "by" in options:
         raise InputError("--each-row and --by both make segments. Give one.", option="each_row")
-    names = as_list(options.get("by"))
-    with open_trials(source, options, [("by", name) for name in names]) as opened:
-        return _each_row(opened) if each_row else _by_segment(opened, names)
+    with open_trials(source, options) as selection:
+        return _each_row(selection) if each_row else _by_segment(selection)
 
 
 def counts_from(source: Source, rows: pl.DataFrame, groups: pl.DataFrame | None = None) -> Counts:
@@ -71,9 +95,10 @@ def sorted_by_name(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     return rows.sort(keys if len(keys) == 1 else [pl.concat_str(keys, separator=" / "), *keys])
 
 
-def _by_segment(source: Source, by: list[str]) -> Counts:
-    columns = source.columns(by, "by")
-    rows = trials_by_group(source, columns)
+def _by_segment(selection: Selection) -> Counts:
+    source = selection.source
+    columns = source.columns(source.reading.by, "by")
+    rows = trials_by_group(selection, columns)
     if not columns:
         return Counts(rows[EVENTS][0], rows[TRIALS][0], notes=source.notes, origin=source.origin)
     rows = sorted_by_name(rows, [column.key for column in columns])
@@ -81,8 +106,9 @@ def _by_segment(source: Source, by: list[str]) -> Counts:
     return counts_from(source, rows, groups)
 
 
-def _each_row(source: Source) -> Counts:
-    if "outcome" in source.origin.options or source.is_bare:
+def _each_row(selection: Selection) -> Counts:
+    source = selection.source
+    if source.reading.outcome is not None or source.is_bare:
         raise InputError(
             "--each-row is for rows of counts. With one row per trial, make segments with --by.",
             option="each_row",
@@ -93,7 +119,7 @@ def _each_row(source: Source) -> Counts:
             "segments with --by.",
             option="each_row",
         )
-    rows = trials_by_row(source)
+    rows = trials_by_row(selection)
     # A row keeps its number when --where leaves out others.
     renumbered = rows[NUMBER][-1] != rows.height
     return counts_from(source, rows, rows.select(row=NUMBER) if renumbered else None)

@@ -1,231 +1,205 @@
-"""Rows that hold counts already: a column of events and a column of trials."""
+"""Rows that hold counts already: events or a percentage, and trials or non-events."""
 
-import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import polars as pl
 
-from howsure.data.counting.labels import SUMMARY_LABEL, is_mean
 from howsure.data.counting.outcomes import blanks_error, blanks_note
-from howsure.data.counting.stray_rows import leave_out_repeated_headers
-from howsure.data.counting.totals import (
-    Labelled,
-    Sums,
-    possible_total_note,
-    total_label,
-    totals_among,
-    totals_note,
-)
-from howsure.data.numbers import in_doubt, written_counts
-from howsure.data.options import missing_rule
+from howsure.data.counting.query import KEPT, Query, Selection, names_in
+from howsure.data.counting.repeated_headers import leave_out_repeated_headers
+from howsure.data.counting.summary import Figures
+from howsure.data.counting.totals import leave_out_totals
+from howsure.data.numbers import in_doubt, percentages, written_counts
 from howsure.data.readers.table import BLANKS, ROW, WEIGHT, Column, cell_text
-from howsure.data.source import KEPT, Query, Source
 from howsure.errors import InputError, quoted
-from howsure.notes import Note
-from howsure.parsing import MAX_TRIALS
+from howsure.notes import Note, Severity
+from howsure.parsing import MAX_TRIALS, flag
 
 EVENTS, TRIALS = "events", "trials"
 
-_Y, _N, _LABEL = pl.col(EVENTS), pl.col(TRIALS), pl.col("label")
+_EVENTS, _TRIALS = pl.col(EVENTS), pl.col(TRIALS)
+_PART, _WHOLE = "part", "whole"
+"""The numbers in the two columns: events or a percentage, and trials or non-events."""
 
 
 class CountRows:
     """A source's rows of counts, checked, without its totals. `beside` are columns to keep."""
 
     def __init__(
-        self,
-        source: Source,
-        events: Column,
-        trials: Column,
-        beside: Sequence[Column],
-        *,
-        missing: object,
-        keep_rows: bool,
+        self, selection: Selection, part: Column, whole: Column, beside: Sequence[Column]
     ) -> None:
-        self._source, self._events, self._trials, self._beside = source, events, trials, beside
-        self._rule, self._keep_rows = missing_rule(missing), keep_rows
-        self._is_data = pl.lit(True)
-        if (events.name.lower(), trials.name.lower()) != (EVENTS, TRIALS):
-            text = f"Events are from {quoted(events.name)} and trials from {quoted(trials.name)}."
-            source.notes.insert(0, Note("event", text))
-        survey = self._survey()
-        if survey["unread"] and leave_out_repeated_headers(source):
-            survey = self._survey()
-        if survey["labelled"]:
-            survey = self._leave_out_totals(survey)
-        for end in ("first", "last"):
-            if survey[f"{end}_is_sum"] and survey["rows"] > 2 and source.table.ordered:
-                text = f"The {end} row is the sum of the others. If it is a total, delete it."
-                source.notes.append(Note("possible_total", text))
-        source.check_kept(survey["kept"], survey["rows"])
-        if survey["faults"]:
-            self._judge_faults(survey["kept"])
+        self._selection, self._source, self._beside = selection, selection.source, beside
+        self._columns = {_PART: part, _WHOLE: whole}
+        self._is_percent, self._adds_up = part.option == "percent", whole.option == "non_events"
+        self._count = partial(written_counts, decimal_comma=self._source.table.decimal_comma)
+        if (part.name.lower(), whole.name.lower()) != (EVENTS, TRIALS):
+            rounded = " (a percentage, rounded to whole events)" * self._is_percent
+            text = (
+                f"Events are from {quoted(part.name)}{rounded} and "
+                f"{flag(whole.option)[2:]} from {quoted(whole.name)}."
+            )
+            self._source.notes.insert(
+                0, Note("event", text, Severity.REMARK if self._is_percent else Severity.DETAIL)
+            )
+        sums = self._sums()
+        has_repeats = sums["unread"].any() and leave_out_repeated_headers(selection)
+        figures = Figures([whole] if self._is_percent else [part, whole], self._count, True)
+        if leave_out_totals(selection, figures) or has_repeats:
+            sums = self._sums()
+        kept = sums.filter(KEPT)
+        selection.check_kept(int(kept[WEIGHT].sum()), int(sums[WEIGHT].sum()))
+        if kept["faulty"].any():
+            self._check_faults(int(kept[WEIGHT].sum()))
+        if self._is_percent:
+            self._refuse_fractions()
+        keys = [column.key for column in beside]
+        self.sums = self._source.attempt(lambda: kept.with_columns(names_in(kept.schema, keys)))
+        """EVENTS and TRIALS by the columns `beside`, as text."""
 
-    def collect(self, query: Query) -> pl.DataFrame:
+    def collect(self, query: Query, columns: Sequence[Column]) -> pl.DataFrame:
         """Run a query on all rows, with KEPT, EVENTS and TRIALS. A dropped row is 0 in 0."""
-        blank = _Y.is_null() | _N.is_null()
-        events = {"event": _Y.fill_null(_N), "non-event": _Y.fill_null(0)}.get(self._rule or "")
-        counts = (
-            [pl.when(~blank).then(each).otherwise(0).name.keep() for each in (_Y, _N)]
-            if events is None
-            else [events]
-        )
-        return self._collect(lambda rows: query(rows.with_columns(counts)))
+        return self._collect(lambda rows: query(rows.with_columns(self._filled())), columns)
 
-    def _collect(self, query: Query) -> pl.DataFrame:
-        source, counts = self._source, [self._events.key, self._trials.key]
-
-        def fetch(keys: Sequence[str]) -> pl.LazyFrame:
-            if self._keep_rows:
-                return source.table.rows(list(dict.fromkeys([*keys, *source.table.label_keys()])))
-            named = {column.key for column in (*self._beside, *(c for c, _ in source.conditions))}
-            return source.table.summed_rows([key for key in keys if key in named], *counts)
+    def _collect(self, query: Query, beside: Sequence[Column] = ()) -> pl.DataFrame:
+        part, whole = self._columns.values()
 
         def parsed(rows: pl.LazyFrame) -> pl.LazyFrame:
-            schema, comma = rows.collect_schema(), source.table.decimal_comma
-            events, trials = (written_counts(k, schema[k], decimal_comma=comma) for k in counts)
+            schema, read_part = (
+                rows.collect_schema(),
+                percentages if self._is_percent else self._count,
+            )
             rows = rows.with_columns(
-                events=events, trials=trials, label=total_label(schema, counts)
+                read_part(part.key, schema[part.key]).alias(_PART),
+                self._count(whole.key, schema[whole.key]).alias(_WHOLE),
             )
-            return query(rows.filter(self._is_data))
+            events, trials = pl.col(_PART), pl.col(_WHOLE)
+            trials = trials + events if self._adds_up else trials
+            events = (events * trials / 100 + 0.5).floor() if self._is_percent else events
+            return query(rows.with_columns(events=events, trials=trials))
 
-        return source.collect(parsed, [*self._beside, self._events, self._trials], fetch)
+        # An engine can add up counts, but not percentages.
+        columns = [*beside, part, whole]
+        can_add = not self._is_percent and {part.key, whole.key}.isdisjoint(c.key for c in beside)
+        return self._selection.collect(parsed, columns, add=[part, whole] if can_add else [])
 
-    def _survey(self) -> dict[str, Any]:
-        plain = _LABEL.is_null()
-        return self._collect(
-            lambda rows: rows.select(
-                rows=pl.col(WEIGHT).sum(),
-                kept=(pl.col(WEIGHT) * pl.col(KEPT)).sum(),
-                faults=(pl.col(KEPT) & ~_is_valid()).sum(),
-                unread=_Y.null_count(),
-                labelled=_LABEL.count(),
-                plain_events=_Y.filter(plain).sum(),
-                plain_trials=_N.filter(plain).sum(),
-                plain_rows=pl.col(WEIGHT).filter(plain).sum(),
-                first_is_sum=(2 * _Y.first() == _Y.sum()) & (2 * _N.first() == _N.sum()),
-                last_is_sum=(2 * _Y.last() == _Y.sum()) & (2 * _N.last() == _N.sum()),
-            )
-        ).row(0, named=True)
-
-    def _labelled_rows(self) -> list[Labelled]:
-        def query(rows: pl.LazyFrame) -> pl.LazyFrame:
-            before = [
-                pl.when(_LABEL.is_null()).then(each).fill_null(0).cum_sum().name.suffix("_before")
-                for each in (_Y, _N, pl.col(WEIGHT))
-            ]
-            labelled = rows.select(ROW, _LABEL, _Y, _N, *before)
-            return labelled.filter(_LABEL.is_not_null(), _Y.is_finite(), _N.is_finite())
-
+    def _filled(self) -> list[pl.Expr]:
+        rule = self._source.reading.missing
+        if rule in ("event", "non-event"):
+            return [_EVENTS.fill_null(_TRIALS if rule == "event" else 0)]
+        is_whole = _EVENTS.is_not_null() & _TRIALS.is_not_null()
         return [
-            Labelled(row, label, Sums(y, n, 1), Sums() if row is None else Sums(*before))
-            for row, label, y, n, *before in self._collect(query).iter_rows()
+            pl.when(is_whole).then(each).otherwise(0).name.keep() for each in (_EVENTS, _TRIALS)
         ]
 
-    def _leave_out_totals(self, survey: dict[str, Any]) -> dict[str, Any]:
-        """Returns the survey of the rows that are left."""
-        source, labelled = self._source, self._labelled_rows()
-        plain = Sums(survey["plain_events"], survey["plain_trials"], survey["plain_rows"])
-        totals = totals_among(labelled, plain)
-        if totals:
-            if totals[0].row is None:
-                marks = [f"{each.label} {int(each.counts.trials)}" for each in totals]
-                is_total = pl.format("{} {}", _LABEL, _N.cast(pl.Int64, strict=False)).is_in(marks)
-            else:
-                is_total = pl.col(ROW).is_in([each.row for each in totals])
-            self._is_data = ~is_total.fill_null(False)
-            left = self._survey()
-            asked = (each.value for _, each in source.conditions if each.keep)
-            if not left["kept"] and any(re.search(SUMMARY_LABEL, value) for value in asked):
-                # --where asks for the totals themselves.
-                self._is_data = pl.lit(True)
-                return survey
-            survey = left
-            source.notes.append(
-                totals_note(source, totals[0].label, totals[0].row, len(totals) - 1)
-            )
-        left_out = set(totals)
-        for each in reversed(labelled):
-            closing_mean = is_mean(each.label) and each.before == plain
-            if ("total" in each.label.lower() or closing_mean) and each not in left_out:
-                source.notes.append(possible_total_note(source, each.label, each.row))
-                break
-        return survey
+    def _fits(self, name: str) -> pl.Expr:
+        number = pl.col(name)
+        if name == _PART and self._is_percent:
+            return number.is_between(0, 100).fill_null(False)
+        return (number.is_between(0, MAX_TRIALS) & (number == number.floor())).fill_null(False)
 
-    def _judge_faults(self, kept: int) -> None:
+    def _is_valid(self) -> pl.Expr:
+        return self._fits(_PART) & self._fits(_WHOLE) & (_EVENTS <= _TRIALS).fill_null(False)
+
+    def _sums(self) -> pl.DataFrame:
+        def query(rows: pl.LazyFrame) -> pl.LazyFrame:
+            checks = {"faulty": ~self._is_valid(), "unread": pl.col(_PART).is_null()}
+            groups = rows.with_columns(*self._filled(), **checks).group_by(
+                KEPT, *(column.key for column in self._beside)
+            )
+            return groups.agg(pl.col(EVENTS, TRIALS, WEIGHT).sum(), pl.col(checks).any())
+
+        return self._collect(query, self._beside)
+
+    def _check_faults(self, kept: int) -> None:
         """Refuse the first row that is wrong. Blanks go by --missing."""
-        source, rule = self._source, self._rule
-        columns = {EVENTS: self._events, TRIALS: self._trials}
+        source, rule = self._source, self._source.reading.missing
 
         def faulty(rows: pl.LazyFrame) -> pl.LazyFrame:
-            schema = rows.collect_schema()
-            texts = {name: cell_text(each.key, schema[each.key]) for name, each in columns.items()}
-            blank = {name: text.str.to_lowercase().is_in(BLANKS) for name, text in texts.items()}
-            only_blank = pl.any_horizontal(blank.values()) & pl.all_horizontal(
-                blank[name] | _is_count(pl.col(name)) for name in columns
-            )
-            return rows.filter(pl.col(KEPT) & ~_is_valid()).with_columns(
-                *(text.alias(f"{name}_text") for name, text in texts.items()), blank=only_blank
-            )
+            schema, added = rows.collect_schema(), {}
+            for name, column in self._columns.items():
+                text = added[f"{name}_text"] = cell_text(column.key, schema[column.key])
+                added[f"{name}_wrong"] = ~(text.str.to_lowercase().is_in(BLANKS) | self._fits(name))
+            return rows.filter(KEPT, ~self._is_valid()).with_columns(**added)
 
-        wrong = self._collect(lambda rows: faulty(rows).filter(~pl.col("blank")).head(1))
+        is_wrong = pl.any_horizontal("^.*_wrong$", (_EVENTS > _TRIALS).fill_null(False))
+        wrong = self._collect(lambda rows: faulty(rows).filter(is_wrong).head(1))
         if wrong.height:
             raise self._fault(wrong.row(0, named=True))
         blanks, first, no_trials, first_no_trials = self._collect(
             lambda rows: faulty(rows).select(
                 pl.col(WEIGHT).sum(),
                 pl.col(ROW).min(),
-                _N.null_count(),
-                pl.col(ROW).filter(_N.is_null()).min().alias("first"),
+                _TRIALS.null_count(),
+                pl.col(ROW).filter(_TRIALS.is_null()).min().alias("first"),
             )
         ).row(0)
         if no_trials and rule != "drop":
+            blank = "A count" if self._adds_up else quoted(self._columns[_WHOLE].name)
             raise InputError(
-                f"{quoted(self._trials.name)} is blank{source.at(first_no_trials)}. Fill it in, or "
-                "leave out the rows with a blank count with --missing drop.",
+                f"{blank} is blank{source.at(first_no_trials)}. Fill it in, or leave out the rows "
+                "with a blank count with --missing drop.",
                 option="missing",
             )
-        what = "count" if no_trials else quoted(self._events.name)
+        what = "count" if no_trials else quoted(self._columns[_PART].name)
         if rule is None:
-            raise blanks_error(source, what, blanks, first)
+            raise blanks_error(what, blanks, source.at(first))
         if rule == "drop" and blanks == kept:
             raise InputError(f"Every row has a blank {what}, so none is left.", option="missing")
         source.notes.append(blanks_note(what, blanks, rule))
 
     def _fault(self, row: dict[str, Any]) -> InputError:
-        place = self._source.at(row[ROW])
-        for name, column in ((EVENTS, self._events), (TRIALS, self._trials)):
-            text, number = row[f"{name}_text"], row[name]
-            start = f"{quoted(text)} in {quoted(column.name)}{place}"
-            doubt = in_doubt(pl.lit(text), decimal_comma=self._source.table.decimal_comma)
-            if number is None and pl.select(doubt).item():
-                digits = text.replace(".", "").replace(",", "")
+        place, (part, whole) = self._source.at(row[ROW]), self._columns.values()
+        for name, column in self._columns.items():
+            if row[f"{name}_wrong"]:
+                text = row[f"{name}_text"]
+                cause = self._cause(text, row[name], is_percent=column.option == "percent")
                 return InputError(
-                    f"{start} could be {digits} or {float(text.replace(',', '.')):g}. Write counts "
-                    "without a thousands separator or decimals.",
-                    option=column.option,
-                )
-            if (
-                text.lower() not in BLANKS
-                and not pl.select(_is_count(pl.lit(number, pl.Float64))).item()
-            ):
-                cause = "is negative" if (number or 0) < 0 else "is not a count"
-                return InputError(
-                    f"{start} {cause}. Counts are whole numbers from 0 to 1e12.",
-                    option=column.option,
+                    f"{quoted(text)} in {quoted(column.name)}{place} {cause}", option=column.option
                 )
         return InputError(
             f"{row[EVENTS]:.0f} events in {row[TRIALS]:.0f} trials{place} is impossible: "
-            f"{quoted(self._events.name)} cannot exceed {quoted(self._trials.name)}. Check the "
-            "row, and that --events and --trials are not swapped.",
+            f"{quoted(part.name)} cannot exceed {quoted(whole.name)}. Check the row, and that "
+            "--events and --trials are not swapped.",
             option="events",
         )
 
+    def _cause(self, text: str, number: float | None, *, is_percent: bool) -> str:
+        if is_percent:
+            return "is not a percentage from 0 to 100."
+        doubt = in_doubt(pl.lit(text), decimal_comma=self._source.table.decimal_comma)
+        if number is None and pl.select(doubt).item():
+            digits = text.replace(".", "").replace(",", "")
+            return (
+                f"could be {digits} or {float(text.replace(',', '.')):g}. Write counts without a "
+                "thousands separator or decimals."
+            )
+        cause = "is negative" if (number or 0) < 0 else "is not a count"
+        return f"{cause}. Counts are whole numbers from 0 to 1e12."
 
-def _is_count(number: pl.Expr) -> pl.Expr:
-    return (number.is_between(0, MAX_TRIALS) & (number == number.floor())).fill_null(False)
+    def _refuse_fractions(self) -> None:
+        """0.024 for 2.4% would give a hundredth of the events."""
+        column, percent = self._columns[_PART], pl.col(_PART)
 
+        def query(rows: pl.LazyFrame) -> pl.LazyFrame:
+            text = cell_text(column.key, rows.collect_schema()[column.key])
+            decimals = text.str.extract(r"[.,](\d+)").str.len_chars().fill_null(0).cast(pl.Int64)
+            misses = (100 * _EVENTS / _TRIALS - percent).abs().fill_nan(0) > 0.51 * 0.1**decimals
+            is_plain = (percent > 1) | text.str.contains("%")
+            return rows.select(
+                is_plain.any(), misses.any().alias("misses"), percent.max().alias("max")
+            )
 
-def _is_valid() -> pl.Expr:
-    return _is_count(_Y) & _is_count(_N) & (_Y <= _N).fill_null(False)
+        is_plain, misses, largest = self._collect(query).row(0)
+        # A workbook stores the cell that it shows as 2.4% as 0.024.
+        in_workbook = any(
+            path.suffix.lower().startswith(".xls") for path in self._source.origin.paths
+        )
+        if largest and not is_plain and (misses or in_workbook):
+            raise InputError(
+                f"No value in {quoted(column.name)} is above 1, so {largest:g} could mean "
+                f"{largest:g}% or {100 * largest:g}%. Write the values as text with a % sign, or "
+                "give the counts with --events.",
+                option="percent",
+            )

@@ -6,23 +6,22 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from howsure.data.counting.stray_rows import (
-    leave_out_outcome_totals,
-    leave_out_repeated_headers,
-    repeated_headers,
-)
-from howsure.data.options import as_list, missing_rule
+from howsure.data.counting.events import check_events, meaning
+from howsure.data.counting.query import KEPT, Selection
+from howsure.data.counting.repeated_headers import leave_out_repeated_headers, repeated_headers
+from howsure.data.counting.summary import Figures
+from howsure.data.counting.totals import ALWAYS_SEARCHED_ROWS, leave_out_totals
+from howsure.data.numbers import probabilities, written_counts
 from howsure.data.readers.table import BLANKS, WEIGHT, Column, cell_text, folded
-from howsure.data.source import KEPT, Source
+from howsure.data.source import Source
 from howsure.data.words import some_of
 from howsure.display.formats import counted
-from howsure.errors import InputError, nearest_hint, quoted
-from howsure.notes import Note
+from howsure.errors import InputError, quoted
+from howsure.notes import Note, Severity
 
 MAX_OUTCOMES = 1_000
 
 _BINARY = frozenset("01")
-_WORDS = dict.fromkeys(("true", "yes", "y"), "1") | dict.fromkeys(("false", "no", "n"), "0")
 _FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?%?")
 
 
@@ -52,40 +51,39 @@ class _Value:
     text: str
     meaning: str
     kept_rows: int
+    is_blank: bool
 
 
 def read_outcomes(
-    source: Source,
-    outcomes: Sequence[Column],
-    beside: Sequence[Column] = (),
-    *,
-    event: object,
-    missing: object,
+    selection: Selection, outcomes: Sequence[Column], beside: Sequence[Column] = ()
 ) -> tuple[pl.DataFrame, list[Coding]]:
     """The kept rows, tallied by `outcomes` and `beside`, and the coding of each outcome column."""
-    rule, chosen = missing_rule(missing), [str(value) for value in as_list(event)]
-    _refuse_free_text(source, outcomes)
-    tally = source.tally([*beside, *outcomes])
-    if _may_repeat_header(source, outcomes[0], tally, chosen) and leave_out_repeated_headers(
-        source
+    source, columns = selection.source, [*beside, *outcomes]
+    _refuse_free_text(selection, outcomes)
+    tally = selection.tally(columns)
+    if _may_repeat_header(selection, outcomes[0], tally) and leave_out_repeated_headers(selection):
+        tally = selection.tally(columns)
+    if leave_out_totals(
+        selection,
+        Figures(outcomes, _as_number),
+        search_all=_may_hold_total(source, outcomes[0], tally),
     ):
-        tally = source.tally([*beside, *outcomes])
-    if leave_out_outcome_totals(source, outcomes[0], tally):
-        tally = source.tally([*beside, *outcomes])
+        tally = selection.tally(columns)
     kept = tally.filter(KEPT)
-    source.check_kept(int(kept[WEIGHT].sum()), int(tally[WEIGHT].sum()))
-    values = [_values(column, tally) for column in outcomes]
-    _check_chosen(source, outcomes, [value for each in values for value in each], chosen)
-    _check_coded_alike(outcomes, values, chosen)
-    codings = [_code(source, *pair, chosen, rule) for pair in zip(outcomes, values, strict=True)]
-    source.notes.insert(
-        0, _event_note(source, codings, [v for each in values for v in each], chosen)
-    )
+    selection.check_kept(int(kept[WEIGHT].sum()), int(tally[WEIGHT].sum()))
+    values = [_values(source, column, tally) for column in outcomes]
+    filled = [[value for value in own if not value.is_blank] for own in values]
+    spelled = [{value.meaning: value.text for value in own} for own in filled]
+    names = some_of((column.name for column in outcomes), 3)
+    for text in check_events(source.reading, outcomes, spelled):
+        source.notes.append(Note("event_absent", f"{quoted(text)} never occurs in {names}."))
+    codings = [_code(selection, *pair) for pair in zip(outcomes, values, strict=True)]
+    source.notes.insert(0, _event_note(source, codings, [each for own in filled for each in own]))
     return kept, codings
 
 
-def blanks_error(source: Source, what: str, blanks: int, first_row: int | None) -> InputError:
-    first = source.at(first_row).replace("(", "(the first is on " if blanks > 1 else "(", 1)
+def blanks_error(what: str, blanks: int, place: str) -> InputError:
+    first = place.replace("(", "(the first is on " if blanks > 1 else "(", 1)
     return InputError(
         f"{counted(blanks, 'row')} {'has' if blanks == 1 else 'have'} a blank {what}{first}. Say "
         "what a blank is with --missing drop, --missing event or --missing non-event.",
@@ -98,34 +96,34 @@ def blanks_note(what: str, blanks: int, rule: str) -> Note:
     return Note("missing", f"Left out {rows}." if rule == "drop" else f"Took {rows} as {rule}s.")
 
 
-def _meaning(text: str) -> str:
-    """One spelling for each outcome: Yes, TRUE and 1.0 are all '1'."""
-    # A trailing separator, or quotation marks after a space, are no part of the value.
-    word = folded(text).rstrip(";| ").strip('"')
-    if whole := re.fullmatch(r"\+?(-?\d+)([.,]0*(e[-+]?0+)?)?", word):
-        return whole[1]
-    return _WORDS.get(word, word)
+def _as_number(column: str, dtype: pl.DataType) -> pl.Expr:
+    """An outcome, or what a total or a mean of outcomes would hold."""
+    count = written_counts(column, dtype, decimal_comma=False)
+    return pl.coalesce(count, probabilities(column, dtype))
 
 
-def _is_blank(value: _Value, chosen: list[str]) -> bool:
-    # Beside named events, "none" is an outcome, as in a column of defect types. Python's is not.
-    is_outcome = bool(chosen) and value.meaning == "none" and value.text != "None"
-    return value.meaning in BLANKS and not is_outcome and value.meaning not in map(_meaning, chosen)
+def _may_hold_total(source: Source, column: Column, tally: pl.DataFrame) -> bool:
+    """In a long log, a total is a rare value, or the 0 of no events. That spares most a search."""
+    values = tally.group_by(column.key).agg(pl.col(WEIGHT).sum())
+    # One event, its subtotal and the grand total are three rows with a 1.
+    is_rare = values[WEIGHT] <= 3 * source.table.files
+    all_zero = values.height == 1 and values[column.key][0] in ("0", "0.0")
+    return values[WEIGHT].sum() <= ALWAYS_SEARCHED_ROWS or is_rare.any() or all_zero
 
 
-def _may_repeat_header(
-    source: Source, column: Column, tally: pl.DataFrame, chosen: list[str]
-) -> bool:
-    name = _meaning(column.name)
+def _may_repeat_header(selection: Selection, column: Column, tally: pl.DataFrame) -> bool:
+    source = selection.source
+    chosen = source.reading.event
+    name = meaning(column.name)
     values = tally[column.key].unique().head(MAX_OUTCOMES + 1)
-    if name not in map(_meaning, values):
+    if name not in map(meaning, values):
         return False
     if len(source.table.names) > 1:
         return True
     # A lone column 'fraud' may hold 'fraud' and 'ok'.
-    if name in (*_BINARY, *map(_meaning, chosen)):
+    if name in (*_BINARY, *map(meaning, chosen + source.reading.non_event)):
         return False
-    if chosen and (rows := repeated_headers(source)):
+    if chosen and (rows := repeated_headers(selection)):
         raise InputError(
             f"{quoted(column.name)}{source.at(rows[0])} could be an outcome or a repeat of the "
             "header. Delete the repeats, or rename the column.",
@@ -134,12 +132,12 @@ def _may_repeat_header(
     return True
 
 
-def _refuse_free_text(source: Source, outcomes: Sequence[Column]) -> None:
+def _refuse_free_text(selection: Selection, outcomes: Sequence[Column]) -> None:
     """Tallying a column of identifiers would take memory without bound, so look at its top."""
-    keys = [column.key for column in outcomes]
+    source, keys = selection.source, [column.key for column in outcomes]
     if source.origin.is_frame or not any(map(source.table.may_be_varied, keys)):
         return
-    top = source.collect(lambda rows: rows.head(5 * MAX_OUTCOMES).select(keys), outcomes)
+    top = selection.collect(lambda rows: rows.select(keys), outcomes, first=5 * MAX_OUTCOMES)
     for column in outcomes:
         _check_variety(column, top[column.key])
 
@@ -153,79 +151,46 @@ def _check_variety(column: Column, values: pl.Series) -> None:
         )
 
 
-def _values(column: Column, tally: pl.DataFrame) -> list[_Value]:
+def _values(source: Source, column: Column, tally: pl.DataFrame) -> list[_Value]:
     """The column's distinct values, the commonest first."""
     values = tally.group_by(column.key).agg((pl.col(WEIGHT) * pl.col(KEPT)).sum())
     _check_variety(column, values[column.key])
     ordered = values.sort(WEIGHT, column.key, descending=[True, False])
-    return [_Value(text, _meaning(text), rows) for text, rows in ordered.iter_rows()]
+    named = set(map(meaning, source.reading.event + source.reading.non_event))
+
+    def value(text: str, rows: int) -> _Value:
+        word = meaning(text)
+        # Beside named events, "none" is an outcome, as among defect types. Python's is not.
+        is_outcome = word in named or (bool(named) and word == "none" and text != "None")
+        return _Value(text, word, rows, word in BLANKS and not is_outcome)
+
+    return [value(*row) for row in ordered.iter_rows()]
 
 
-def _check_chosen(
-    source: Source, outcomes: Sequence[Column], values: list[_Value], chosen: list[str]
-) -> None:
-    """A misspelt --event would count no events at all, which passes many a gate."""
-    filled = [value for value in values if not _is_blank(value, chosen)]
-    occurring = {value.meaning: value.text for value in reversed(filled)}
-    others = list(reversed(occurring.values()))
-    for text in chosen:
-        if not text.strip():
-            raise InputError("--event is blank. For blanks, give --missing event.", option="event")
-        if _meaning(text) in occurring:
-            continue
-        names = some_of((column.name for column in outcomes), 3)
-        if len(others) > 1:
-            raise InputError(
-                f"--event {quoted(text)} never occurs in {names}.{nearest_hint(text, others)} "
-                f"The values are {some_of(others)}.",
-                option="event",
-            )
-        source.notes.append(Note("event_absent", f"{quoted(text)} never occurs in {names}."))
-
-
-def _check_coded_alike(
-    outcomes: Sequence[Column], values: list[list[_Value]], chosen: list[str]
-) -> None:
-    """A column of 1/0 beside one of pass/fail would have no events."""
-    events = set(map(_meaning, chosen))
-    filled = [
-        {value.meaning: value.text for value in each if not _is_blank(value, chosen)}
-        for each in values
-    ]
-    known = {meaning for each in filled if events & each.keys() for meaning in each}
-    for column, own in zip(outcomes, filled, strict=True):
-        # One value alone may be a system that always fails, unless it is of another kind.
-        differs = len(own) > 1 or (own.keys() <= _BINARY) != (known <= _BINARY)
-        if known and own and known.isdisjoint(own) and differs:
-            raise InputError(
-                f"--event {some_of(chosen)} never occurs in {quoted(column.name)}, whose values "
-                f"are {some_of(own.values())}. Give --event once for each column's coding.",
-                option="event",
-            )
-
-
-def _code(
-    source: Source, column: Column, values: list[_Value], chosen: list[str], rule: str | None
-) -> Coding:
-    event_meanings = set(map(_meaning, chosen)) or {"1"}
-    values = [value for value in values if value.kept_rows]
-    blanks = [value for value in values if _is_blank(value, chosen)]
-    filled = [value for value in values if not _is_blank(value, chosen)]
+def _code(selection: Selection, column: Column, values: list[_Value]) -> Coding:
+    source = selection.source
+    chosen, rule = source.reading.event, source.reading.missing
+    non_event_meanings = set(map(meaning, source.reading.non_event))
+    event_meanings = set(map(meaning, chosen)) or {"1"} - non_event_meanings
+    blanks = [value for value in values if value.kept_rows and value.is_blank]
+    filled = [value for value in values if value.kept_rows and not value.is_blank]
     odd = [value for value in filled if value.meaning not in _BINARY]
-    if chosen:
+    if non_event_meanings:
+        odd = [each for each in filled if each.meaning not in event_meanings | non_event_meanings]
+    elif chosen:
         # Where the event is a grade such as 5, a 4.5 is a grade too.
         graded = any(re.fullmatch(r"-?[\d.,]+%?", each) for each in event_meanings - _BINARY)
         odd = [value for value in odd if not graded and _FRACTION.fullmatch(value.meaning)]
     if odd:
-        raise _not_an_outcome(source, column, odd[0], filled)
+        raise _not_an_outcome(selection, column, odd[0], filled)
     events = [value.text for value in filled if value.meaning in event_meanings]
     non_events = [value.text for value in filled if value.meaning not in event_meanings]
     if blanks:
         what = "outcome" if source.is_bare else quoted(column.name)
         rows = sum(value.kept_rows for value in blanks)
         if rule is None:
-            first = source.first_with({column: [value.text for value in blanks]})
-            raise blanks_error(source, what, rows, first)
+            place = selection.place_of({column: [value.text for value in blanks]})
+            raise blanks_error(what, rows, place)
         # Scored cases are of use before any of their labels has arrived.
         if rule == "drop" and not filled and column.option != "label":
             raise InputError(f"Every row has a blank {what}, so none is left.", option="missing")
@@ -240,29 +205,28 @@ def _code(
 
 
 def _not_an_outcome(
-    source: Source, column: Column, odd: _Value, values: list[_Value]
+    selection: Selection, column: Column, odd: _Value, values: list[_Value]
 ) -> InputError:
-    if _FRACTION.fullmatch(odd.meaning):
-        option, advice = (
-            column.option,
-            "An outcome happened or did not; probabilities are for score.",
+    cell = f"{quoted(odd.text)} in {quoted(column.name)}{selection.place_of({column: [odd.text]})}"
+    if selection.source.reading.non_event:
+        return InputError(
+            f"{cell} is neither an event nor a non-event. Add it with --event or --non-event, or "
+            "leave its rows out with --where.",
+            option="non_event",
         )
-    else:
-        option = "event"
-        advice = f"Name the event with --event, from {some_of(value.text for value in values)}."
-    place = source.at(source.first_with({column: [odd.text]}))
-    return InputError(
-        f"{quoted(odd.text)} in {quoted(column.name)}{place} is not 1/0, "
-        f"true/false or yes/no. {advice}",
-        option=option,
-    )
+    start = f"{cell} is not 1/0, true/false or yes/no."
+    if _FRACTION.fullmatch(odd.meaning):
+        advice = "An outcome happened or did not; probabilities are for score."
+        return InputError(f"{start} {advice}", option=column.option)
+    advice = f"Name the event with --event, from {some_of(value.text for value in values)}."
+    return InputError(f"{start} {advice}", option="event")
 
 
-def _event_note(
-    source: Source, codings: Sequence[Coding], values: list[_Value], chosen: list[str]
-) -> Note:
+def _event_note(source: Source, codings: Sequence[Coding], values: list[_Value]) -> Note:
+    chosen = source.reading.event
+
     def spelled(texts: set[str]) -> str:
-        named = [each for each in values if each.text in texts and not _is_blank(each, chosen)]
+        named = [each for each in values if each.text in texts]
         spellings: dict[str, str] = {}
         for value in named:
             spellings.setdefault(folded(value.text), value.text)
@@ -272,4 +236,6 @@ def _event_note(
     others = spelled({text for each in codings for text in each.non_events})
     column = "" if source.is_bare or len(codings) > 1 else f" in {quoted(codings[0].column.name)}"
     rest = f", and not {others}" if chosen and others else ""
-    return Note("event", f"An event is {events or '1, true or yes'}{column}{rest}.")
+    # Which values were taken for non-events is news only if the user did not name them.
+    severity = Severity.REMARK if rest and not source.reading.non_event else Severity.DETAIL
+    return Note("event", f"An event is {events or '1, true or yes'}{column}{rest}.", severity)

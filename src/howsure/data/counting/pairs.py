@@ -8,7 +8,8 @@ import polars as pl
 
 from howsure.counts import Origin
 from howsure.data.counting.outcomes import read_outcomes
-from howsure.data.options import Names, SourceOptions, Values, as_list, given_options
+from howsure.data.counting.query import Selection
+from howsure.data.options import Names, Reading, SourceOptions, Values, as_list, given_options
 from howsure.data.readers.table import WEIGHT, Column
 from howsure.data.source import Source
 from howsure.display.formats import counted
@@ -40,12 +41,19 @@ def read_paired(
     by: Names | None = None,
     paired: Names | None = None,
     event: Values | None = None,
+    non_event: Values | None = None,
     missing: str | None = None,
     **options: Unpack[SourceOptions],
 ) -> Paired:
     """Read a column of outcomes per system, or one column with `by` systems and `paired` items."""
     given = given_options(
-        outcome=outcome, by=by, paired=paired, event=event, missing=missing, **options
+        outcome=outcome,
+        by=by,
+        paired=paired,
+        event=event,
+        non_event=non_event,
+        missing=missing,
+        **options,
     )
     named = {option: as_list(given.get(option)) for option in ("outcome", "by", "paired")}
     is_wide = len(named["outcome"]) > 1 and not named["by"]
@@ -56,7 +64,8 @@ def read_paired(
             option="paired",
         )
     wanted = [(option, name) for option, names in named.items() for name in names]
-    with Source(source, given, wanted) as opened:
+    with Source(source, Reading.parse(given | {"outcome": None}), wanted, given=given) as opened:
+        selection = Selection(opened)
         outcomes, systems, items = (
             opened.columns(names, option) for option, names in named.items()
         )
@@ -66,18 +75,16 @@ def read_paired(
                 option="outcome",
             )
         _check_systems(len(outcomes) if is_wide else 2, "outcome")
-        tally, codings = read_outcomes(
-            opened, outcomes, [*systems, *items], event=given.get("event"), missing=missing
-        )
+        tally, codings = read_outcomes(selection, outcomes, [*systems, *items])
         results = [coding.is_event(tally.schema) for coding in codings]
         if is_wide:
-            _refuse_repeats(opened, tally, items, [])
+            _refuse_repeats(selection, tally, items, [])
             names = [column.name for column in outcomes]
             table = tally.select(*(each.alias(str(i)) for i, each in enumerate(results)), WEIGHT)
         else:
-            _refuse_repeats(opened, tally, items, systems)
+            _refuse_repeats(selection, tally, items, systems)
             names, table = _widen(
-                opened, tally.with_columns(results[0].alias(_EVENT)), systems, items
+                selection, tally.with_columns(results[0].alias(_EVENT)), systems, items
             )
         return _patterns(opened, names, table)
 
@@ -96,7 +103,7 @@ def _check_systems(systems: int, option: str) -> None:
 
 
 def _refuse_repeats(
-    source: Source, tally: pl.DataFrame, items: list[Column], systems: list[Column]
+    selection: Selection, tally: pl.DataFrame, items: list[Column], systems: list[Column]
 ) -> None:
     """Repeats of an item are not independent, so they would overstate the evidence."""
     if not items:
@@ -104,8 +111,8 @@ def _refuse_repeats(
     blank = tally.filter(pl.all_horizontal(column.values == "" for column in items))
     if blank.height:
         raise InputError(
-            f"{quoted(items[0].name)} is blank{_place(source, blank, items)}. Every row must name "
-            "its item.",
+            f"{quoted(items[0].name)} is blank{_place(selection, blank, items)}. Every row must "
+            "name its item.",
             option="paired",
         )
     keys = [column.key for column in (*items, *systems)]
@@ -114,19 +121,19 @@ def _refuse_repeats(
         system = f" for {quoted(repeats.select(_name(systems)).item(0, 0))}" if systems else ""
         raise InputError(
             f"The item {quoted(repeats.select(_name(items)).item(0, 0))}"
-            f"{_place(source, repeats, [*items, *systems])} is repeated: it has "
+            f"{_place(selection, repeats, [*items, *systems])} is repeated: it has "
             f"{repeats[WEIGHT][0]:,} rows{system}. Keep one, with --where if a column tells the "
             "runs apart.",
             option="paired",
         )
 
 
-def _place(source: Source, rows: pl.DataFrame, columns: list[Column]) -> str:
-    return source.at(source.first_with({column: [rows[column.key][0]] for column in columns}))
+def _place(selection: Selection, rows: pl.DataFrame, columns: list[Column]) -> str:
+    return selection.place_of({column: [rows[column.key][0]] for column in columns})
 
 
 def _widen(
-    source: Source, tally: pl.DataFrame, systems: list[Column], items: list[Column]
+    selection: Selection, tally: pl.DataFrame, systems: list[Column], items: list[Column]
 ) -> tuple[list[str], pl.DataFrame]:
     """A row per item and a column per system, from a row per item and system."""
     keys = [column.key for column in items]
@@ -139,7 +146,7 @@ def _widen(
         item, has = unmatched.select(_name(items), _SYSTEM).row(0)
         lacking = next((name for name in names if name not in has), names[0])
         raise InputError(
-            f"The item {quoted(item)}{_place(source, unmatched, items)} has no row for "
+            f"The item {quoted(item)}{_place(selection, unmatched, items)} has no row for "
             f"{quoted(lacking)} ({unmatched.height:,} unmatched of {by_item.height:,}). Give every "
             "item a row for each system, or leave out --paired to compare independent groups.",
             option="paired",

@@ -10,19 +10,22 @@ import polars as pl
 from numpy.typing import NDArray
 
 from howsure.data.counting.outcomes import Coding, read_outcomes
-from howsure.data.counting.stray_rows import leave_out_repeated_headers, leave_out_score_summaries
+from howsure.data.counting.query import KEPT, Selection, names_in
+from howsure.data.counting.repeated_headers import leave_out_repeated_headers
+from howsure.data.counting.summary import Figures
+from howsure.data.counting.totals import leave_out_totals
 from howsure.data.numbers import probabilities
-from howsure.data.options import as_list
+from howsure.data.options import Reading
 from howsure.data.readers.local import check_unchanged
 from howsure.data.readers.table import BLANKS, ROW, Column, cell_text, folded, is_text
-from howsure.data.source import KEPT, Source, names_in
+from howsure.data.source import Source
 from howsure.data.words import some_of
 from howsure.errors import InputError, quoted
 from howsure.numerics.arrays import Floats
 
 _SCORE, _LABEL = "score", "label"
 _BATCH = 2**17
-_Sums = TypeVar("_Sums")
+_Result = TypeVar("_Result")
 
 
 class Batch(NamedTuple):
@@ -46,36 +49,40 @@ def typed_scores(text: str) -> list[str]:
 class Cases:
     """The cases of a source, which can be gone through any number of times.
 
-    `options` are score, label, by, event, missing and those of any source. Beside a sequence of
-    scores, `label` and `by` are sequences too.
+    `options` are score, label, by, event, non_event, missing and those of any source. Beside a
+    sequence of scores, `label` and `by` are sequences too.
     """
 
     def __init__(
         self, data: Any, options: Mapping[str, Any], *, label_may_be_absent: bool = False
     ) -> None:
         data, options = _as_source(data, dict(options))
-        by = as_list(options.get("by"))
+        reading = Reading.parse(options)
+        by = reading.by
         wanted = [(_SCORE, options.get(_SCORE, _SCORE)), *(("by", name) for name in by)]
         if _LABEL in options and not label_may_be_absent:
             wanted.append((_LABEL, options[_LABEL]))
-        self.source = source = Source(data, options, wanted, str(wanted[0][1]))
+        self.source = source = Source(
+            data, reading, wanted, given=options, lone_name=str(wanted[0][1])
+        )
         try:
             self._score = _score_column(source, options)
             self.by = source.columns(by, "by")
-            leave_out_score_summaries(source, self._score)
+            self._selection = Selection(source)
+            self._leave_out_totals(search_all=False)
             self._coding: Coding | None = None
             if _LABEL in options and (not label_may_be_absent or source.has(options[_LABEL])):
-                self._coding = self._read_labels(source.column(options[_LABEL], _LABEL), options)
+                self._coding = self._read_labels(source.column(options[_LABEL], _LABEL))
         except BaseException:
             source.workspace.close()
             raise
 
-    def sum_up(self, add_up: Callable[[Iterable[Batch]], _Sums]) -> _Sums:
+    def sum_up(self, add_up: Callable[[Iterable[Batch]], _Result]) -> _Result:
         """`add_up` of all the cases, in batches. It may be started over."""
         try:
             return self.source.attempt(lambda: add_up(self._batches()))
         except _BadScoreError:
-            if leave_out_repeated_headers(self.source):
+            if leave_out_repeated_headers(self._selection) or self._leave_out_totals():
                 return self.sum_up(add_up)
             raise self._bad_score() from None
 
@@ -85,7 +92,7 @@ class Cases:
         check_unchanged(source.origin)
         table.find_every_column()
         own = [Column(name, key, "") for name, key in zip(table.names, table.keys, strict=True)]
-        rows = source.rows(own).filter(KEPT)
+        rows = self._selection.rows(own).filter(KEPT)
         stored = rows.collect_schema()
         rows = rows.select(*table.keys, self._scores(stored))
         if is_text(stored[self._score.key]):
@@ -106,11 +113,14 @@ class Cases:
         names = _distinct_names([*table.names, *schema.names()[len(own) :]])
         return rows.select(pl.col(key).alias(name) for key, name in zip(schema, names, strict=True))
 
-    def _read_labels(self, label: Column, options: Mapping[str, Any]) -> Coding:
+    def _leave_out_totals(self, *, search_all: bool = True) -> bool:
+        figures = Figures([self._score], probabilities, are_scores=True)
+        return leave_out_totals(self._selection, figures, search_all=search_all)
+
+    def _read_labels(self, label: Column) -> Coding:
         if label.key == self._score.key:
             raise InputError("--score and --label name the same column. Name two.", option=_LABEL)
-        event, missing = options.get("event"), options.get("missing")
-        _, (coding,) = read_outcomes(self.source, [label], event=event, missing=missing)
+        _, (coding,) = read_outcomes(self._selection, [label])
         return coding
 
     def _scores(self, schema: pl.Schema) -> pl.Expr:
@@ -118,14 +128,20 @@ class Cases:
 
     def _batches(self) -> Iterator[Batch]:
         source, coding, keys = self.source, self._coding, [column.key for column in self.by]
-        rows = source.rows([self._score, *self.by, *([coding.column] if coding else [])])
+        rows = self._selection.rows([self._score, *self.by, *([coding.column] if coding else [])])
         schema = rows.collect_schema()
-        columns = [self._scores(schema), *keys, *[KEPT] * bool(source.conditions)]
+        columns = [self._scores(schema), *keys, *[KEPT] * bool(source.reading.where)]
         columns += [coding.is_event(schema).alias(_LABEL)] if coding else []
         total = kept = 0
-        for batch in source.batches(rows.select(columns), _BATCH):
+        rows = rows.select(columns)
+        batches = (
+            rows.collect().iter_slices(_BATCH)
+            if source.is_bare
+            else rows.collect_batches(chunk_size=_BATCH, engine="streaming")
+        )
+        for batch in batches:
             total += batch.height
-            batch = batch.filter(KEPT) if source.conditions else batch
+            batch = batch.filter(KEPT) if source.reading.where else batch
             kept += batch.height
             if batch.height:
                 scores = batch[_SCORE].to_numpy()
@@ -136,7 +152,7 @@ class Cases:
                     scores, batch[_LABEL] if coding else None, batch[keys] if keys else None
                 )
         if not coding:
-            source.check_kept(kept, total)
+            self._selection.check_kept(kept, total)
 
     def named(self, groups: pl.DataFrame) -> pl.DataFrame:
         """A batch's `groups`, and any columns beside them, with the groups as their names."""
@@ -151,7 +167,7 @@ class Cases:
             return rows.filter(KEPT).select(ROW, text, self._scores(schema))
 
         is_bad = ~score.is_between(0, 1).fill_null(False)
-        row, text, value = source.collect(
+        row, text, value = self._selection.collect(
             lambda rows: scored(rows).filter(is_bad).head(1), [column]
         ).row(0)
         place = ("" if source.is_bare else f" in {quoted(column.name)}") + source.at(row)
@@ -167,7 +183,9 @@ class Cases:
         could_be_percent = score.is_between(0, 100).all()
         if (
             "%" not in text
-            and source.collect(lambda rows: scored(rows).select(could_be_percent), [column]).item()
+            and self._selection.collect(
+                lambda rows: scored(rows).select(could_be_percent), [column]
+            ).item()
         ):
             advice = (
                 "If the scores are percentages, write them with a % sign or divide them by 100."

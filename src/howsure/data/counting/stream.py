@@ -23,7 +23,8 @@ def count_in_order(
 ) -> Counts:
     """The events and trials that each look adds: a row, or all the rows tied on `order`."""
     given = given_options(**options, trials=trials, order=order)
-    with open_trials(source, given, [] if order is None else [("order", order)]) as opened:
+    with open_trials(source, given, [] if order is None else [("order", order)]) as selection:
+        opened = selection.source
         if order is None:
             if not opened.table.ordered:
                 raise InputError(
@@ -31,11 +32,11 @@ def count_in_order(
                     "of times or sequence numbers with --order.",
                     option="order",
                 )
-            looks = trials_by_row(opened).filter(pl.col(TRIALS) > 0)
+            looks = trials_by_row(selection).filter(pl.col(TRIALS) > 0)
         else:
             column = opened.column(order, "order")
             read = trials_by_row if opened.table.ordered else trials_by_group
-            rows = read(opened, [column]).filter(pl.col(TRIALS) > 0)
+            rows = read(selection, [column]).filter(pl.col(TRIALS) > 0)
             looks = rows
             if rows.height:
                 timed = rows.select(EVENTS, TRIALS, when=order_key(opened, column, rows))

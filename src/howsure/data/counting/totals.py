@@ -1,114 +1,301 @@
-"""Totals among rows of counts, known by their label and their sums together."""
+"""Rows that only add up the others. One rule, for every engine and every shape of table.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import accumulate
+Rows whose label and sums both say so are totals, and are left out. Rows with only the sums, or
+with the label and a size that a total could have, stop the run until --totals settles it. The rest
+is data.
+"""
 
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
 import polars as pl
 
-from howsure.data.counting.labels import SUMMARY_LABEL, is_clear, is_mean
-from howsure.data.readers.table import is_text
-from howsure.data.source import Source
-from howsure.errors import quoted
+from howsure.data.counting.query import KEPT, Formula, Selection
+from howsure.data.counting.summary import Cell, Figures, Part, Summary
+from howsure.data.labels import MEAN_LABEL, SUBTOTAL_LABEL, SUMMARY_LABEL, TOTAL_LABEL
+from howsure.data.readers.table import ROW, Column
+from howsure.errors import InputError, quoted
 from howsure.notes import Note
+from howsure.numerics.arrays import Bools, Floats
 
-_MAX_LEVELS = 7
+ALWAYS_SEARCHED_ROWS = 100_000
+"""A longer log is searched only if its first rows or its values point to a total."""
 
-
-@dataclass(frozen=True)
-class Sums:
-    events: float = 0
-    trials: float = 0
-    rows: int = field(default=0, compare=False)
-
-    def __add__(self, other: "Sums") -> "Sums":
-        return Sums(self.events + other.events, self.trials + other.trials, self.rows + other.rows)
+_MAX_COPIES = 8
+"""How many times over a table may hold its data: a CUBE of three columns does so eight times."""
+_STALE = 0.1
+"""How far off a total may be, as a share, if rows were edited after it was worked out."""
 
 
 @dataclass(frozen=True)
-class Labelled:
-    """A row of counts with a label such as 'Total'."""
-
+class _Found:
+    formulas: list[Formula]
+    """Each is true of some of the rows. There are none if subtotals cannot be told from data."""
+    name: str
     row: int | None
-    label: str
-    counts: Sums
-    before: Sums
-    """The sum of the rows above it that have no such label."""
+    rows: int
+    doubt: str | None
+    """Why they may be totals. None if they certainly are."""
+    kept_rows: int
 
 
-def total_label(schema: pl.Schema, besides: Sequence[str]) -> pl.Expr:
-    """The row's first cell that reads like 'Total', or null."""
-    texts = [
-        pl.col(name).cast(pl.String)
-        for name, dtype in schema.items()
-        if is_text(dtype) and name not in besides
-    ]
-    labels = (pl.when(text.str.contains(SUMMARY_LABEL)).then(text) for text in texts)
-    return pl.coalesce(*labels, pl.lit(None, pl.String)).str.strip_chars()
-
-
-def totals_among(labelled: Sequence[Labelled], unlabelled: Sums) -> list[Labelled]:
-    """The labelled rows that only repeat the others."""
-    means = {each for each in labelled if is_mean(each.label) and _averages(each, unlabelled)}
-    rest = [each for each in labelled if each not in means]
-    totals = _whole_levels(rest, unlabelled) or _among_names(rest, unlabelled)
-    # With no total beside it, 'Average' is as likely a grade between 'Good' and 'Poor'.
-    return totals and [*totals, *(each for each in labelled if each in means)]
-
-
-def totals_note(source: Source, label: str, row: int | None, more: int = 0) -> Note:
-    others = f" and {more:,} more" if more else ""
-    return Note("totals_row", f"Left out the totals row {quoted(label)}{source.at(row)}{others}.")
-
-
-def possible_total_note(source: Source, label: str, row: int | None) -> Note:
-    text = f"The row {quoted(label)}{source.at(row)} was counted. If it is a total, delete it."
-    return Note("possible_total", text)
-
-
-def _averages(row: Labelled, rows: Sums) -> bool:
-    pairs = (row.counts.events, rows.events), (row.counts.trials, rows.trials)
-    return rows.rows > 0 and all(abs(mean - total / rows.rows) <= 0.5 for mean, total in pairs)
-
-
-def _whole_levels(labelled: Sequence[Labelled], unlabelled: Sums) -> list[Labelled]:
-    """Totals in any order, or at each level of a hierarchy, add up to a multiple of the rest."""
-    together = sum((each.counts for each in labelled), Sums())
-    for multiple in accumulate([unlabelled] * _MAX_LEVELS) if unlabelled.trials else ():
-        if together == multiple:
-            # Lots of one size repeat each other's counts, but a total stands for several rows.
-            sums_up = together.rows < multiple.rows
-            clear = all(is_clear(each.label) and not is_mean(each.label) for each in labelled)
-            return list(labelled) if sums_up or clear else []
-    return []
-
-
-def _among_names(labelled: Sequence[Labelled], unlabelled: Sums) -> list[Labelled]:
-    """Where some labels are real names. A subtotal is the sum of the run of rows above it."""
-    totals, real = [], []
-    run_start = real_in_run = Sums()
-    for each in labelled:
-        run = each.before + real_in_run
-        adds_up = each.before != run_start and run_start + each.counts == run
-        if adds_up and _is_telling(each, run.rows - run_start.rows):
-            totals.append(each)
-            run_start, real_in_run = each.before, Sums()
-        else:
-            real.append(each)
-            real_in_run += each.counts
-    everything = sum((each.counts for each in real), unlabelled)
-    grand = [each for each in real if everything.trials and each.counts + each.counts == everything]
-    if len(grand) == 1 and _is_telling(grand[0], everything.rows - 1):
-        return totals + grand
-    # A grand total of the unlabelled rows alone shows that the other totals are no data either.
-    clear = [each for each in real if is_clear(each.label) and not is_mean(each.label)]
-    if unlabelled.rows > 1 and any(each.counts == unlabelled for each in clear):
-        return totals + [each for each in clear if each.counts.trials <= unlabelled.trials]
-    return totals
-
-
-def _is_telling(total: Labelled, rows_summed: int) -> bool:
-    """One row's counts, or no events in a round number, are too often matched by chance."""
-    if is_mean(total.label):
+def leave_out_totals(selection: Selection, figures: Figures, *, search_all: bool = True) -> bool:
+    """Leave out the totals and say whether there were any, or stop at rows that may be totals."""
+    source = selection.source
+    if source.reading.totals == "keep" or source.is_bare:
         return False
-    return is_clear(total.label) or (rows_summed > 1 and total.counts.events > 0)
+    summary = Summary(selection, figures, None if search_all else ALWAYS_SEARCHED_ROWS + 1)
+    found = _find(selection, figures, summary)
+    if found and not search_all and summary.rows > ALWAYS_SEARCHED_ROWS:
+        return leave_out_totals(selection, figures)
+    if not found:
+        return False
+    row = f"{quoted(found.name)}{source.at(found.row)}"
+    more = f" and {found.rows - 1:,} more" if found.rows > 1 else ""
+    if not found.formulas:
+        raise InputError(
+            f"The row {row} may be a total: {found.doubt}. Its subtotals cannot be told from the "
+            "data, so delete them. If every row is data, give --totals keep.",
+            option="totals",
+        )
+    if found.doubt and source.reading.totals is None:
+        raise InputError(
+            f"The row {row}{more} may be {'totals' if more else 'a total'}: {found.doubt}. Give "
+            f"--totals drop to leave {'them' if more else 'it'} out, or --totals keep to count "
+            "every row.",
+            option="totals",
+        )
+    selection.left_out += found.formulas
+    source.notes.append(Note("totals_row", f"Left out the totals row {row}{more}."))
+    return True
+
+
+def _find(selection: Selection, figures: Figures, summary: Summary) -> _Found | None:
+    """Among all rows, and else among those that --where keeps, which may add up on their own."""
+    asks_for_totals = any(
+        each.operator == "=" and re.search(SUMMARY_LABEL, each.value)
+        for each in selection.source.reading.where
+    )
+    kept_rows = summary.part(summary.kept).rows
+    for only_kept in (False, True) if 0 < kept_rows < summary.rows else (False,):
+        found = next(_Rule(selection, figures, summary, only_kept).findings(), None)
+        if found is None or (asks_for_totals and found.kept_rows == kept_rows):
+            continue
+        if not found.doubt or not found.formulas or 0 < found.kept_rows < kept_rows:
+            return found
+    return None
+
+
+class _Rule:
+    def __init__(
+        self, selection: Selection, figures: Figures, summary: Summary, only_kept: bool
+    ) -> None:
+        self._selection, self._figures, self._summary = selection, figures, summary
+        self._among = summary.kept | (not only_kept)
+        self._is_among = pl.col(KEPT) | (not only_kept)
+        marks = summary.marks(self._among)
+        self._blanks = [mark for mark in marks if not mark[1]]
+        self._means = [mark for mark in marks if re.search(MEAN_LABEL, mark[1])]
+        self._labels = [mark for mark in marks if mark[1] and mark not in self._means]
+        self._subtotals = self._subtotal_labels()
+        self._clear = [mark for mark in self._labels if re.search(TOTAL_LABEL, mark[1])]
+        self._clear += self._subtotals
+
+    def findings(self) -> Iterator[_Found]:
+        """The surest first. 'Average' may be a mean beside the totals, or a grade within them."""
+        for means in (self._means, []) if self._means else ([],):
+            for labels in (self._labels, self._clear):
+                if labels and self._are_totals(labels, means):
+                    yield self._marked(labels + means, None)
+            yield from self._largest_row(means)
+        for marks in (self._clear, self._labels, *([blank] for blank in self._blanks)):
+            if marks and (doubt := self._doubt(marks)):
+                yield self._marked(marks + self._means, doubt)
+        yield from self._mean_rows()
+
+    def _are_totals(self, labels: list[Cell], means: list[Cell]) -> bool:
+        own, rest = self._split(labels, means)
+        copies, is_clear = _copies(own.sums, rest.sums), len(labels) == len(self._clear)
+        if not self._figures.are_counts:
+            counts_rows = _copies(own.sums, np.full_like(own.sums, rest.rows))
+            is_telling = _is_no_outcome(own, rest) or (own.sums % 1).any()
+            return bool((copies or counts_rows) and is_telling)
+        if is_clear and rest.sums.any() and np.array_equal(own.largest, rest.sums):
+            # One of them is the grand total. Equal lots repeat each other's counts too, though.
+            return rest.rows > 1 or own.rows == 1 or len(labels) > 1
+        return own.rows < copies * rest.rows and (is_clear or bool(own.sums.all()))
+
+    def _doubt(self, marks: list[Cell]) -> str | None:
+        own, rest = self._split(marks, self._means)
+        is_clear, copies = marks is self._clear, _copies(own.sums, rest.sums)
+        stands_for_several = 2 * own.rows <= max(copies, 1) * rest.rows
+        if not self._figures.are_counts:
+            if _is_no_outcome(own, rest) and (marks[0][1] or (copies and stands_for_several)):
+                return "no other row has such a value"
+            adds_up = own.numeric_rows and (copies or not (own.sums.any() or rest.sums.any()))
+            if is_clear and adds_up and (stands_for_several or own.rows == 1):
+                return "that is the sum of the other rows"
+        elif copies and (stands_for_several or is_clear):
+            return "that is the sum of the other rows"
+        elif own.rows == 1 < rest.rows and _is_near(own.sums, rest.sums, _STALE, 1):
+            return "that is close to the sum of the other rows"
+        elif is_clear and (self._subtotals or own.largest[-1] > rest.largest[-1] > 0):
+            return "it has the name of one, though it is not the sum of the other rows"
+        return None
+
+    def _mean_rows(self) -> Iterator[_Found]:
+        own, rest = self._split(self._means, self._clear)
+        if not (own.numeric_rows and rest.rows > 1):
+            return
+        figures, written, mean = self._figures, own.sums / own.rows, rest.sums / rest.rows
+        is_lone = own.rows <= self._selection.source.table.files
+        if figures.are_counts:
+            is_near = _is_near(written, mean, _STALE / 2 * is_lone, 0.5)
+        else:
+            is_near = is_lone and _is_near(written, mean, 0, 0.05)
+        # A fraction is no count or outcome, and a score would hardly hit the mean by chance.
+        is_sure = (
+            _is_near(written, mean, 0, 5e-4) if figures.are_scores else (own.largest % 1).any()
+        )
+        if is_near and (is_sure or figures.are_counts or figures.are_scores):
+            yield self._marked(self._means, None if is_sure else "it is the average of the others")
+
+    def _largest_row(self, means: list[Cell]) -> Iterator[_Found]:
+        """Where the one largest row is 1/k of everything, the table holds its data k times."""
+        figures, summary = self._figures, self._summary
+        _, whole = self._split([], means)
+        copies, size = _copies(whole.sums, whole.largest), whole.largest[-1]
+        if figures.are_counts:
+            # A total, and at least two rows at each level below it.
+            fits = copies > 1 and whole.rows >= 2 * copies - 1
+        else:
+            # Among words, a lone number may be their count.
+            fits = 1 < size < whole.rows and (2 <= copies <= 4 or whole.numeric_rows == 1)
+            fits &= f"{size:g}" not in self._selection.source.reading.event
+        if not fits or figures.are_scores:
+            return
+        cells = [Column("", key, "") for key in summary.keys]
+        ignored = [summary.has_any(means)] if means else []
+
+        def fetch(test: pl.Expr) -> pl.DataFrame:
+            def query(rows: pl.LazyFrame) -> pl.LazyFrame:
+                schema = rows.collect_schema()
+                numbers = pl.concat_list(each.fill_null(0) for each in figures.numbers(schema))
+                others = (~formula(pl, schema) for formula in ignored)
+                return rows.with_columns(numbers=numbers).filter(self._is_among, test, *others)
+
+            return self._selection.collect(query, [*figures.columns, *cells])
+
+        top = fetch(pl.col("numbers").list.last() == size)
+        if top.height > 1 or top["numbers"][0].to_list() != whole.largest.tolist():
+            return
+        sized = figures.columns[-1].key
+        formulas = [summary.has_any([(sized, top[sized][0])])]
+        rows = top
+        if copies > 2:
+            formulas, rows = _with_subtotals(summary, fetch(pl.lit(True)), top)
+        texts = [each for key in summary.keys if isinstance(each := top[key][0], str) and each]
+        is_named = figures.are_counts and any(re.search(TOTAL_LABEL, each) for each in texts)
+        doubt = (
+            "it is the sum of the other rows"
+            if copies <= 2
+            else f"the rows add up to exactly {copies} times its counts"
+        )
+        yield _Found(
+            formulas and formulas + ignored,
+            " / ".join(texts[:3]) or ", ".join(f"{each:.0f}" for each in whole.largest),
+            top[ROW][0],
+            rows.height + self._summary.part(summary.with_any(means)).rows,
+            None if is_named and copies == 2 else doubt,
+            int(rows[KEPT].sum()),
+        )
+
+    def _subtotal_labels(self) -> list[Cell]:
+        """'North Total' is a subtotal's label only where 'North' is in the column too."""
+        named = [(mark, re.search(SUBTOTAL_LABEL, mark[1].strip())) for mark in self._labels]
+        stems = {mark: m[1] for mark, m in named if m and not re.search(TOTAL_LABEL, mark[1])}
+        present = set()
+        for key in {key for key, _ in stems}:
+            is_stem = pl.col(key).is_in(list(stems.values()))
+            found = self._selection.source.distinct(Column("", key, ""), None, is_stem)
+            present |= {(key, stem) for stem in found}
+        plain = [
+            mark
+            for mark in self._labels
+            if re.match(r"(?i)\W*(sub|zwischen)", mark[1]) and re.search(TOTAL_LABEL, mark[1])
+        ]
+        return [mark for mark, stem in stems.items() if (mark[0], stem) in present] + plain
+
+    def _split(self, marks: list[Cell], ignored: list[Cell]) -> tuple[Part, Part]:
+        """The rows with one of the marks, and the rest."""
+        among = self._among & ~self._summary.with_any(ignored)
+        own = self._summary.with_any(marks)
+        return self._summary.part(among & own), self._summary.part(among & ~own)
+
+    def _marked(self, marks: list[Cell], doubt: str | None) -> _Found:
+        summary = self._summary
+        groups, first = (summary.with_any(each) & self._among for each in (marks, marks[:1]))
+        return _Found(
+            [summary.has_any(marks)],
+            marks[0][1].strip() or ", ".join(f"{each:g}" for each in summary.part(first).largest),
+            summary.first_row(first),
+            summary.part(groups).rows,
+            doubt,
+            summary.part(groups & summary.kept).rows,
+        )
+
+
+def _with_subtotals(
+    summary: Summary, rows: pl.DataFrame, top: pl.DataFrame
+) -> tuple[list[Formula], pl.DataFrame]:
+    """The formula for a grand total and its subtotals, and those rows, if the rest add up to it."""
+    total, numbers = top["numbers"][0].to_numpy(), np.array(rows["numbers"].to_list())
+    # ROLLUP and its kin write the same word or blank in the subtotals as in the grand total.
+    shared = [
+        (key, top[key][0])
+        for key in summary.keys
+        if not top[key].dtype.is_nested() and rows[key].n_unique() > 1
+    ]
+    candidates = [summary.has_any(shared)] if shared else []
+    if top[ROW][0] is not None:
+        # In a pivot table, each stands above or below the run of rows that it adds up.
+        below = np.flatnonzero(rows[ROW] != top[ROW][0])
+        for order in (below, below[::-1]):
+            marked = [top[ROW][0], *rows[ROW].gather(order[_starts_its_run(numbers[order])])]
+            candidates.append(lambda *_, marked=marked: pl.col(ROW).is_in(marked))
+    for formula in candidates:
+        is_total = rows.select(formula(pl, rows.schema)).to_series()
+        if np.array_equal(numbers[~is_total.to_numpy()].sum(axis=0), total):
+            return [formula], rows.filter(is_total)
+    return [], top
+
+
+def _starts_its_run(numbers: Floats) -> Bools:
+    """Which rows are the sum of the rows that follow them, up to the next such row."""
+    running = numbers.cumsum(axis=0)
+    ends = {tuple(sums): index for index, sums in enumerate(running)}
+    starts, index = np.zeros(len(numbers), dtype=bool), 0
+    while index < len(numbers):
+        end = ends.get(tuple(running[index] + numbers[index]), index)
+        starts[index], index = end > index, max(end, index) + 1
+    return starts
+
+
+def _copies(sums: Floats, unit: Floats) -> int:
+    """How many times `unit` makes exactly `sums`, or 0 if no small number of times does."""
+    copies = round(sums.sum() / unit.sum()) if unit.sum() > 0 else 0
+    is_exact = np.allclose(sums, copies * unit, rtol=0, atol=1e-6)
+    return copies if is_exact and 0 < copies <= _MAX_COPIES else 0
+
+
+def _is_near(written: Floats, exact: Floats, share: float, amount: float) -> bool:
+    return bool(np.allclose(written, exact, rtol=share, atol=amount))
+
+
+def _is_no_outcome(own: Part, rest: Part) -> bool:
+    """Whether rows of a log hold a number above any other row's, or a number among words."""
+    if not rest.numeric_rows:
+        return bool(own.numeric_rows and rest.rows)
+    return bool((own.largest > np.maximum(rest.largest, 1)).any())

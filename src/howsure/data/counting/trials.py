@@ -1,108 +1,122 @@
 """Trials from either shape of table: one row for each, or rows of counts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS, CountRows
 from howsure.data.counting.outcomes import read_outcomes
-from howsure.data.options import missing_rule
+from howsure.data.counting.query import KEPT, Selection
+from howsure.data.options import Reading
 from howsure.data.readers.table import ROW, WEIGHT, Column, Wanted
-from howsure.data.source import KEPT, Source, names_in
+from howsure.data.source import Source
 from howsure.data.words import some_of
 from howsure.errors import InputError
 from howsure.parsing import flag
 
 NUMBER = "number"
 
+_FOR_LOGS = ("outcome", "event", "non_event")
+_FOR_COUNTS = (EVENTS, "percent", TRIALS, "non_events")
+_SHAPES = (
+    "--outcome COLUMN for one row per trial, or --events COLUMN --trials COLUMN for rows of counts"
+)
 
-def open_trials(data: Any, options: Mapping[str, Any], beside: Wanted) -> Source:
-    """The source for these options, whose header also holds the columns `beside`."""
-    missing_rule(options.get("missing"))
-    for one, other in (("outcome", EVENTS), ("outcome", TRIALS), ("event", EVENTS)):
-        if one in options and other in options:
+
+@contextmanager
+def open_trials(data: Any, given: Mapping[str, Any], beside: Wanted = ()) -> Iterator[Selection]:
+    """The rows for these options, from a table that also has the columns `beside`."""
+    reading = Reading.parse(given)
+    for_logs, for_counts = _given(reading, _FOR_LOGS), _given(reading, _FOR_COUNTS)
+    if for_logs and for_counts:
+        raise InputError(
+            f"{flag(for_logs[0])} and {flag(for_counts[0])} do not go together. Give {_SHAPES}.",
+            option=for_counts[0],
+        )
+    for one, other in ((EVENTS, "percent"), (TRIALS, "non_events"), ("non_events", "percent")):
+        if one in for_counts and other in for_counts:
             raise InputError(
-                f"{flag(one)} is for one row per trial, and {flag(other)} for rows of counts. "
-                "Give --outcome COLUMN (with --event VALUE), or --events COLUMN --trials COLUMN.",
+                f"{flag(one)} and {flag(other)} do not go together. Give --trials with --events or "
+                "--percent, or --events with --non-events.",
                 option=other,
             )
-    if "outcome" in options:
-        return Source(data, options, [("outcome", options["outcome"]), *beside])
-    counts = [(option, options.get(option, option)) for option in (EVENTS, TRIALS)]
-    return Source(data, options, [*counts, *beside])
+    named = _count_columns(reading) if reading.outcome is None else [("outcome", reading.outcome)]
+    wanted = [*named, *(("by", name) for name in reading.by), *beside]
+    with Source(data, reading, wanted, given=given) as source:
+        yield Selection(source)
 
 
-def trials_by_group(source: Source, columns: Sequence[Column]) -> pl.DataFrame:
+def trials_by_group(selection: Selection, columns: Sequence[Column]) -> pl.DataFrame:
     """EVENTS and TRIALS for each combination of the columns' values, as text."""
-    options, keys = source.origin.options, [column.key for column in columns]
-    sums = pl.col(EVENTS, TRIALS).sum()
-    if outcome := _outcome_column(source):
-        tally, (coding,) = read_outcomes(
-            source, [outcome], columns, event=options.get("event"), missing=options.get("missing")
-        )
+    keys, sums = [column.key for column in columns], pl.col(EVENTS, TRIALS).sum()
+    if outcome := _outcome_column(selection.source):
+        tally, (coding,) = read_outcomes(selection, [outcome], columns)
         is_event = coding.is_event(tally.schema)
         parts = tally.with_columns(
             events=pl.col(WEIGHT) * is_event, trials=pl.col(WEIGHT) * is_event.is_not_null()
         )
     else:
-        parts = _count_rows(source, columns, keep_rows=False).collect(
-            lambda rows: rows.filter(KEPT).group_by(keys or KEPT).agg(sums)
-        )
-        parts = source.attempt(lambda: parts.with_columns(names_in(parts.schema, keys)))
+        parts = _count_rows(selection, columns).sums
     return parts.group_by(keys).agg(sums) if keys else parts.select(sums)
 
 
-def trials_by_row(source: Source, columns: Sequence[Column] = ()) -> pl.DataFrame:
+def trials_by_row(selection: Selection, columns: Sequence[Column] = ()) -> pl.DataFrame:
     """EVENTS, TRIALS, ROW, the columns and the NUMBER from 1 of each kept row, in order."""
-    options = source.origin.options
 
     def kept(rows: pl.LazyFrame) -> pl.LazyFrame:
         numbered = rows.with_row_index(NUMBER, 1).filter(KEPT)
         return numbered.select(NUMBER, ROW, EVENTS, TRIALS, *(column.key for column in columns))
 
-    outcome = _outcome_column(source)
+    outcome = _outcome_column(selection.source)
     if outcome is None:
-        return _count_rows(source, columns, keep_rows=True).collect(kept)
-    _, (coding,) = read_outcomes(
-        source, [outcome], event=options.get("event"), missing=options.get("missing")
-    )
+        return _count_rows(selection, ()).collect(kept, columns)
+    _, (coding,) = read_outcomes(selection, [outcome])
 
     def coded(rows: pl.LazyFrame) -> pl.LazyFrame:
         is_event = coding.is_event(rows.collect_schema())
         marked, mark = rows.with_columns(events=is_event), pl.col(EVENTS)
         return kept(marked.with_columns(events=mark.fill_null(False), trials=mark.is_not_null()))
 
-    rows = source.collect(coded, [outcome, *columns])
+    rows = selection.collect(coded, [outcome, *columns])
     return rows.with_columns(pl.col(EVENTS, TRIALS).cast(pl.Int64))
 
 
+def _given(reading: Reading, options: Sequence[str]) -> list[str]:
+    return [option for option in options if getattr(reading, option) not in (None, ())]
+
+
+def _count_columns(reading: Reading) -> Wanted:
+    part = EVENTS if reading.percent is None else "percent"
+    whole = TRIALS if reading.non_events is None else "non_events"
+    return [(option, getattr(reading, option) or option) for option in (part, whole)]
+
+
 def _outcome_column(source: Source) -> Column | None:
-    options = source.origin.options
-    if "outcome" in options or (source.is_bare and not {EVENTS, TRIALS} & options.keys()):
-        return source.column(options.get("outcome", "outcome"), "outcome")
-    unnamed = [name for name in (EVENTS, TRIALS) if name not in options and not source.has(name)]
-    if "event" in options or unnamed:
-        for option in {EVENTS, TRIALS} & options.keys():
-            source.column(options[option], option)
-        half_named = len(unnamed) == 1 and "event" not in options
+    """None for rows of counts."""
+    reading, named = source.reading, _given(source.reading, _FOR_COUNTS)
+    if reading.outcome is not None or (source.is_bare and not named):
+        return source.column("outcome" if reading.outcome is None else reading.outcome, "outcome")
+    for option in named:
+        source.column(getattr(reading, option), option)
+    absent = [option for option, name in _count_columns(reading) if not source.has(name)]
+    columns = f"The columns of {source.label} are {some_of(source.table.names, 12) or 'none'}."
+    if len(absent) == 2 or _given(reading, _FOR_LOGS):
+        raise InputError(f"Say what to count: {_SHAPES}. {columns}", option="outcome")
+    for option in absent:
         raise InputError(
-            (
-                f"Name the column of {unnamed[0]} with {flag(unnamed[0])} COLUMN."
-                if half_named
-                else "Say what to count: --outcome COLUMN for one row per trial, or --events "
-                "COLUMN --trials COLUMN for rows of counts."
-            )
-            + f" The columns of {source.label} are {some_of(source.table.names, 12) or 'none'}.",
-            option=unnamed[0] if half_named else "outcome",
+            f"Name the column of {option} with {flag(option)} COLUMN. {columns}", option=option
         )
     return None
 
 
-def _count_rows(source: Source, columns: Sequence[Column], *, keep_rows: bool) -> CountRows:
-    options = source.origin.options
-    events, trials = (source.column(options.get(name, name), name) for name in (EVENTS, TRIALS))
-    if events.key == trials.key:
-        raise InputError("--events and --trials name the same column. Name two.", option=TRIALS)
-    missing = options.get("missing")
-    return CountRows(source, events, trials, columns, missing=missing, keep_rows=keep_rows)
+def _count_rows(selection: Selection, columns: Sequence[Column]) -> CountRows:
+    source = selection.source
+    part, whole = (source.column(name, option) for option, name in _count_columns(source.reading))
+    if part.key == whole.key:
+        raise InputError(
+            f"{flag(part.option)} and {flag(whole.option)} name the same column. Name two.",
+            option=whole.option,
+        )
+    return CountRows(selection, part, whole, columns)

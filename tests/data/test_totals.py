@@ -1,0 +1,129 @@
+"""Every kind of table through every engine. The expected counts are read off the tables."""
+
+import io
+
+import numpy as np
+import polars as pl
+import pytest
+
+from howsure.analyses.score.function import score
+from howsure.data.counting import totals
+from howsure.data.counting.count import count
+from howsure.data.counting.pairs import read_paired
+from howsure.errors import InputError
+
+LOTS, TWO_LEVELS = "lot,events,trials ", "region,lot,events,trials "
+PIVOT = LOTS + "N,8,300 a,3,100 b,5,200 S,5,400 c,4,300 d,1,100 Grand~Total,13,700"
+
+# Rows are apart by spaces, and ~ stands for a space within a cell.
+CERTAIN = {
+    LOTS + "a,1,10 b,2,20 Total,3,30": (3, 30),
+    LOTS + "All~sites,3,30 a,1,10 b,2,20": (3, 30),
+    LOTS + "a,1,10 a~total,1,10 b,2,20 Subtotal,2,20 ИТОГО,3,30": (3, 30),
+    LOTS + "a,1,10 b,3,30 Total,4,40 Average,2,20": (4, 40),
+    LOTS + "Shell,1,10 Total,2,25 Esso,1,10 Total,4,45": (4, 45),
+    TWO_LEVELS + "x,a,1,10 x,b,2,20 x,Total,3,30 y,c,1,5 Grand~Total,,4,35": (4, 35),
+    TWO_LEVELS + "All,a,1,10 All,b,1,10 All,Total,2,20": (2, 20),
+    "id,ok 1,1 2,0 3,1 Total,2": (2, 3),
+}
+POSSIBLE = {
+    LOTS + "a,5,400 b,7,500 ,12,900": (12, 900),
+    LOTS + "a,0,400 b,0,500 Yhteensä,0,900": (0, 900),
+    LOTS + "a,3,100 b,5,200 c,4,300 All,11,600": (12, 600),
+    LOTS + "a,3,100 b,5,200 c,4,300 ,11,590": (12, 600),
+    LOTS + "a,3,100 b,5,200 c,4,300 Average,4,200": (12, 600),
+    TWO_LEVELS + "N,a,2,200 N,b,3,200 N,,5,400 S,c,3,200 S,d,4,300 S,,7,500 ,,12,900": (12, 900),
+    TWO_LEVELS + "1,1,2,200 1,2,3,200 1,,5,400 ,,5,400": (5, 400),
+    TWO_LEVELS + "Kaikki,Kaikki,9,70 N,Kaikki,5,30 N,a,2,10 N,b,3,20 S,Kaikki,4,40 S,c,4,40": (
+        9,
+        70,
+    ),
+    "id,shop,ok 1,a,0 2,a,1 ,a~Total,1 3,b,0 4,b,0 ,b~Total,0 ,Grand~Total,1": (1, 4),
+    "id,ok a,1 b,0 c,1 Yhteensä,2": (2, 3),
+}
+DATA = {
+    LOTS + "Shell,1,10 Total,2,25 Esso,1,30": (4, 65),
+    LOTS + "a,0,50 Total~Wine,0,50 Colgate~Total,1,5 d,4,35": (5, 140),
+    LOTS + "a,1,10 b,1,10": (2, 20),
+    LOTS + "Good,1,10 Average,9,40 Poor,3,10": (13, 60),
+    "test,ok a,0 b,1 test_cart_total,1": (2, 3),
+    "shop,ok Shell,1 Esso,1 Total,1 total~loss,1": (4, 4),
+}
+
+
+def table(text):
+    return pl.read_csv(io.StringIO(text.replace(" ", "\n").replace("~", " ")))
+
+
+def options_for(text):
+    return {} if "events" in text else {"outcome": "ok", "event": 1}
+
+
+@pytest.mark.parametrize("text", [*CERTAIN, *DATA])
+def test_totals_are_left_out_and_data_are_counted(engine, text):
+    counts = count(engine(table(text)), **options_for(text))
+    assert (counts.events, counts.trials) == (CERTAIN | DATA)[text]
+    assert ("totals_row" in [note.code for note in counts.notes]) == (text in CERTAIN)
+
+
+@pytest.mark.parametrize("text", POSSIBLE)
+def test_what_may_be_a_total_stops_the_run(engine, counted, refusal, text):
+    rows = engine(table(text))
+    assert "--totals drop" in refusal(rows, **options_for(text))
+    assert counted(rows, totals="drop", **options_for(text)) == POSSIBLE[text]
+
+
+def test_subtotals_without_a_label_are_known_by_their_place(engine, counted, refusal):
+    rows = engine(table(PIVOT))
+    assert "'Grand Total'" in refusal(rows)
+    assert counted(rows, totals="keep") == (39, 2100)
+    if type(rows).__module__.strip("_").startswith(("duckdb", "ibis", "pyspark")):
+        assert "subtotals cannot be told" in refusal(rows, totals="drop")
+    else:
+        assert counted(rows, totals="drop") == (13, 700)
+
+
+def test_pairs_and_scores(engine):
+    pairs = engine(table("item,old,new a,1,1 b,0,1 c,1,1 Total,2,3"))
+    assert read_paired(pairs, outcome=["old", "new"]).items.tolist() == [1, 2]
+    assert score(engine(table("id,score a,0.2 b,0.5 Total,0.7 Average,0.35"))).cases == 2
+    assert score(engine(table("id,score Total,0.2 b,0.5 Average,0.9"))).cases == 3
+
+
+@pytest.mark.parametrize(
+    "label", ["GRAND_TOTAL", "Grand Total:", "Sum of lots", "Combined", "Gesamtergebnis", "合計"]
+)
+def test_more_labels(save, counted, notes, label):
+    path = save(f"lot,events,trials\na,1,10\nb,3,30\n\n{label},4,40\n")
+    assert counted(path, each_row=True) == {"1": (1, 10), "2": (3, 30)}
+    assert notes(path)["totals_row"] == f"Left out the totals row '{label}' (line 5)."
+
+
+def test_totals_and_filters(counted, refusal):
+    lots = table(LOTS + "a,1,10 b,2,20 Total,3,30")
+    assert counted(lots, where="lot!=a") == (2, 20)
+    assert counted(lots, where="lot=Total") == (3, 30)
+    assert "leaves none" in refusal(lots, where=["lot!=a", "lot!=b"])
+    assert counted(table(LOTS + "a,1,10 b,2,20 X,3,30"), where="lot!=X") == (3, 30)
+    years = table(TWO_LEVELS + "1,a,1,10 1,b,2,20 1,X,3,30 2,a,9,99")
+    assert "'X' (row 3) may be a total" in refusal(years, where="region=1")
+
+
+@pytest.mark.parametrize("events", [0, 1, 5000])
+def test_a_total_at_the_end_of_a_long_log(counted, events):
+    size = totals.ALWAYS_SEARCHED_ROWS + 10
+    log = pl.DataFrame(
+        {"id": ["x"] * size + ["Total"], "ok": [*(np.arange(size) < events).astype(int), events]}
+    )
+    assert counted(log, outcome="ok", event=1, totals="drop") == (events, size)
+
+
+def test_honest_small_counts_are_rarely_stopped():
+    rng, stopped = np.random.default_rng(0), 0
+    for rows in rng.integers(2, 9, size=200):
+        trials = rng.integers(1, 30, size=rows)
+        try:
+            count({"events": rng.binomial(trials, 0.1), "trials": trials})
+        except InputError:
+            stopped += 1
+    assert stopped <= 4
