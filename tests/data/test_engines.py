@@ -72,11 +72,11 @@ def test_only_counts_leave_the_engine(monkeypatch, counted, refusal):
     )
     rows = duckdb.sql(
         "select 'id' || i as id, i % 2 as s, i % 4 = 0 as ok, 1 as events, i + 1 as trials "
-        "from range(1000) t(i)"
+        "from range(20000) t(i)"
     )
-    assert counted(rows, outcome="ok", by="s") == {"0": (250, 500), "1": (0, 500)}
-    assert counted(rows, by="s") == {"0": (500, 250_000), "1": (500, 250_500)}
-    assert counted(rows, outcome="ok", where="trials>500") == (125, 500)
+    assert counted(rows, outcome="ok", by="s") == {"0": (5000, 10_000), "1": (0, 10_000)}
+    assert counted(rows, by="s") == {"0": (10_000, 10**8), "1": (10_000, 10**8 + 10_000)}
+    assert counted(rows, outcome="ok", where="trials>10000") == (2500, 10_000)
     assert max(map(len, fetched)) <= 4
     assert "--order" in refusal(rows, count_in_order, outcome="ok")
     assert "--by" in refusal(rows, each_row=True)

@@ -39,6 +39,7 @@ POSSIBLE = {
         70,
     ),
     "id,shop,ok 1,a,0 2,a,1 ,a~Total,1 3,b,0 4,b,0 ,b~Total,0 ,Grand~Total,1": (1, 4),
+    TWO_LEVELS + "N,a,1,10 N,b,2,20 N,Yht,3,30 S,a,1,10 S,b,4,25 S,Yht,5,35": (8, 65),
     "id,ok a,1 b,0 c,1 Yhteensä,2": (2, 3),
 }
 DATA = {

@@ -40,7 +40,7 @@ class SourceOptions(TypedDict, total=False):
 class OutcomeOptions(SourceOptions, total=False):
     """What counts as an event."""
 
-    outcome: str | None
+    outcome: Names | None
     event: Values | None
     non_event: Values | None
     events: str | None

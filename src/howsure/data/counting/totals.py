@@ -13,20 +13,24 @@ import numpy as np
 import polars as pl
 
 from howsure.data.counting.query import KEPT, Formula, Selection
+from howsure.data.counting.subtotals import with_subtotals
 from howsure.data.counting.summary import Cell, Figures, Part, Summary
 from howsure.data.labels import MEAN_LABEL, SUBTOTAL_LABEL, SUMMARY_LABEL, TOTAL_LABEL
 from howsure.data.readers.table import ROW, Column
 from howsure.errors import InputError, quoted
 from howsure.notes import Note
-from howsure.numerics.arrays import Bools, Floats
+from howsure.numerics.arrays import Floats
 
-ALWAYS_SEARCHED_ROWS = 100_000
+ALWAYS_SEARCHED_ROWS = 200_000
 """A longer log is searched only if its first rows or its values point to a total."""
 
 _MAX_COPIES = 8
 """How many times over a table may hold its data: a CUBE of three columns does so eight times."""
+_MAX_REPORT_ROWS = 10_000
+"""Tables up to this size are also searched for subtotals whose label is not a known word."""
 _STALE = 0.1
 """How far off a total may be, as a share, if rows were edited after it was worked out."""
+_IS_SUM = "the other rows add up to the same"
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ def leave_out_totals(selection: Selection, figures: Figures, *, search_all: bool
         return leave_out_totals(selection, figures)
     if not found:
         return False
-    row = f"{quoted(found.name)}{source.at(found.row)}"
+    row = f"{found.name}{source.at(found.row)}"
     more = f" and {found.rows - 1:,} more" if found.rows > 1 else ""
     if not found.formulas:
         raise InputError(
@@ -114,6 +118,7 @@ class _Rule:
             if marks and (doubt := self._doubt(marks)):
                 yield self._marked(marks + self._means, doubt)
         yield from self._mean_rows()
+        yield from self._half_with_one_name()
 
     def _are_totals(self, labels: list[Cell], means: list[Cell]) -> bool:
         own, rest = self._split(labels, means)
@@ -136,11 +141,11 @@ class _Rule:
                 return "no other row has such a value"
             adds_up = own.numeric_rows and (copies or not (own.sums.any() or rest.sums.any()))
             if is_clear and adds_up and (stands_for_several or own.rows == 1):
-                return "that is the sum of the other rows"
+                return _IS_SUM
         elif copies and (stands_for_several or is_clear):
-            return "that is the sum of the other rows"
+            return _IS_SUM
         elif own.rows == 1 < rest.rows and _is_near(own.sums, rest.sums, _STALE, 1):
-            return "that is close to the sum of the other rows"
+            return "it is close to the sum of the other rows"
         elif is_clear and (self._subtotals or own.largest[-1] > rest.largest[-1] > 0):
             return "it has the name of one, though it is not the sum of the other rows"
         return None
@@ -176,41 +181,55 @@ class _Rule:
             fits &= f"{size:g}" not in self._selection.source.reading.event
         if not fits or figures.are_scores:
             return
-        cells = [Column("", key, "") for key in summary.keys]
         ignored = [summary.has_any(means)] if means else []
-
-        def fetch(test: pl.Expr) -> pl.DataFrame:
-            def query(rows: pl.LazyFrame) -> pl.LazyFrame:
-                schema = rows.collect_schema()
-                numbers = pl.concat_list(each.fill_null(0) for each in figures.numbers(schema))
-                others = (~formula(pl, schema) for formula in ignored)
-                return rows.with_columns(numbers=numbers).filter(self._is_among, test, *others)
-
-            return self._selection.collect(query, [*figures.columns, *cells])
-
-        top = fetch(pl.col("numbers").list.last() == size)
+        top = self._fetch(ignored, pl.col("numbers").list.last() == size)
         if top.height > 1 or top["numbers"][0].to_list() != whole.largest.tolist():
             return
         sized = figures.columns[-1].key
         formulas = [summary.has_any([(sized, top[sized][0])])]
         rows = top
         if copies > 2:
-            formulas, rows = _with_subtotals(summary, fetch(pl.lit(True)), top)
+            formulas, rows = with_subtotals(summary, self._fetch(ignored), top)
         texts = [each for key in summary.keys if isinstance(each := top[key][0], str) and each]
         is_named = figures.are_counts and any(re.search(TOTAL_LABEL, each) for each in texts)
-        doubt = (
-            "it is the sum of the other rows"
-            if copies <= 2
-            else f"the rows add up to exactly {copies} times its counts"
-        )
+        doubt = _IS_SUM if copies <= 2 else f"the rows add up to exactly {copies} times its counts"
         yield _Found(
             formulas and formulas + ignored,
-            " / ".join(texts[:3]) or ", ".join(f"{each:.0f}" for each in whole.largest),
+            _name(" / ".join(texts[:3]), whole.largest),
             top[ROW][0],
             rows.height + self._summary.part(summary.with_any(means)).rows,
             None if is_named and copies == 2 else doubt,
             int(rows[KEPT].sum()),
         )
+
+    def _half_with_one_name(self) -> Iterator[_Found]:
+        """Subtotals with no grand total: the few rows named like the largest hold half of all."""
+        _, whole = self._split([], [])
+        is_report = self._figures.are_counts and 6 <= whole.rows <= _MAX_REPORT_ROWS
+        if not (is_report and self._summary.keys) or (whole.sums % 2).any():
+            return
+        rows = self._fetch([])
+        numbers = np.array(rows["numbers"].to_list())
+        top = rows.row(int(numbers[:, -1].argmax()), named=True)
+        for key in (key for key in self._summary.keys if isinstance(top[key], str)):
+            is_own = rows[key].cast(pl.String).eq_missing(top[key])
+            own, sums = rows.filter(is_own), numbers[is_own.to_numpy()].sum(axis=0)
+            if 3 * own.height <= rows.height and _copies(whole.sums, sums) == 2:
+                formula = self._summary.has_any([(key, top[key])])
+                name, kept = _name(top[key], sums), int(own[KEPT].sum())
+                yield _Found([formula], name, own[ROW][0], own.height, _IS_SUM, kept)
+
+    def _fetch(self, ignored: list[Formula], *tests: pl.Expr) -> pl.DataFrame:
+        """The rows themselves, with a list of their figures as 'numbers'."""
+
+        def query(rows: pl.LazyFrame) -> pl.LazyFrame:
+            schema = rows.collect_schema()
+            numbers = pl.concat_list(each.fill_null(0) for each in self._figures.numbers(schema))
+            others = (~formula(pl, schema) for formula in ignored)
+            return rows.with_columns(numbers=numbers).filter(self._is_among, *tests, *others)
+
+        cells = (Column("", key, "") for key in self._summary.keys)
+        return self._selection.collect(query, [*self._figures.columns, *cells])
 
     def _subtotal_labels(self) -> list[Cell]:
         """'North Total' is a subtotal's label only where 'North' is in the column too."""
@@ -239,7 +258,7 @@ class _Rule:
         groups, first = (summary.with_any(each) & self._among for each in (marks, marks[:1]))
         return _Found(
             [summary.has_any(marks)],
-            marks[0][1].strip() or ", ".join(f"{each:g}" for each in summary.part(first).largest),
+            _name(marks[0][1], summary.part(first).largest),
             summary.first_row(first),
             summary.part(groups).rows,
             doubt,
@@ -247,40 +266,10 @@ class _Rule:
         )
 
 
-def _with_subtotals(
-    summary: Summary, rows: pl.DataFrame, top: pl.DataFrame
-) -> tuple[list[Formula], pl.DataFrame]:
-    """The formula for a grand total and its subtotals, and those rows, if the rest add up to it."""
-    total, numbers = top["numbers"][0].to_numpy(), np.array(rows["numbers"].to_list())
-    # ROLLUP and its kin write the same word or blank in the subtotals as in the grand total.
-    shared = [
-        (key, top[key][0])
-        for key in summary.keys
-        if not top[key].dtype.is_nested() and rows[key].n_unique() > 1
-    ]
-    candidates = [summary.has_any(shared)] if shared else []
-    if top[ROW][0] is not None:
-        # In a pivot table, each stands above or below the run of rows that it adds up.
-        below = np.flatnonzero(rows[ROW] != top[ROW][0])
-        for order in (below, below[::-1]):
-            marked = [top[ROW][0], *rows[ROW].gather(order[_starts_its_run(numbers[order])])]
-            candidates.append(lambda *_, marked=marked: pl.col(ROW).is_in(marked))
-    for formula in candidates:
-        is_total = rows.select(formula(pl, rows.schema)).to_series()
-        if np.array_equal(numbers[~is_total.to_numpy()].sum(axis=0), total):
-            return [formula], rows.filter(is_total)
-    return [], top
-
-
-def _starts_its_run(numbers: Floats) -> Bools:
-    """Which rows are the sum of the rows that follow them, up to the next such row."""
-    running = numbers.cumsum(axis=0)
-    ends = {tuple(sums): index for index, sums in enumerate(running)}
-    starts, index = np.zeros(len(numbers), dtype=bool), 0
-    while index < len(numbers):
-        end = ends.get(tuple(running[index] + numbers[index]), index)
-        starts[index], index = end > index, max(end, index) + 1
-    return starts
+def _name(label: str, numbers: Floats) -> str:
+    """What follows 'the row' in a message."""
+    holding = " and ".join(f"{number:.15g}" for number in numbers)
+    return quoted(label.strip()) if label.strip() else f"with {holding}"
 
 
 def _copies(sums: Floats, unit: Floats) -> int:

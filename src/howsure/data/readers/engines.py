@@ -94,7 +94,7 @@ def to_polars(column: Any, dtype: Any) -> pl.Series:
     if column.implementation.is_pandas_like():
         column = nw.from_native(column.to_native().copy(), series_only=True)
     # Polars needs PyArrow for most pandas types, and cannot read periods, intervals or UUIDs.
-    with suppress(ImportError, TypeError, ValueError):
+    with suppress(ImportError, TypeError, ValueError, pl.exceptions.PolarsError):
         if column.dtype not in (nw.Object, nw.Unknown) and not zone.startswith("tz"):
             series: pl.Series = column.to_polars()
             if isinstance(dtype, nw.Enum) and is_text(series.dtype):

@@ -60,7 +60,6 @@ class _MemoryTable(InputTable):
         super().__init__(label, names, pl.LazyFrame())
         self._frame = nw.from_native(native, eager_only=True)
         self._columns: dict[str, pl.Series] = {}
-        self.height = len(self._frame)
 
     def text_keys(self) -> list[str]:
         text = (nw.String, nw.Categorical, nw.Enum, nw.Object)
