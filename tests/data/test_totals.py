@@ -128,3 +128,21 @@ def test_honest_small_counts_are_rarely_stopped():
         except InputError:
             stopped += 1
     assert stopped <= 4
+
+
+@pytest.mark.parametrize("word", ["Total", "Toplam", None])
+def test_no_shuffled_rollup_is_ever_counted_twice(counted, refusal, word):
+    rng = np.random.default_rng(1)
+    for size in rng.integers(4, 12, size=10):
+        trials = rng.integers(20, 500, size)
+        names = {"region": [f"r{i % 2}" for i in range(size)], "lot": list(map(str, range(size)))}
+        lots = pl.DataFrame(names | {"events": rng.binomial(trials, 0.01), "trials": trials})
+        sums, label = pl.col("events", "trials").sum(), pl.lit(word, pl.String)
+        levels = [lots.group_by("region").agg(sums), lots.select(sums, region=label)]
+        rollup = pl.concat(
+            [lots, *(each.with_columns(lot=label) for each in levels)], how="diagonal"
+        )
+        rollup = rollup.sample(fraction=1, shuffle=True, seed=int(size))
+        assert counted(rollup, totals="drop") == lots.select(sums).row(0)
+        if word != "Total":
+            assert "3 times its counts" in refusal(rollup)

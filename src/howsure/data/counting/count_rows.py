@@ -9,7 +9,7 @@ import polars as pl
 from howsure.data.counting.outcomes import blanks_error, blanks_note
 from howsure.data.counting.query import KEPT, Query, Selection, names_in
 from howsure.data.counting.repeated_headers import leave_out_repeated_headers
-from howsure.data.counting.summary import Figures
+from howsure.data.counting.summary import SumColumns
 from howsure.data.counting.totals import leave_out_totals
 from howsure.data.numbers import in_doubt, percentages, written_counts
 from howsure.data.readers.table import BLANKS, ROW, WEIGHT, Column, cell_text
@@ -45,8 +45,8 @@ class CountRows:
             )
         sums = self._sums()
         has_repeats = sums["unread"].any() and leave_out_repeated_headers(selection)
-        figures = Figures([whole] if self._is_percent else [part, whole], self._count, True)
-        if leave_out_totals(selection, figures) or has_repeats:
+        summed = SumColumns([whole] if self._is_percent else [part, whole], self._count, True)
+        if leave_out_totals(selection, summed) or has_repeats:
             sums = self._sums()
         kept = sums.filter(KEPT)
         selection.check_kept(int(kept[WEIGHT].sum()), int(sums[WEIGHT].sum()))

@@ -9,7 +9,7 @@ import polars as pl
 from howsure.data.counting.events import check_events, meaning
 from howsure.data.counting.query import KEPT, Selection
 from howsure.data.counting.repeated_headers import leave_out_repeated_headers, repeated_headers
-from howsure.data.counting.summary import Figures
+from howsure.data.counting.summary import SumColumns
 from howsure.data.counting.totals import ALWAYS_SEARCHED_ROWS, leave_out_totals
 from howsure.data.numbers import probabilities, written_counts
 from howsure.data.readers.table import BLANKS, WEIGHT, Column, cell_text, folded
@@ -65,7 +65,7 @@ def read_outcomes(
         tally = selection.tally(columns)
     if leave_out_totals(
         selection,
-        Figures(outcomes, _as_number),
+        SumColumns(outcomes, _as_number),
         search_all=_may_hold_total(source, outcomes[0], tally),
     ):
         tally = selection.tally(columns)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from howsure.data.counting.outcomes import Coding, read_outcomes
 from howsure.data.counting.query import KEPT, Selection, names_in
 from howsure.data.counting.repeated_headers import leave_out_repeated_headers
-from howsure.data.counting.summary import Figures
+from howsure.data.counting.summary import SumColumns
 from howsure.data.counting.totals import leave_out_totals
 from howsure.data.numbers import probabilities
 from howsure.data.options import Reading
@@ -114,8 +114,8 @@ class Cases:
         return rows.select(pl.col(key).alias(name) for key, name in zip(schema, names, strict=True))
 
     def _leave_out_totals(self, *, search_all: bool = True) -> bool:
-        figures = Figures([self._score], probabilities, are_scores=True)
-        return leave_out_totals(self._selection, figures, search_all=search_all)
+        summed = SumColumns([self._score], probabilities, are_scores=True)
+        return leave_out_totals(self._selection, summed, search_all=search_all)
 
     def _read_labels(self, label: Column) -> Coding:
         if label.key == self._score.key:

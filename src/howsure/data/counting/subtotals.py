@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 
 from howsure.data.counting.query import Formula
-from howsure.data.counting.summary import Summary
+from howsure.data.counting.summary import LabelGroups
 from howsure.data.readers.table import ROW
 from howsure.numerics.arrays import Bools, Floats
 
 
 def with_subtotals(
-    summary: Summary, rows: pl.DataFrame, top: pl.DataFrame
+    summary: LabelGroups, rows: pl.DataFrame, top: pl.DataFrame
 ) -> tuple[list[Formula], pl.DataFrame]:
     """The formula for a grand total and its subtotals, and those rows, if the rest add up to it."""
     total, numbers = top["numbers"][0].to_numpy(), np.array(rows["numbers"].to_list())

@@ -14,14 +14,14 @@ from howsure.data.labels import SUMMARY_LABEL
 from howsure.data.readers.table import ROW, WEIGHT, Column
 from howsure.numerics.arrays import Bools, Floats
 
-Cell: TypeAlias = tuple[str, Any]
+Mark: TypeAlias = tuple[str, Any]
 """A column's key, and a value in it as it is stored."""
 
 _FIRST_COLUMNS = 4
 
 
 @dataclass(frozen=True)
-class Figures:
+class SumColumns:
     """The columns in which a total would hold a sum. The last one measures a row's size."""
 
     columns: Sequence[Column]
@@ -43,28 +43,28 @@ class Part(NamedTuple):
     largest: Floats
 
 
-class Summary:
+class LabelGroups:
     """A group for each pattern of labels and blanks. Rows with neither make one group."""
 
-    def __init__(self, selection: Selection, figures: Figures, first: int | None = None) -> None:
-        table, used = selection.source.table, {column.key for column in figures.columns}
+    def __init__(self, selection: Selection, summed: SumColumns, first: int | None = None) -> None:
+        table, used = selection.source.table, {column.key for column in summed.columns}
         named = set(table.keys)
         self._text_keys = set(table.text_keys())
         # ROLLUP leaves a blank in a column of numbers or dates too.
-        keys = [*table.keys[: _FIRST_COLUMNS * figures.are_counts], *table.label_keys()]
+        keys = [*table.keys[: _FIRST_COLUMNS * summed.are_counts], *table.label_keys()]
         self.keys = [key for key in dict.fromkeys(keys) if key in named - used]
         marks = {f"mark_{key}": partial(self._mark, key) for key in self.keys}
-        adds = figures.are_counts and len(used) == 2
+        adds = summed.are_counts and len(used) == 2
 
         def query(rows: pl.LazyFrame) -> pl.LazyFrame:
             schema, weight = rows.collect_schema(), pl.col(WEIGHT)
-            numbers = figures.numbers(schema)
+            numbers = summed.numbers(schema)
             sums = [number if adds else number * weight for number in numbers]
             largest = [
                 pl.coalesce(f"{column.key}_max", number)
                 if f"{column.key}_max" in schema
                 else number
-                for column, number in zip(figures.columns, numbers, strict=True)
+                for column, number in zip(summed.columns, numbers, strict=True)
             ]
             rows = rows.with_columns(
                 *(each.alias(f"sum_{i}") for i, each in enumerate(sums)),
@@ -79,8 +79,8 @@ class Summary:
                 pl.col("^max_.*$").max(),
             )
 
-        how = {"add": figures.columns} if adds else {"merge": True}
-        groups = selection.collect(query, figures.columns, formulas=marks, first=first, **how)
+        how = {"add": summed.columns} if adds else {"merge": True}
+        groups = selection.collect(query, summed.columns, formulas=marks, first=first, **how)
         self._groups = groups.sort(ROW, *marks)
         self.kept: Bools = self._groups[KEPT].to_numpy()
         self.rows = int(groups[WEIGHT].sum())
@@ -89,7 +89,7 @@ class Summary:
             for names in ([WEIGHT, "numeric"], "^sum_.*$", "^max_.*$")
         ]
 
-    def marks(self, among: Bools) -> list[Cell]:
+    def marks(self, among: Bools) -> list[Mark]:
         """The labels, and as '' the blanks. One that is on every row marks none."""
         columns = ((key, self._groups[f"mark_{key}"].filter(among)) for key in self.keys)
         return [
@@ -99,7 +99,7 @@ class Summary:
             for mark in marks.drop_nulls().unique(maintain_order=True)
         ]
 
-    def with_any(self, marks: Iterable[Cell]) -> Bools:
+    def with_any(self, marks: Iterable[Mark]) -> Bools:
         """Which groups have one of these marks."""
         found = np.zeros(self._groups.height, dtype=bool)
         for key, values in _by_column(marks).items():
@@ -114,7 +114,7 @@ class Summary:
     def first_row(self, groups: Bools) -> int | None:
         return next(iter(self._groups[ROW].filter(groups)), None)
 
-    def has_any(self, cells: Iterable[Cell]) -> Formula:
+    def has_any(self, cells: Iterable[Mark]) -> Formula:
         """The formula for the rows that have one of these cells. None and '' are both blank."""
         return partial(self._has_any, _by_column(cells))
 
@@ -140,7 +140,7 @@ def _text(key: str, library: Any) -> Any:
     return library.col(key).cast(library.String).fill_null("")
 
 
-def _by_column(cells: Iterable[Cell]) -> dict[str, list[Any]]:
+def _by_column(cells: Iterable[Mark]) -> dict[str, list[Any]]:
     columns: dict[str, list[Any]] = {}
     for key, value in cells:
         columns.setdefault(key, []).append(value)

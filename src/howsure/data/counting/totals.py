@@ -14,7 +14,7 @@ import polars as pl
 
 from howsure.data.counting.query import KEPT, Formula, Selection
 from howsure.data.counting.subtotals import with_subtotals
-from howsure.data.counting.summary import Cell, Figures, Part, Summary
+from howsure.data.counting.summary import LabelGroups, Mark, Part, SumColumns
 from howsure.data.labels import MEAN_LABEL, SUBTOTAL_LABEL, SUMMARY_LABEL, TOTAL_LABEL
 from howsure.data.readers.table import ROW, Column
 from howsure.errors import InputError, quoted
@@ -45,15 +45,15 @@ class _Found:
     kept_rows: int
 
 
-def leave_out_totals(selection: Selection, figures: Figures, *, search_all: bool = True) -> bool:
+def leave_out_totals(selection: Selection, summed: SumColumns, *, search_all: bool = True) -> bool:
     """Leave out the totals and say whether there were any, or stop at rows that may be totals."""
     source = selection.source
     if source.reading.totals == "keep" or source.is_bare:
         return False
-    summary = Summary(selection, figures, None if search_all else ALWAYS_SEARCHED_ROWS + 1)
-    found = _find(selection, figures, summary)
+    summary = LabelGroups(selection, summed, None if search_all else ALWAYS_SEARCHED_ROWS + 1)
+    found = _find(selection, summed, summary)
     if found and not search_all and summary.rows > ALWAYS_SEARCHED_ROWS:
-        return leave_out_totals(selection, figures)
+        return leave_out_totals(selection, summed)
     if not found:
         return False
     row = f"{found.name}{source.at(found.row)}"
@@ -76,7 +76,7 @@ def leave_out_totals(selection: Selection, figures: Figures, *, search_all: bool
     return True
 
 
-def _find(selection: Selection, figures: Figures, summary: Summary) -> _Found | None:
+def _find(selection: Selection, summed: SumColumns, summary: LabelGroups) -> _Found | None:
     """Among all rows, and else among those that --where keeps, which may add up on their own."""
     asks_for_totals = any(
         each.operator == "=" and re.search(SUMMARY_LABEL, each.value)
@@ -84,7 +84,7 @@ def _find(selection: Selection, figures: Figures, summary: Summary) -> _Found | 
     )
     kept_rows = summary.part(summary.kept).rows
     for only_kept in (False, True) if 0 < kept_rows < summary.rows else (False,):
-        found = next(_Rule(selection, figures, summary, only_kept).findings(), None)
+        found = next(_Rule(selection, summed, summary, only_kept).findings(), None)
         if found is None or (asks_for_totals and found.kept_rows == kept_rows):
             continue
         if not found.doubt or not found.formulas or 0 < found.kept_rows < kept_rows:
@@ -94,9 +94,9 @@ def _find(selection: Selection, figures: Figures, summary: Summary) -> _Found | 
 
 class _Rule:
     def __init__(
-        self, selection: Selection, figures: Figures, summary: Summary, only_kept: bool
+        self, selection: Selection, summed: SumColumns, summary: LabelGroups, only_kept: bool
     ) -> None:
-        self._selection, self._figures, self._summary = selection, figures, summary
+        self._selection, self._summed, self._summary = selection, summed, summary
         self._among = summary.kept | (not only_kept)
         self._is_among = pl.col(KEPT) | (not only_kept)
         marks = summary.marks(self._among)
@@ -120,10 +120,10 @@ class _Rule:
         yield from self._mean_rows()
         yield from self._half_with_one_name()
 
-    def _are_totals(self, labels: list[Cell], means: list[Cell]) -> bool:
+    def _are_totals(self, labels: list[Mark], means: list[Mark]) -> bool:
         own, rest = self._split(labels, means)
         copies, is_clear = _copies(own.sums, rest.sums), len(labels) == len(self._clear)
-        if not self._figures.are_counts:
+        if not self._summed.are_counts:
             counts_rows = _copies(own.sums, np.full_like(own.sums, rest.rows))
             is_telling = _is_no_outcome(own, rest) or (own.sums % 1).any()
             return bool((copies or counts_rows) and is_telling)
@@ -132,11 +132,11 @@ class _Rule:
             return rest.rows > 1 or own.rows == 1 or len(labels) > 1
         return own.rows < copies * rest.rows and (is_clear or bool(own.sums.all()))
 
-    def _doubt(self, marks: list[Cell]) -> str | None:
+    def _doubt(self, marks: list[Mark]) -> str | None:
         own, rest = self._split(marks, self._means)
         is_clear, copies = marks is self._clear, _copies(own.sums, rest.sums)
         stands_for_several = 2 * own.rows <= max(copies, 1) * rest.rows
-        if not self._figures.are_counts:
+        if not self._summed.are_counts:
             if _is_no_outcome(own, rest) and (marks[0][1] or (copies and stands_for_several)):
                 return "no other row has such a value"
             adds_up = own.numeric_rows and (copies or not (own.sums.any() or rest.sums.any()))
@@ -154,44 +154,42 @@ class _Rule:
         own, rest = self._split(self._means, self._clear)
         if not (own.numeric_rows and rest.rows > 1):
             return
-        figures, written, mean = self._figures, own.sums / own.rows, rest.sums / rest.rows
+        summed, written, mean = self._summed, own.sums / own.rows, rest.sums / rest.rows
         is_lone = own.rows <= self._selection.source.table.files
-        if figures.are_counts:
+        if summed.are_counts:
             is_near = _is_near(written, mean, _STALE / 2 * is_lone, 0.5)
         else:
             is_near = is_lone and _is_near(written, mean, 0, 0.05)
         # A fraction is no count or outcome, and a score would hardly hit the mean by chance.
-        is_sure = (
-            _is_near(written, mean, 0, 5e-4) if figures.are_scores else (own.largest % 1).any()
-        )
-        if is_near and (is_sure or figures.are_counts or figures.are_scores):
+        is_sure = _is_near(written, mean, 0, 5e-4) if summed.are_scores else (own.largest % 1).any()
+        if is_near and (is_sure or summed.are_counts or summed.are_scores):
             yield self._marked(self._means, None if is_sure else "it is the average of the others")
 
-    def _largest_row(self, means: list[Cell]) -> Iterator[_Found]:
+    def _largest_row(self, means: list[Mark]) -> Iterator[_Found]:
         """Where the one largest row is 1/k of everything, the table holds its data k times."""
-        figures, summary = self._figures, self._summary
+        summed, summary = self._summed, self._summary
         _, whole = self._split([], means)
         copies, size = _copies(whole.sums, whole.largest), whole.largest[-1]
-        if figures.are_counts:
+        if summed.are_counts:
             # A total, and at least two rows at each level below it.
             fits = copies > 1 and whole.rows >= 2 * copies - 1
         else:
             # Among words, a lone number may be their count.
             fits = 1 < size < whole.rows and (2 <= copies <= 4 or whole.numeric_rows == 1)
             fits &= f"{size:g}" not in self._selection.source.reading.event
-        if not fits or figures.are_scores:
+        if not fits or summed.are_scores:
             return
         ignored = [summary.has_any(means)] if means else []
         top = self._fetch(ignored, pl.col("numbers").list.last() == size)
         if top.height > 1 or top["numbers"][0].to_list() != whole.largest.tolist():
             return
-        sized = figures.columns[-1].key
+        sized = summed.columns[-1].key
         formulas = [summary.has_any([(sized, top[sized][0])])]
         rows = top
         if copies > 2:
             formulas, rows = with_subtotals(summary, self._fetch(ignored), top)
         texts = [each for key in summary.keys if isinstance(each := top[key][0], str) and each]
-        is_named = figures.are_counts and any(re.search(TOTAL_LABEL, each) for each in texts)
+        is_named = summed.are_counts and any(re.search(TOTAL_LABEL, each) for each in texts)
         doubt = _IS_SUM if copies <= 2 else f"the rows add up to exactly {copies} times its counts"
         yield _Found(
             formulas and formulas + ignored,
@@ -205,7 +203,7 @@ class _Rule:
     def _half_with_one_name(self) -> Iterator[_Found]:
         """Subtotals with no grand total: the few rows named like the largest hold half of all."""
         _, whole = self._split([], [])
-        is_report = self._figures.are_counts and 6 <= whole.rows <= _MAX_REPORT_ROWS
+        is_report = self._summed.are_counts and 6 <= whole.rows <= _MAX_REPORT_ROWS
         if not (is_report and self._summary.keys) or (whole.sums % 2).any():
             return
         rows = self._fetch([])
@@ -220,18 +218,18 @@ class _Rule:
                 yield _Found([formula], name, own[ROW][0], own.height, _IS_SUM, kept)
 
     def _fetch(self, ignored: list[Formula], *tests: pl.Expr) -> pl.DataFrame:
-        """The rows themselves, with a list of their figures as 'numbers'."""
+        """The rows themselves, with a list of their counts as 'numbers'."""
 
         def query(rows: pl.LazyFrame) -> pl.LazyFrame:
             schema = rows.collect_schema()
-            numbers = pl.concat_list(each.fill_null(0) for each in self._figures.numbers(schema))
+            numbers = pl.concat_list(each.fill_null(0) for each in self._summed.numbers(schema))
             others = (~formula(pl, schema) for formula in ignored)
             return rows.with_columns(numbers=numbers).filter(self._is_among, *tests, *others)
 
         cells = (Column("", key, "") for key in self._summary.keys)
-        return self._selection.collect(query, [*self._figures.columns, *cells])
+        return self._selection.collect(query, [*self._summed.columns, *cells])
 
-    def _subtotal_labels(self) -> list[Cell]:
+    def _subtotal_labels(self) -> list[Mark]:
         """'North Total' is a subtotal's label only where 'North' is in the column too."""
         named = [(mark, re.search(SUBTOTAL_LABEL, mark[1].strip())) for mark in self._labels]
         stems = {mark: m[1] for mark, m in named if m and not re.search(TOTAL_LABEL, mark[1])}
@@ -247,13 +245,13 @@ class _Rule:
         ]
         return [mark for mark, stem in stems.items() if (mark[0], stem) in present] + plain
 
-    def _split(self, marks: list[Cell], ignored: list[Cell]) -> tuple[Part, Part]:
+    def _split(self, marks: list[Mark], ignored: list[Mark]) -> tuple[Part, Part]:
         """The rows with one of the marks, and the rest."""
         among = self._among & ~self._summary.with_any(ignored)
         own = self._summary.with_any(marks)
         return self._summary.part(among & own), self._summary.part(among & ~own)
 
-    def _marked(self, marks: list[Cell], doubt: str | None) -> _Found:
+    def _marked(self, marks: list[Mark], doubt: str | None) -> _Found:
         summary = self._summary
         groups, first = (summary.with_any(each) & self._among for each in (marks, marks[:1]))
         return _Found(
