@@ -96,3 +96,8 @@ def test_a_blank_leaves_the_trials_unknown_beside_non_events(save, counted, refu
     path, options = save("events,good\n1,9\n,5\n"), {"non_events": "good"}
     assert "A count is blank (line 3)" in refusal(path, missing="event", **options)
     assert counted(path, missing="drop", **options) == (1, 10)
+
+
+def test_a_workbook_may_store_percentages_as_fractions(tmp_path, refusal):
+    pl.DataFrame({"p": [0.024], "n": [10**6]}).write_excel(tmp_path / "t.xlsx")
+    assert "0.024% or 2.4%" in refusal(tmp_path / "t.xlsx", percent="p", trials="n")

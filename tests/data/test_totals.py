@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from howsure.analyses.score.function import score
-from howsure.data.counting import totals
+from howsure.data.counting import outcomes, totals
 from howsure.data.counting.count import count
 from howsure.data.counting.pairs import read_paired
 from howsure.errors import InputError
@@ -146,3 +146,35 @@ def test_no_shuffled_rollup_is_ever_counted_twice(counted, refusal, word):
         assert counted(rollup, totals="drop") == lots.select(sums).row(0)
         if word != "Total":
             assert "3 times its counts" in refusal(rollup)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "a,0,30 b,0,20 c,0,20 d,0,20",
+        "a,1,20 b,1,20 c,1,10 d,0,5 e,0,5",
+        "Hub,1,50 Rim,1,50 All~Terrain,1,50 All~Terrain,1,50",
+    ],
+)
+def test_sums_that_no_total_could_give(counted, rows):
+    lots = table(LOTS + rows)
+    assert counted(lots) == lots.select("events", "trials").sum().row(0)
+
+
+@pytest.mark.parametrize(
+    "rows", ["a,1,10 b,2,20 c,1,15 Total,3,30", "Hub,0,25 Rim,0,25 All~Terrain,0,50"]
+)
+def test_a_name_or_sums_alone_drop_nothing(refusal, rows):
+    assert "may be a total" in refusal(table(LOTS + rows))
+
+
+def test_a_lone_number_in_a_log(counted, refusal):
+    assert "'Yht'" in refusal(table("id,r a,pass b,fail c,pass Yht,2"), outcome="r", event="pass")
+    assert counted(table("id,r a,1 b,0 c,1 d,2"), outcome="r", event=2) == (1, 4)
+
+
+def test_subtotals_throughout_a_long_log(counted, monkeypatch):
+    for module in (totals, outcomes):
+        monkeypatch.setattr(module, "ALWAYS_SEARCHED_ROWS", 7)
+    log = table("shop,ok" + " a,1 a,0 a,0 Total,1" * 5 + " b,0 b,0 Subtotal,0")
+    assert counted(log, outcome="ok", totals="drop") == (5, 17)

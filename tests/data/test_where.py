@@ -99,3 +99,7 @@ def test_cells_as_people_write_them(save, counted, cells, where, events):
 )
 def test_cells_in_doubt(save, refusal, cells, where, says):
     assert says in refusal(column(save, *cells), where=where)
+
+
+def test_nan_is_above_nothing(counted):
+    assert counted(TABLE.with_columns(pl.col("lr").fill_null(np.nan)), where="lr>1")[0] == 4
