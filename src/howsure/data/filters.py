@@ -99,15 +99,22 @@ class Match:
         text = cell_text(self.column.key, dtype)
         if self.condition.is_comparison:
             regular: pl.Expr = self._compare(self._regular_values(text), self._text_bound())
-            return regular.fill_null(text.is_in(self._irregular_matches()))
+            others = self._irregular_matches()
+            return regular.fill_null(text.is_in(others)) if others else regular
         written = text.is_in(_spellings(self.condition.value))
         is_huge = isinstance(self.value, int) and abs(self.value) >= 2**53
         if self.value is None or is_huge or re.match(_CODE, self.condition.value):
             return written
-        same: pl.Expr = self._regular_values(text) == self._text_bound()
-        return written | (
-            same if isinstance(self.value, date) else same & ~text.str.contains(_CODE)
-        )
+        if isinstance(self.value, date):
+            return written | self._regular_values(text).eq(self._text_bound())
+        return text.map_batches(self._same_number, pl.Boolean, is_elementwise=True)
+
+    def _same_number(self, text: pl.Series) -> pl.Series:
+        """The few different spellings of the value in a batch are looked at, not all its cells."""
+        is_same = self._regular_values(pl.col(text.name)) == self.value
+        same = text.to_frame().filter(is_same).to_series().unique()
+        spellings = same.filter(~same.str.contains(_CODE)).to_list()
+        return text.is_in([*spellings, *_spellings(self.condition.value)])
 
     def _text_bound(self) -> Any:
         value = self.value
@@ -138,12 +145,11 @@ class Match:
             source, cells = self._source, self.column.values
             if look_like_versions(source.distinct(self.column, _SAMPLE)):
                 raise self.error("1.10 may be above or below 1.9. Name each value to keep with =.")
-            is_filled = ~cells.str.to_lowercase().is_in(BLANKS)
-            texts = source.distinct(
-                self.column, None, self._regular_values(cells).is_null() & is_filled
+            texts = source.distinct(self.column, None, self._regular_values(cells).is_null())
+            # A blank, a repeated header, a total and what != leaves out need not be readable.
+            texts = texts.filter(
+                ~texts.str.to_lowercase().is_in([*BLANKS, self.column.name.lower()])
             )
-            # A repeated header, a total and a value that != leaves out need not be readable.
-            texts = texts.filter(texts.str.to_lowercase() != self.column.name.lower())
             texts = texts.filter(~texts.str.contains(SUMMARY_LABEL) & ~texts.is_in(self._refused()))
             self._irregular = self._agreed(texts) if len(texts) else []
         return self._irregular
@@ -194,7 +200,8 @@ def passes(matches: list[Match], schema: pl.Schema) -> pl.Expr:
             alternatives.setdefault(match.column.key, []).append(test)
         else:
             required.append(test if match.condition.is_comparison else ~test)
-    return pl.all_horizontal(True, *required, *map(pl.any_horizontal, alternatives.values()))
+    required += map(pl.any_horizontal, alternatives.values())
+    return pl.all_horizontal(required or True)
 
 
 def check_kept(source: Source, matches: list[Match], kept: int, total: int) -> None:
