@@ -93,7 +93,6 @@ def test_json_lines_that_change_late(save, counted, refusal):
     assert "line 1 " in refusal(save("// log\n" + start, "a.jsonl"), outcome="ok")
     assert "line 2001" in refusal(save(start + "[1]\n"), outcome="ok")
     assert "line 2001" in refusal(save(start + '{"ok": 1}{"ok": 0}\n'), outcome="ok")
-    assert "JSON Lines" in refusal(save('[\n {"ok": 1}\n]'), outcome="ok")
 
 
 def test_workbook_as_people_lay_it_out(workbook, counted, notes):

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from howsure.data.readers import delimited_rows
-from howsure.data.readers.delimited_rows import Body, survey
+from howsure.data.readers.delimited import rows as delimited_rows
+from howsure.data.readers.delimited.rows import Body, survey
 
 FILLER = "pass,1,x\n" * 40_000
 HEADER = "result,id,note\n"

@@ -1,23 +1,29 @@
-"""Telling a file's format from its contents, and reading several files as one table."""
+"""Telling a file's format from its contents."""
 
 import os
 import re
+import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-import polars as pl
-
-from howsure.data.readers.delimited import DelimitedTable
+from howsure.data.readers.delimited.table import DelimitedTable
+from howsure.data.readers.evals import inspect_log, junit, lm_eval, promptfoo
+from howsure.data.readers.evals.results import Results, ResultsTable
 from howsure.data.readers.header import parse_header
+from howsure.data.readers.json_records import JsonTable, is_array, records
+from howsure.data.readers.json_stream import members
 from howsure.data.readers.local import Workspace, first_bytes, is_parquet, unzipped, with_plain_name
 from howsure.data.readers.parquet import read_parquet, refuse_versioned_table
-from howsure.data.readers.table import ROW, ROWS_PER_FILE, InputTable, Wanted, folded
+from howsure.data.readers.stacked import StackedTable
+from howsure.data.readers.table import InputTable, Wanted
 from howsure.data.readers.text import as_utf8
-from howsure.data.words import some_of
 from howsure.errors import InputError, quoted
 
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*["}]')
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*((\[\s*)?\{\s*["}]|\[\s*\]\s*$)')
+_XML = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!--|!DOCTYPE|testsuites?[\s/>])")
 
 
 def read_files(
@@ -32,32 +38,20 @@ def read_files(
 ) -> InputTable:
     """The files as one table. `partitioned` says that they came from a folder or a pattern."""
     header_row = None if header is None else parse_header(header)
-
-    def read(given: Path, label: str) -> InputTable:
-        path = unzipped(with_plain_name(given, workspace), workspace)
-        if first_bytes(path).startswith(_WORKBOOKS):
-            from howsure.data.readers.workbook import WorkbookTable
-
-            return WorkbookTable(path, label, wanted, sheet, header_row)
-        if sheet is not None:
-            raise InputError(f"--sheet is for Excel workbooks; {label} is not one.", option="sheet")
-        if is_parquet(path):
-            return read_parquet(path, label, workspace, given.parent.parts if partitioned else ())
-        path = as_utf8(path, encoding, label, workspace)
-        named_json = not {".jsonl", ".ndjson"}.isdisjoint(map(str.lower, given.suffixes))
-        if named_json or _JSON.match(first_bytes(path, 4096)):
-            from howsure.data.readers.json_lines import JsonLinesTable
-
-            return JsonLinesTable(path, label, wanted, workspace)
-        return DelimitedTable(path, label, wanted, workspace, header_row)
-
+    reader = _Reader(wanted, workspace, sheet, header_row, encoding, partitioned)
     if partitioned:
         refuse_versioned_table([path for path in paths if is_parquet(path)])
     if len(paths) == 1:
-        table = read(paths[0], workspace.label)
+        parts = {paths[0].name: reader.read(paths[0], workspace.label)}
     else:
-        labels = map(quoted, _short_names(paths))
-        table = _Stacked(workspace.label, list(map(read, paths, labels)))
+        shared = os.path.commonpath(paths)
+        names = {os.path.relpath(path, shared): path for path in paths}
+        parts = {name: reader.read(path, quoted(name)) for name, path in names.items()}
+    table = _as_one(parts, workspace.label)
+    if sheet is not None and table.sheet is None:
+        raise InputError(
+            f"--sheet is for Excel workbooks; {table.label} is not one.", option="sheet"
+        )
     if header is not None and table.header_row is None:
         raise InputError(
             f"--header is for CSV files and workbooks; {table.label} names its own columns.",
@@ -69,77 +63,96 @@ def read_files(
 def sheets_in(path: Path, workspace: Workspace) -> list[str]:
     """A workbook's sheets, without the hidden ones. Any other file has none."""
     path = unzipped(path, workspace)
-    if not first_bytes(path).startswith(_WORKBOOKS):
+    if first_bytes(path, 4) not in (_ZIP, _OLD_EXCEL):
         return []
-    from howsure.data.readers.workbook import visible_sheets
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if inspect_log.is_log_archive(archive):
+                return []
+    from howsure.data.readers.excel.workbook import visible_sheets
 
     return visible_sheets(path, workspace.label)
 
 
-def _short_names(paths: Sequence[Path]) -> list[str]:
-    """The files' names, from the folder that they all share."""
-    shared = os.path.commonpath(paths)
-    return [os.path.relpath(path, shared) for path in paths]
+@dataclass(frozen=True)
+class _Reader:
+    wanted: Wanted
+    workspace: Workspace
+    sheet: str | int | None
+    header: int | None
+    encoding: str | None
+    partitioned: bool
+
+    def read(self, given: Path, label: str) -> InputTable | Results:
+        wanted, workspace = self.wanted, self.workspace
+        path = unzipped(with_plain_name(given, workspace), workspace)
+        mark = first_bytes(path, 4)
+        if mark == _ZIP:
+            with zipfile.ZipFile(path) as archive:
+                if inspect_log.is_log_archive(archive):
+                    return inspect_log.read_log_archive(archive, label, self._keys)
+        if mark in (_ZIP, _OLD_EXCEL):
+            from howsure.data.readers.excel.workbook import WorkbookTable
+
+            return WorkbookTable(path, label, wanted, self.sheet, self.header)
+        if is_parquet(path):
+            folders = given.parent.parts if self.partitioned else ()
+            return read_parquet(path, label, wanted, workspace, folders)
+        path = as_utf8(path, self.encoding, label, workspace)
+        start = first_bytes(path, 4096)
+        if _XML.match(start):
+            return junit.read_junit(path, label, self._keys)
+        if _JSON.match(start):
+            return self._eval_json(path, label, given) or JsonTable(path, label, wanted, workspace)
+        if not {".json", ".jsonl", ".ndjson"}.isdisjoint(map(str.lower, given.suffixes[-2:])):
+            return JsonTable(path, label, wanted, workspace)  # It says what is wrong.
+        return DelimitedTable(path, label, wanted, workspace, self.header)
+
+    @property
+    def _keys(self) -> list[str]:
+        """The names to look for in a file of results, which never holds rows of counts."""
+        return [name for option, name in self.wanted if option not in ("events", "trials")]
+
+    def _eval_json(self, path: Path, label: str, given: Path) -> Results | None:
+        if not is_array(path):
+            tool = _tool_behind(path, label)
+            if tool == "inspect":
+                return inspect_log.read_json_log(path, label, self._keys)
+            if tool == "promptfoo":
+                results = (value for key, value in members(path, label) if key == "results[]")
+                return promptfoo.read_promptfoo(results, label, self._keys)
+        first = next(records(path, label), {})
+        if promptfoo.is_result(first):
+            return promptfoo.read_promptfoo(records(path, label), label, self._keys)
+        if lm_eval.is_sample(first):
+            return lm_eval.read_lm_eval(records(path, label), label, self._keys, given)
+        return None
 
 
-class _Stacked(InputTable):
-    """Files with the same columns, in any order, one below the other."""
-
-    def __init__(self, label: str, parts: Sequence[InputTable]) -> None:
-        first = parts[0]
-        notes = dict.fromkeys(note for part in parts for note in part.notes)
-        super().__init__(label, first.names, self._stacked, list(notes))
-        self.decimal_comma = any(part.decimal_comma for part in parts)
-        self.gaps_are_blanks = first.gaps_are_blanks
-        self._parts, self.files = parts, len(parts)
-        self.sheet, self.header_row = first.sheet, first.header_row
-
-    def find_every_column(self) -> None:
-        for part in self._parts:
-            part.find_every_column()
-        self.names = self._parts[0].names
-        self._rows = self._stacked()
-
-    def place(self, row: int) -> str:
-        part = self._parts[row // ROWS_PER_FILE]
-        return f"{part.place(row % ROWS_PER_FILE)} of {part.label}"
-
-    def recover(self, error: BaseException) -> None:
-        mended = False
-        for part in self._parts:
-            try:
-                part.rows(part.keys).null_count().collect(engine="streaming")
-            except (pl.exceptions.PolarsError, OSError) as fault:
-                part.recover(fault)
-                mended = True
-        if not mended:
-            super().recover(error)
-        self._rows = self._stacked()
-
-    def _stacked(self) -> pl.LazyFrame:
-        ours = _keys_by_name(self)
-        frames = []
-        for number, part in enumerate(self._parts):
-            theirs = _keys_by_name(part)
-            if theirs.keys() != ours.keys():
-                odd = sorted(name for name, _ in theirs.keys() ^ ours.keys())
-                raise InputError(
-                    f"{part.label} and {self._parts[0].label} differ in the columns "
-                    f"{some_of(odd)}. Files that are read together need the same columns."
-                )
-            columns = [pl.col(theirs[name]).alias(key) for name, key in ours.items()]
-            frames.append(
-                part.rows(part.keys).select(pl.col(ROW) + number * ROWS_PER_FILE, *columns)
-            )
-        return pl.concat(frames, how="vertical_relaxed")
+def _tool_behind(path: Path, label: str) -> str | None:
+    """Which tool wrote a file that is one JSON object."""
+    # JSON Lines go on after the first object, and what is broken is told when the rows are read.
+    with suppress(InputError):
+        for key, value in members(path, label):
+            if inspect_log.is_log_header(key, value):
+                return "inspect"
+            if key == "results[]" and promptfoo.is_result(value):
+                return "promptfoo"
+    return None
 
 
-def _keys_by_name(table: InputTable) -> dict[tuple[str, int], str]:
-    """A repeated name is told apart by how many came before it."""
-    keys: dict[tuple[str, int], str] = {}
-    for name, key in zip(map(folded, table.names), table.keys, strict=True):
-        repeat = 0
-        while (name, repeat) in keys:
-            repeat += 1
-        keys[name, repeat] = key
-    return keys
+def _as_one(parts: dict[str, InputTable | Results], label: str) -> InputTable:
+    kinds = {
+        part.implied.format if part.implied else "a plain table": name
+        for name, part in parts.items()
+    }
+    if len(kinds) > 1:
+        (one, first), (other, second), *_ = kinds.items()
+        raise InputError(
+            f"{quoted(first)} is read as {one}, and {quoted(second)} as {other}. Give a pattern "
+            "that matches files of one kind."
+        )
+    if results := {name: part for name, part in parts.items() if isinstance(part, Results)}:
+        return ResultsTable(label, results)
+    tables = [part for part in parts.values() if isinstance(part, InputTable)]
+    return tables[0] if len(tables) == 1 else StackedTable(label, tables)

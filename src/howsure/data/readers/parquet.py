@@ -12,7 +12,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from howsure.data.readers.local import BLOCK, Workspace
-from howsure.data.readers.table import InputTable, table_of
+from howsure.data.readers.table import InputTable, Wanted, table_of
 from howsure.errors import InputError, quoted
 
 _CATALOGUES = {"Delta": "_delta_log", "Iceberg": "metadata/*.metadata.json", "Hudi": ".hoodie"}
@@ -24,7 +24,7 @@ _PART_HOUR_ZONE = re.compile(_SIX_BYTES + rb"([-+]\d\d:(?!00)\d\d)")
 
 
 def read_parquet(
-    path: Path, label: str, workspace: Workspace, folders: Sequence[str]
+    path: Path, label: str, wanted: Wanted, workspace: Workspace, folders: Sequence[str]
 ) -> InputTable:
     """Each of `folders` named COLUMN=VALUE adds that column, as text, so that 001 stays 001."""
     rows = _scan(path, workspace)
@@ -35,7 +35,7 @@ def read_parquet(
         for name, value in partitions
         if unquote(name) not in stored
     }
-    return table_of(label, rows.with_columns(**added))
+    return table_of(label, rows.with_columns(**added), wanted)
 
 
 def refuse_versioned_table(paths: Sequence[Path]) -> None:

@@ -11,7 +11,8 @@ from typing import TypeAlias
 
 import polars as pl
 
-from howsure.data.words import first_line
+from howsure.data.readers.nested import field_at, field_tree, nested_names, path_to
+from howsure.data.words import first_line, some_of
 from howsure.errors import InputError
 from howsure.lazy import lazy
 from howsure.notes import Note
@@ -82,6 +83,34 @@ class Column:
         return pl.col(self.key)
 
 
+@dataclass(frozen=True)
+class Implied:
+    """What the format of a file of test or eval results says, so that no option has to."""
+
+    format: str
+    """Its name in a message, such as 'an Inspect log'."""
+    outcomes: tuple[str, ...]
+    """The columns of outcomes, one for each scorer or metric. 1 or true is a pass."""
+    one_of: tuple[str, ...] = ()
+    """Columns, such as the provider, whose different values must never be counted together."""
+    fingerprint: str | None = None
+    """A column that must agree wherever two rows are taken for the same item."""
+    item: str = "item"
+
+    def outcome(self, label: str) -> str:
+        """The column to count when --outcome names none."""
+        if len(self.outcomes) == 1:
+            return self.outcomes[0]
+        raise InputError(
+            f"There are {len(self.outcomes)} scores in {label}: {some_of(self.outcomes, 12)}. "
+            "Say which to count with --outcome."
+            if self.outcomes
+            else f"No score in {label} is a pass or a fail, or a share from 0 to 1. Name a column "
+            "of outcomes with --outcome.",
+            option="outcome",
+        )
+
+
 class InputTable:
     """Rows that Polars can query. Readers override what is particular to their format."""
 
@@ -92,14 +121,15 @@ class InputTable:
     gaps_are_blanks = False
     """In a file of one column, an empty row cannot be told from a blank value, so it is kept."""
     files = 1
-    height: int | None = None
-    """The number of rows, where it is known without reading them."""
     index_width = 0
     """How many of the first columns come from a pandas index."""
     sheet: str | None = None
     """The sheet that was read, in a workbook."""
     header_row: int | None = None
     """The header's row from 1, or 0 for none. None where the format has no rows of names."""
+    implied: Implied | None = None
+    nested_names: Sequence[str] = ()
+    """Some of the keys inside objects. Each becomes a column once an option names it."""
 
     def __init__(
         self,
@@ -132,10 +162,6 @@ class InputTable:
     def merged_rows(self, keys: Sequence[str]) -> pl.LazyFrame:
         """As `rows`, but an engine may send equal rows as one."""
         return self.rows(keys)
-
-    def summed_rows(self, keys: Sequence[str], events: str, trials: str) -> pl.LazyFrame:
-        """As `rows`, with `label_keys`, but an engine may add up rows of valid counts."""
-        return self.rows(list(dict.fromkeys([*keys, events, trials, *self.label_keys()])))
 
     def text_keys(self) -> list[str]:
         return [name for name, dtype in self._rows.collect_schema().items() if is_text(dtype)]
@@ -171,8 +197,18 @@ def keyed(frame: pl.LazyFrame) -> pl.LazyFrame:
     return renamed.with_row_index(ROW)
 
 
-def table_of(label: str, frame: pl.LazyFrame) -> InputTable:
-    return InputTable(label, frame.collect_schema().names(), keyed(frame))
+def table_of(label: str, frame: pl.LazyFrame, wanted: Wanted = ()) -> InputTable:
+    """A frame's columns, and after them the wanted fields of its structs."""
+    tree = field_tree(frame.collect_schema())
+    names, rows = list(tree), keyed(frame)
+    for _, name in wanted:
+        if folded(name) not in map(folded, names) and (path := path_to(tree, name)):
+            field = field_at(pl.col(key(names.index(path[0]))), path[1:])
+            rows = rows.with_columns(field.alias(key(len(names))))
+            names.append(".".join(path))
+    table = InputTable(label, names, rows)
+    table.nested_names = nested_names(tree)
+    return table
 
 
 def without_empty_rows(batch: pl.DataFrame) -> pl.DataFrame:

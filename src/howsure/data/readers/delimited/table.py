@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from howsure.data.readers.delimited_rows import Body, checked_copy, survey
+from howsure.data.readers.delimited.rows import Body, checked_copy, survey
 from howsure.data.readers.header import (
     HEAD_ROWS,
     Cells,

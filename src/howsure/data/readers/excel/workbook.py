@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Choosing a workbook's sheet, and reading its cells."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +8,7 @@ from pathlib import Path
 import fastexcel
 import polars as pl
 
+from howsure.data.readers.excel.xml import UNCALCULATED, merged_rows, prepared
 from howsure.data.readers.header import (
     HEAD_ROWS,
     Cells,
@@ -27,7 +28,6 @@ from howsure.data.readers.table import (
     unreadable,
     without_empty_rows,
 )
-from howsure.data.readers.workbook_xml import UNCALCULATED, merged_rows, prepared
 from howsure.data.words import some_of
 from howsure.errors import InputError, nearest_hint, quoted
 from howsure.notes import Note

@@ -1,0 +1,1 @@
+"""CSV and its kin: finding the layout, and checking the rows."""

@@ -1,0 +1,78 @@
+"""promptfoo's results, from `promptfoo eval -o results.json` or `-o results.jsonl`."""
+
+import json
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from howsure.data.readers.evals.results import Collector, Results, as_text, expecting, short_name
+from howsure.data.readers.json_records import Record
+from howsure.data.readers.table import Implied
+
+IMPLIED = Implied("promptfoo's results", ("passed",), one_of=("provider", "prompt"))
+
+_ERROR = 2
+"""The `failureReason` of a call that went wrong. A failed assertion has 1, and an `error` too."""
+
+
+def is_result(record: Any) -> bool:
+    keys = record.keys() if isinstance(record, dict) else set()
+    return keys >= {"success", "provider"} and bool(keys & {"promptIdx", "namedScores"})
+
+
+def read_promptfoo(records: Iterable[Record], label: str, wanted: Collection[str]) -> Results:
+    table = Collector(label, wanted)
+    indexes = []
+    with expecting(IMPLIED.format, label):
+        for record in records:
+            provider, index = record["provider"], record.get("promptIdx", 0)
+            row = {
+                "item": _item(record),
+                "passed": None if _errored(record) else record["success"],
+                "provider": provider.get("label") or provider["id"],
+                "prompt": short_name((record.get("prompt") or {}).get("label") or ""),
+                "description": (record.get("testCase") or {}).get("description"),
+            }
+            table.add(row, record)
+            indexes.append(index)
+        results = table.results(IMPLIED)
+        _tell_arms_apart(results, indexes)
+    return results
+
+
+def _errored(record: Record) -> bool:
+    if "failureReason" in record:
+        return bool(record["failureReason"] == _ERROR)
+    # Older versions give no reason. There, a call that went wrong was never graded.
+    return bool(record.get("error")) and not record.get("gradingResult")
+
+
+def _item(record: Record) -> str:
+    """Each repeat of a test gets a new index, so a test is known by its variables."""
+    test = record.get("testCase") or {}
+    variables = [
+        f"{name}={as_text(value)}"
+        for name, value in sorted((test.get("vars") or record.get("vars") or {}).items())
+        if not name.startswith("__") and name not in ("_conversation", "sessionId")  # Set per run.
+    ]
+    checks = test.get("assert") and json.dumps(test["assert"])
+    name = ", ".join(variables) or test.get("description") or checks
+    return short_name(name or f"test {record['testIdx']}")
+
+
+def _tell_arms_apart(results: Results, indexes: list[int]) -> None:
+    """`promptIdx` numbers the pairs of prompt and provider, and two pairs can have the same names.
+
+    One model at two temperatures is such a case, unless each has a label.
+    """
+    providers, prompts = results.columns["provider"], results.columns["prompt"]
+    arms = list(zip(providers, prompts, indexes, strict=True))
+    alike: dict[tuple[str | None, str | None], list[int]] = {}
+    for provider, prompt, index in sorted(set(arms), key=lambda arm: arm[2]):
+        alike.setdefault((provider, prompt), []).append(index)
+    for row, (provider, prompt, index) in enumerate(arms):
+        if len(twins := alike[provider, prompt]) > 1:
+            number = f"#{twins.index(index) + 1}"
+            if prompt:
+                providers[row] = f"{provider} {number}"
+            else:
+                prompts[row] = number
