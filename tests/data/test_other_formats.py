@@ -1,7 +1,9 @@
 import datetime
 import gzip
+import uuid
 import zipfile
 
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -227,3 +229,10 @@ def test_a_hidden_sheet_is_read_only_by_its_name(workbook, edit_sheet, counted, 
     assert counted(path, outcome="ok") == (1, 1)
     assert counted(path, outcome="ok", sheet="old") == (0, 1)
     assert "hidden sheet 'old'" in refusal(path, outcome="ok", sheet=1)
+
+
+def test_uuids_and_periods_in_parquet_are_names(tmp_path, counted):
+    key, path = uuid.UUID(int=2**127), tmp_path / "a.parquet"
+    table = pa.table(pd.DataFrame({"month": [pd.Period("2024-03")], "ok": [1]}))
+    pq.write_table(table.append_column("key", pa.array([key.bytes], pa.uuid())), path)
+    assert counted(path, outcome="ok", by=["month", "key"]) == {f"2024-03 / {key}": (1, 1)}

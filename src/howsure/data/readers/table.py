@@ -12,6 +12,7 @@ from typing import TypeAlias
 import polars as pl
 
 from howsure.data.readers.nested import field_at, field_tree, nested_names, path_to
+from howsure.data.readers.unusual import unusual_text
 from howsure.data.words import first_line, some_of
 from howsure.errors import InputError
 from howsure.lazy import lazy
@@ -58,6 +59,8 @@ def cell_text(column: str, dtype: pl.DataType) -> pl.Expr:
         values = _moment_text(values, dtype.time_zone)
     elif dtype == pl.Duration:
         values = values.dt.to_string("polars")
+    elif dtype == pl.Binary or isinstance(dtype, pl.BaseExtension):
+        values = values.map_batches(unusual_text, pl.String)
     return values.cast(pl.String).str.strip_chars().fill_null("")
 
 
