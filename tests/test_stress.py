@@ -5,6 +5,7 @@ import itertools
 import json
 import re
 
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -25,11 +26,30 @@ CLAIMS = ["p < 1e-300", "p < 2%", "p > 0.999999999999", "p > 50%"]
 TAUS = [1e-9, 0.95, 1 - 1e-15]
 
 
+SHARES = {"mean", "lower", "upper", "probability", "complement", "risk", "support", "best"}
+SHARES |= {"false_support", "assurance", "conflict", "clean_chance", "weight"}
+NOT_SHARES = {"difference", "ratio", "predictive"}
+
+
+def shares_in(value, key=""):
+    """Every rate and chance in the JSON, however deep."""
+    if isinstance(value, dict) and key not in NOT_SHARES:
+        for name, each in value.items():
+            yield from shares_in(each, name)
+    elif isinstance(value, list):
+        for each in value:
+            yield from shares_in(each)
+    elif key in SHARES and value is not None:
+        yield key, value
+
+
 def assert_sound(result, *, drawn=False):
     """No NaN in the figures or the words. Numerical warnings are errors in every test."""
     figures = json.loads(result.to_json())
-    for key in ("mean", "lower", "upper", "probability", "risk", "false_support"):
-        assert 0 <= figures.get(key, 0) <= 1, key
+    chances = list(shares_in(figures))
+    assert chances
+    assert [(key, value) for key, value in chances if not 0 <= value <= 1] == []
+    assert None not in (figures.get(key, 0) for key in ("mean", "lower", "upper", "risk"))
     assert not re.search(r"\b(nan|inf)\b|-0%", str(result))
     charts = result.view().charts()
     assert "nan" not in repr(charts)
@@ -65,7 +85,8 @@ def test_segments_and_priors_at_the_edges(prior):
         result = hs.decide(counts, claim, prior=prior, interval=interval)
         assert_sound(result, drawn=claim == "p < 2%")
         assert (
-            result.table.drop("name", "verdict", "observed", "clean_trials")
+            result.table.filter(pl.col("trials") > 0)
+            .drop("name", "verdict", "observed", "clean_trials")
             .fill_nan(None)
             .null_count()
             .sum_horizontal()[0]
@@ -101,7 +122,7 @@ def test_plan_at_the_edges(claim, prior, tau, design):
     try:
         result = hs.plan(claim, prior=prior, tau=tau, at=at, **design)
     except hs.InputError as error:
-        assert "1e12" in str(error)  # noqa: PT017
+        assert ("single trial" if tau < 0.5 and "power" in design else "1e12") in str(error)  # noqa: PT017
     else:
         assert all(0 <= row["support"] <= 1 for row in assert_sound(result)["operating"])
 

@@ -6,58 +6,66 @@ Names load on first use, so that the command line imports only what its one comm
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from howsure.errors import InputError
-from howsure.version import __version__
+from howsure.analyses import QUESTIONS
+from howsure.errors import InputError as InputError
+from howsure.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from howsure import priors
-    from howsure.analyses.compare import compare
-    from howsure.analyses.decide import decide
-    from howsure.analyses.estimate import estimate
-    from howsure.analyses.monitor import monitor
-    from howsure.analyses.plan import plan
-    from howsure.analyses.plan_compare import plan_compare
-    from howsure.analyses.prior import prior
-    from howsure.analyses.score import score
-    from howsure.counts import Counts
-    from howsure.data.counting.count import count
-    from howsure.distributions.mixture import Beta, BetaMixture
+    from howsure import priors as priors
+    from howsure.analyses.compare import compare as compare
+    from howsure.analyses.compare.result import Comparison as Comparison
+    from howsure.analyses.decide import decide as decide
+    from howsure.analyses.decide.result import Decision as Decision
+    from howsure.analyses.estimate import estimate as estimate
+    from howsure.analyses.estimate.result import Estimate as Estimate
+    from howsure.analyses.monitor import monitor as monitor
+    from howsure.analyses.monitor.result import Monitoring as Monitoring
+    from howsure.analyses.plan import plan as plan
+    from howsure.analyses.plan.result import Plan as Plan
+    from howsure.analyses.plan_compare import plan_compare as plan_compare
+    from howsure.analyses.plan_compare.result import PairPlan as PairPlan
+    from howsure.analyses.prior import prior as prior
+    from howsure.analyses.prior.result import PriorSummary as PriorSummary
+    from howsure.analyses.score import score as score
+    from howsure.analyses.score.function import Scored as Scored
+    from howsure.analyses.segments.result import DecidedSegments as DecidedSegments
+    from howsure.analyses.segments.result import Segments as Segments
+    from howsure.counts import Counts as Counts
+    from howsure.data.counting.count import count as count
+    from howsure.distributions.mixture import Beta as Beta
+    from howsure.distributions.mixture import BetaMixture as BetaMixture
+    from howsure.priors.prior import Prior as Prior
+    from howsure.results.result import Result as Result
 
-__all__ = [
-    "Beta",
-    "BetaMixture",
-    "Counts",
-    "InputError",
-    "__version__",
-    "compare",
-    "count",
-    "decide",
-    "estimate",
-    "monitor",
-    "plan",
-    "plan_compare",
-    "prior",
-    "priors",
-    "score",
-]
-
-# Any other name is an analysis, in the module of that name.
-_HOMES = {
+# The module that each name comes from.
+_HOMES = {name: f"analyses.{name}" for name in QUESTIONS} | {
     "Beta": "distributions.mixture",
     "BetaMixture": "distributions.mixture",
+    "Comparison": "analyses.compare.result",
     "Counts": "counts",
+    "DecidedSegments": "analyses.segments.result",
+    "Decision": "analyses.decide.result",
+    "Estimate": "analyses.estimate.result",
+    "Monitoring": "analyses.monitor.result",
+    "PairPlan": "analyses.plan_compare.result",
+    "Plan": "analyses.plan.result",
+    "Prior": "priors.prior",
+    "PriorSummary": "analyses.prior.result",
+    "Result": "results.result",
+    "Scored": "analyses.score.function",
+    "Segments": "analyses.segments.result",
     "count": "data.counting.count",
 }
 
 if not TYPE_CHECKING:
+    __all__ = ["InputError", "__version__", "priors", *_HOMES]
 
     def __getattr__(name: str) -> object:
-        if name not in __all__:
-            raise AttributeError(f"module 'howsure' has no attribute {name!r}")
         if name == "priors":
             return import_module("howsure.priors")
-        home = import_module(f"howsure.{_HOMES.get(name, f'analyses.{name}')}")
-        globals()[name] = getattr(home, name)
+        if name not in _HOMES:
+            raise AttributeError(f"module 'howsure' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"howsure.{_HOMES[name]}"), name)
         return globals()[name]
 
     def __dir__() -> list[str]:

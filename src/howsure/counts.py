@@ -45,6 +45,9 @@ class Counts:
 
     Segments are named by `names`, or by `groups` (a column of values per grouping), or else by
     their number from 1.
+
+    >>> hs.Counts([7, 2], [400, 90], names=["web", "shop"])
+    <Counts: 9/490 in 2 segments>
     """
 
     def __init__(
@@ -177,6 +180,8 @@ def _pair(value: object) -> tuple[int, int]:
 
 def distinct_pairs(events: Ints, trials: Ints) -> tuple[Floats, Floats, Ints]:
     """The different pairs of counts, and where among them each pair is. Small counts repeat."""
+    if len(events) == 1:
+        return events.astype(np.float64), trials.astype(np.float64), np.zeros(1, np.int64)
     width = int(events.max()) + 1
     keys = width * (int(trials.max()) + 1)
     if keys <= 4 * len(events):
@@ -184,7 +189,7 @@ def distinct_pairs(events: Ints, trials: Ints) -> tuple[Floats, Floats, Ints]:
         seen = np.zeros(keys, dtype=bool)
         seen[key] = True
         distinct, index = np.flatnonzero(seen), (np.cumsum(seen) - 1)[key]
-    elif keys < 2**63 and len(events) > 1:
+    elif keys < 2**63:
         distinct, index = np.unique(trials * width + events, return_inverse=True)
     else:
         return events.astype(np.float64), trials.astype(np.float64), np.arange(len(events))

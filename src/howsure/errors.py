@@ -1,6 +1,7 @@
 """The one error that bad input raises, and helpers for wording it."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 
 _MAX_QUOTE_LENGTH = 80
 
@@ -10,8 +11,19 @@ class InputError(ValueError):
 
     def __init__(self, message: str, *, option: str | None = None) -> None:
         super().__init__(message)
+        self.message = message
+        """With options as the command line spells them. `str` gives them as keywords."""
         self.option = option
         """The keyword at fault, where known, so that a form can put the message beside it."""
+
+    def __str__(self) -> str:
+        return respelled(self.message, "`{}`".format)
+
+
+def respelled(text: str, spell: Callable[[str], str]) -> str:
+    """`text` with each `--option` as `spell` gives it, from its keyword."""
+    option = r"(?<![^\s(])--([a-z][a-z0-9]*(?:-[a-z0-9]+)*)"
+    return re.sub(option, lambda found: spell(found[1].replace("-", "_")), text)
 
 
 def quoted(value: object) -> str:

@@ -6,9 +6,11 @@ Messages and views always write an option as `--name`. Each surface respells tha
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from howsure.files import shown_name
+from howsure.lazy import lazy
 from howsure.parsing import (
     blame,
     flag,
@@ -19,26 +21,27 @@ from howsure.parsing import (
     parse_whole,
 )
 
-_T = TypeVar("_T")
+_T_co = TypeVar("_T_co", covariant=True)
 
 # The headings that options stand under, in order.
-QUESTION, READING, SAMPLING, MORE = GROUPS = (
+QUESTION, READING, SAMPLING, MORE, OUTPUT = GROUPS = (
     "The question",
     "Reading a file",
     "How the trials were collected",
     "More options",
+    "Output",
 )
 MAX_TYPED_VALUES = 2000
 
 
 @dataclass(frozen=True)
 class InMemory:
-    """Stands for a value that cannot be typed, such as a frame."""
+    """Stands for a value that only Python takes, such as a frame."""
 
-    name: str = "..."
+    python: str = "..."
 
     def __repr__(self) -> str:
-        return self.name
+        return self.python
 
 
 Typed: TypeAlias = "str | float | InMemory | list[Typed]"
@@ -52,6 +55,10 @@ def as_typed(value: Any) -> Typed:
         return shown_name(value)
     if hasattr(value, "ndim") and hasattr(value, "tolist") and value.size <= MAX_TYPED_VALUES:
         value = value.tolist()
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, Decimal):
+        return str(value)
     if isinstance(value, str | int | float):
         return value
     if isinstance(value, list | tuple | range | set) and len(value) <= MAX_TYPED_VALUES:
@@ -60,12 +67,12 @@ def as_typed(value: Any) -> Typed:
 
 
 @dataclass(frozen=True)
-class Kind(Generic[_T]):
+class Kind(Generic[_T_co]):
     """A kind of value: how it is parsed, and how it is printed so that it parses back."""
 
     placeholder: str
     """What stands for the value in help, such as RATE. Empty for a switch."""
-    parse: Callable[[Any, str], _T]
+    parse: Callable[[Any, str], _T_co]
     """From the value as given and the option's name."""
     unit: str = ""
     typed: Callable[[Any], Typed] = as_typed
@@ -74,10 +81,10 @@ class Kind(Generic[_T]):
 
 
 @dataclass(frozen=True, eq=False)
-class Option(Generic[_T]):
+class Option(Generic[_T_co]):
     name: str
     """The Python keyword. The command line has hyphens for its underscores."""
-    kind: Kind[_T]
+    kind: Kind[_T_co]
     label: str
     """What the app calls it."""
     help: str
@@ -85,6 +92,12 @@ class Option(Generic[_T]):
     default: str = ""
     """As it would be typed. Empty where leaving it out means something else than a value."""
     repeatable: bool = False
+    is_bare: bool = False
+    """Whether the command line takes it without its name."""
+    rereads: bool = False
+    """Whether counts that came from a file are the same as that file with the same options."""
+    stands_for: str = ""
+    """The option of `count` that this is, where the analysis needs that name for another."""
 
     @property
     def flag(self) -> str:
@@ -94,14 +107,30 @@ class Option(Generic[_T]):
     def is_switch(self) -> bool:
         return not self.kind.placeholder
 
-    def read(self, value: object) -> _T:
-        """The parsed value, or the default in place of None."""
-        with blame(self.name):
-            given = self.default if value is None and self.default else value
-            return self.kind.parse(given, self.name)
+    @property
+    def explanation(self) -> str:
+        default = f" Default: {self.default}." if self.default else ""
+        return self.help + default + " Repeatable." * (self.repeatable and not self.is_bare)
 
-    def read_if_given(self, value: object) -> _T | None:
+    def typed(self, value: object) -> Typed:
+        typed = self.kind.typed(value)
+        if isinstance(typed, list) and not self.repeatable:
+            return InMemory(repr(typed))
+        return InMemory(self.name) if typed == InMemory() else typed
+
+    def read(self, value: object) -> _T_co:
+        """The parsed value, or the default in place of None."""
+        if value is None and self.default:
+            return self._parsed_default
+        with blame(self.name):
+            return self.kind.parse(value, self.name)
+
+    def read_if_given(self, value: object) -> _T_co | None:
         return None if value is None else self.read(value)
+
+    @lazy
+    def _parsed_default(self) -> _T_co:
+        return self.read(self.default)
 
 
 def choice(**labels: str) -> Kind[str]:
@@ -120,7 +149,7 @@ def whole(unit: str, least: int = 1) -> Kind[int]:
     return Kind("N", lambda value, name: parse_whole(value, name, least=least), unit)
 
 
-SWITCH = Kind("", lambda value, _: bool(value))
+SWITCH = Kind("", lambda value, _: bool(value), typed=bool)
 COLUMN, FILE = text("COLUMN"), text("FILE")
 CHANCE = Kind("CHANCE", parse_probability, "%")
 RATE = Kind("RATE", lambda value, name: parse_probability(value, name, ends=True), "%")

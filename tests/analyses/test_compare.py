@@ -229,5 +229,5 @@ def test_long_and_wide_pairs_agree_and_differ_from_independent_groups():
     )
     lower = hs.compare(wide, outcome=["old", "new"], better="lower").contrasts[0]
     assert (lower.verdict, lower.won, lower.lost) == ("refuted", 1, 9)
-    with pytest.raises(hs.InputError, match="--prior does not apply"):
+    with pytest.raises(hs.InputError, match="`prior` does not apply"):
         hs.compare(wide, outcome=["old", "new"], prior="jeffreys")

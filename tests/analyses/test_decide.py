@@ -111,8 +111,8 @@ def test_sensitivity_scales_only_an_informative_beta():
         "beta(30, 970)",
     ]
     assert len(hs.decide("7/400", "p < 2%", prior="jeffreys").sensitivity) == 2
-    assert "does not survive" in words(hs.decide(**FRAUD))
-    assert "survives" in words(hs.decide("0/40000", "p < 2%", prior="beta(3, 97)"))
+    assert "depends on the prior" in words(hs.decide(**FRAUD))
+    assert "the same under all" in words(hs.decide("0/40000", "p < 2%", prior="beta(3, 97)"))
 
 
 def test_the_verdict_changes_at_the_tipping_strength():
@@ -229,4 +229,4 @@ def test_claims_given_90_percent_are_true_90_percent_of_the_time():
 def test_bad_input_names_the_value_or_the_fix(call, says):
     with pytest.raises(hs.InputError) as error:
         call()
-    assert says in str(error.value)
+    assert says in error.value.message

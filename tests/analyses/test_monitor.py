@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from running import figures, howsure, words
 
 import howsure as hs
-from howsure.analyses.inputs import read_rule
-from howsure.decision.rule import SUPPORTED
+from howsure.decision.claim import parse_claim
+from howsure.decision.rule import Rule
 from howsure.decision.sequential import EProcess, strongest_drift
+from howsure.decision.verdict import SUPPORTED
 
 
 def ever_supported(fires, looks, rate):
@@ -34,7 +35,7 @@ def ever_supported(fires, looks, rate):
 )
 def test_false_support_over_2000_looks(claim, prior, safe, plain):
     """The bound is Ville's inequality. The figures hold docs/interim-looks.md to the truth."""
-    rule = read_rule(claim, prior, 0.95)
+    rule = Rule(parse_claim(claim), 0.95, hs.priors.parse(prior))
     watched = ever_supported(
         lambda y, n: EProcess(rule).fires(SUPPORTED, y, n), 2000, rule.claim.threshold
     )
@@ -64,13 +65,15 @@ def test_it_stops_at_the_first_look_where_both_conditions_hold(seed, rate, claim
         if {"supported": look.log_bf_claim, "refuted": look.log_bf_against}.get(row.verdict, 0)
         >= math.log(20)
     ]
-    assert (result.verdict, result.stopped_at) == next(iter(fired), ("undecided", None))
+    first, stopped_at = next(iter(fired), ("undecided", None))
+    standing = first if first == decided[-1].verdict else "undecided"
+    assert (result.verdict, result.stopped_at) == (standing, stopped_at)
 
 
 def test_a_later_reversal_is_in_the_headline_and_fails_the_gate():
     result = hs.monitor(["0/400", "600/20000"], "p < 2%")
     assert (result.verdict, result.stopped_at, result.reversed_at, result.gate) == (
-        "supported",
+        "undecided",
         400,
         20400,
         3,

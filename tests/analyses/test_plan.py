@@ -61,9 +61,10 @@ def test_the_90_90_demonstration():
     assert "Run 21 trials" in words(plain)
     strict = hs.plan("p > 90%", allow=0, tau=0.9, max_false_support="10%")
     assert (strict.trials, strict.false_support) == (22, pytest.approx(0.9**22))
-    (command,) = (block.words for block in strict.view().answer if hasattr(block, "words"))
-    assert howsure([*command[1:], "--gate"]).status == 0
-    assert howsure(shlex.join([*command[1:], "--gate"]).replace("22/22", "21/21")).status == 3
+    (command,) = (block.call.words() for block in strict.view().answer if hasattr(block, "call"))
+    gate = shlex.join([*command[1:], "--gate"])
+    assert howsure(gate.replace("EVENTS/22", "22/22")).status == 0
+    assert howsure(gate.replace("EVENTS/22", "21/21")).status == 3
 
 
 @pytest.mark.parametrize(
@@ -91,7 +92,7 @@ def test_power_against_a_scan_of_every_size(claim, options):
     result = hs.plan(claim, power=0.8, **options)
     seen, done = result.so_far.values()
     sizes = np.arange(max(done, 1), 1500)
-    rule = result._design.rule
+    rule = result.design.rule
     against = rule.most_against(sizes)
     more = sizes - done
     future = (
@@ -231,9 +232,9 @@ def test_two_groups_against_compare_at_every_outcome(prior, control_prior, margi
     ],
 )
 def test_the_interpolated_boundary_is_the_exact_one(baseline, trials, options, monkeypatch):
-    quick = hs.plan_compare(baseline, trials=trials, **options)._design.boundary[1]
+    quick = hs.plan_compare(baseline, trials=trials, **options).design.boundary[1]
     monkeypatch.setattr(PairDesign, "_interpolated", lambda self, counts: None)
-    assert (quick == hs.plan_compare(baseline, trials=trials, **options)._design.boundary[1]).all()
+    assert (quick == hs.plan_compare(baseline, trials=trials, **options).design.boundary[1]).all()
 
 
 @pytest.mark.parametrize(("baseline", "at"), [(0.5, 0.75), (0.1, 0.3)])

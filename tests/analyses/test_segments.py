@@ -17,7 +17,7 @@ OPERATIONS = [47, 148, 119, 810, 211, 196, 148, 215, 207, 97, 256, 360]
 @pytest.mark.parametrize("interval", ["central", "hdi"])
 def test_a_segment_gets_what_it_would_get_alone(prior, interval):
     rng = np.random.default_rng(1)
-    trials = (10 ** rng.uniform(0, 7, 20_000)).astype(int) - 1
+    trials = (10 ** rng.uniform(0, 7, 20_000)).astype(int)
     events = rng.binomial(trials, rng.beta(2, 80, len(trials)))
     many = hs.Counts(
         events[: 20_000 if interval == "central" else 300],
@@ -138,7 +138,9 @@ def test_pooled_highest_density_intervals_are_no_longer_than_central_ones(prior)
     shortest, central = (
         hs.estimate(counts, prior=prior, interval=kind).table for kind in ("hdi", "central")
     )
-    assert (shortest["upper"] - shortest["lower"] < central["upper"] - central["lower"]).all()
+    saved = central["upper"] - central["lower"] - (shortest["upper"] - shortest["lower"])
+    assert (saved > -1e-9).all()
+    assert saved.max() > 1e-4
 
 
 def test_the_summary_of_many_counts_loses_nothing():
@@ -174,7 +176,7 @@ def test_pooling_shrinks_a_small_segment_but_never_clears_an_outlier():
     bad, small = result.segments[:2]
     assert (bad.outlier, bad.verdict, bad.mean) == (True, "refuted", pytest.approx(9 / 22))
     assert (small.outlier, small.verdict) == (False, "supported")
-    assert words(result).index("Outliers") < words(result).index("Supported,")
+    assert words(result).index("1 (outlier)") < words(result).index("Supported,")
     supported = result.table.filter(verdict="supported")["probability"]
     assert result.expected_wrong == pytest.approx((1 - supported).sum() + bad.probability)
 
@@ -187,12 +189,30 @@ def test_a_pooled_verdict_that_the_segments_own_data_reverse_is_withheld():
     assert row.probability > 0.99
 
 
-@pytest.mark.parametrize(
-    ("events", "trials"), [(0, 100), (5, 100), (100, 100), (0, 0), (10**11, 10**12)]
-)
+@pytest.mark.parametrize(("events", "trials"), [(0, 100), (5, 100), (100, 100), (10**11, 10**12)])
 @pytest.mark.parametrize("size", [1, 3, 2000])
 def test_identical_segments_pool(events, trials, size):
     rows = hs.estimate(hs.Counts([events] * size, [trials] * size), prior="pooled").segments
     assert len({row[2:] for row in rows}) == 1
     assert 0 <= rows[0].lower < rows[0].upper <= 1
-    assert rows[0].mean == pytest.approx(events / trials if trials else 0.5, abs=0.01)
+    assert rows[0].mean == pytest.approx(events / trials, abs=0.01)
+
+
+@pytest.mark.parametrize("prior", [None, "beta(1, 999)", "pooled"])
+def test_an_empty_segment_has_no_estimate_and_no_verdict(prior):
+    result = hs.decide([(0, 0), (1, 900), (0, 800)], "p < 2%", prior=prior)
+    empty = result.segments[0]
+    assert (empty.mean, empty.upper, empty.probability, empty.verdict) == (*[None] * 3, "undecided")
+    assert not result.passed
+
+
+def test_segments_are_listed_worst_first_with_whole_names_but_periods_in_order():
+    def listed(names, claim):
+        text = str(hs.decide(hs.Counts([1, 30, 9], 300, names=names), claim))
+        rows = text[text.index("Segment ") :]
+        return sorted(names, key=lambda name: re.search(f"^{name}\\s", rows, re.M).start())
+
+    long = "a shop whose name is much longer than the room in the table"
+    assert listed(["x", long, "z"], "p < 2%") == [long, "z", "x"]
+    assert listed(["x", long, "z"], "p > 2%") == ["x", "z", long]
+    assert listed(["10", "2", "1"], "p < 2%") == ["1", "2", "10"]

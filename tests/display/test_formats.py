@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from howsure.display.formats import chance, from_log, printable, rate, shell_word, span
+from howsure.call import shell_word
+from howsure.display.formats import chance, from_log, number, printable, rate, span
 
 
 @pytest.mark.parametrize(
@@ -18,10 +19,12 @@ from howsure.display.formats import chance, from_log, printable, rate, shell_wor
         (chance(4.9e-32), "under 0.0001%"),
         (chance(1 - 1e-8, 1 - 1e-9), "99.999999%"),
         (rate(0.0175), "1.75%"),
-        (rate(2.05e-9), "2.05e-09"),
+        (rate(2.05e-9), "2.05 per billion"),
         (span(0.49999902, 0.50000098), "49.99990% to 50.00010%"),
         (from_log(-0.848), "0.428"),
-        (from_log(3675.75), "2.3e+1596"),
+        (from_log(3675.75), "over a million"),
+        (from_log(-9.8), "1/18,000"),
+        (number(5.48e-5), "0.0000548"),
     ],
 )
 def test_examples(shown, want):

@@ -41,7 +41,7 @@ texts = st.recursive(
 def test_every_prior_and_posterior_prints_as_text_that_parses_back(text):
     prior = priors.parse(text)
     again = priors.parse(str(prior))
-    assert (again, again.unraised, again.spec) == (prior, prior.unraised, prior.spec)
+    assert (again, again.unpadded, again.spec) == (prior, prior.unpadded, prior.spec)
     assert priors.parse(prior.update(7, 400).spec) == prior.update(7, 400)
 
 

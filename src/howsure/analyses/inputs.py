@@ -1,4 +1,4 @@
-"""The inputs that several analyses share, checked on their way in."""
+"""From what was given as data to counts, and back to what could be typed."""
 
 import numbers
 import os
@@ -7,23 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from howsure.counts import Counts, Origin, looks_like_counts, parse_counts, parse_many_counts
+from howsure.counts import Counts, looks_like_counts, parse_counts, parse_many_counts
 from howsure.data.options import given_options
-from howsure.decision.claim import parse_claim
-from howsure.decision.rule import Rule, parse_tau
-from howsure.distributions.mixture import BetaMixture
 from howsure.errors import InputError, quoted
-from howsure.numerics.arrays import Floats
-from howsure.parsing import blame, each_of, flag, parse_probability
-from howsure.priors.text import parse_prior
-
-MAX_RATES = 1001
+from howsure.options import MAX_TYPED_VALUES, InMemory, Typed, as_typed
+from howsure.parsing import blame, flag
 
 Data = Any
 """`Counts`, "7/400", (7, 400), or anything that `howsure.count` reads."""
-
-Prior = object
-"""Prior text such as "beta(3, 97)", or a distribution. None is the default prior."""
 
 
 def is_typed_counts(data: Data) -> bool:
@@ -74,23 +65,25 @@ def refuse_reading_options(data: Data, reading: Mapping[str, Any]) -> None:
         )
 
 
-def origins_of(counts: Counts) -> tuple[Origin, ...]:
-    return (counts.origin,) if counts.origin else ()
+def provenance(counts: Counts) -> dict[str, Any]:
+    """The fields of a result that say where its counts came from."""
+    return {"origins": (counts.origin,) if counts.origin else (), "reading_notes": counts.notes}
 
 
-def read_prior(prior: Prior, option: str = "prior") -> BetaMixture:
-    with blame(option):
-        return parse_prior(prior)
+def typed_counts(data: Data) -> Typed:
+    """Data as they would be typed. Only Python takes a list of outcomes or of segments."""
+    if isinstance(data, Counts) and not data.segmented:
+        return f"{data.events}/{data.trials}"
+    if is_typed_list(data):
+        return typed_pairs(parse_many_counts(data))
+    if is_typed_counts(data) and not isinstance(data, str):
+        return typed_counts(parse_counts(data))
+    if isinstance(data, list | tuple) and len(data) <= MAX_TYPED_VALUES:
+        return InMemory(repr(data))
+    return as_typed(data) if isinstance(data, str | os.PathLike) else InMemory()
 
 
-def read_rates(at: object) -> Floats:
-    """The true rates that a plan is examined at."""
-    if len(given := each_of(at)) > MAX_RATES:
-        raise InputError(
-            f"--at has {len(given):,} rates. Give {MAX_RATES:,} or fewer.", option="at"
-        )
-    return np.array([parse_probability(each, "at", ends=True) for each in given])
-
-
-def read_rule(claim: object, prior: Prior, tau: object, *costs: object) -> Rule:
-    return Rule(parse_claim(claim), parse_tau(tau, *costs), read_prior(prior))
+def typed_pairs(counts: Counts) -> Typed:
+    if len(counts) > MAX_TYPED_VALUES:
+        return InMemory()
+    return [f"{y}/{n}" for y, n in zip(counts.event_counts, counts.trial_counts, strict=True)]

@@ -3,24 +3,23 @@
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
+import howsure
+from howsure.analyses import QUESTIONS
 from howsure.errors import InputError
 from howsure.version import __version__
 
+if TYPE_CHECKING:
+    from howsure.cli.command import Command
+
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
-COMMANDS = {
-    "estimate": "What is the rate?",
-    "decide": "Does the claim hold, and what do I risk by acting now?",
-    "compare": "Which rate is higher, and by how much?",
-    "plan": "How many trials do I need, and how does that test behave?",
-    "plan-compare": "The same for two groups.",
-    "monitor": "Can I stop yet, however often I look?",
-    "score": "How often are my case-by-case decisions wrong?",
-    "prior": "What does this prior say?",
-    "app": "All of the above in a browser.",
+COMMANDS = {name.replace("_", "-"): question for name, question in QUESTIONS.items()} | {
+    "app": "All of the above in a browser."
 }
 
 
@@ -32,6 +31,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # An exit, unlike these signals' default, removes temporary copies of the input.
+    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
+        if signal.getsignal(number := getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
     try:
         status = run(sys.argv[1:])
         if sys.stdout:
@@ -61,22 +64,33 @@ def run(arguments: Sequence[str]) -> int:
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
-    for position, (name, question) in enumerate(COMMANDS.items()):
-        function = name.replace("-", "_")
-        # Once a command is named, its own docstring gives the fuller help.
-        summary = {} if name in arguments[:1] else {"help": question}
-        app.command(
-            f"howsure.cli.commands.{function}:{function}", name, sort_key=position, **summary
-        )
+    name = arguments[0] if arguments and arguments[0] in COMMANDS else ""
     try:
+        # Only the command that was named is imported. The rest are there for the help.
+        if name:
+            command = _command(name)
+            app.command(command.function(), name, help=command.help)
+            arguments = [name, *command.unambiguous(arguments[1:])]
+        else:
+            for position, (each, question) in enumerate(COMMANDS.items()):
+                app.command(App(name=each, help=question, sort_key=position))
         return int(app(arguments, exit_on_error=False, print_error=False, verbose=False) or 0)
     except CycloptsError as error:
-        command = f"{arguments[0]} " if arguments[0] in COMMANDS else ""
-        return _complain(f"{error} See: howsure {command}--help")
+        return _complain(f"{error} See: howsure {name}{' ' * bool(name)}--help")
     except InputError as error:
-        return _complain(str(error))
+        return _complain(error.message)
     except MemoryError:
         return _complain("There is not enough memory for this input. Take a part with --where.")
+
+
+def _command(name: str) -> "Command":
+    if name == "app":
+        from howsure.cli.serve import SERVE
+
+        return SERVE
+    from howsure.cli.ask import command_for
+
+    return command_for(getattr(howsure, name.replace("-", "_")))
 
 
 def _complain(message: str) -> int:

@@ -1,4 +1,4 @@
-"""A claim about a rate: below a value, above one, or between two."""
+"""A claim: that a rate is below a value, above one or between two, or better than another."""
 
 import re
 from dataclasses import dataclass
@@ -6,11 +6,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from howsure.distributions.base import Distribution
 from howsure.distributions.betas import Betas
 from howsure.errors import InputError, quoted
 from howsure.numerics.arrays import Floats
-from howsure.numerics.beta import Point, lower_tail, mass_between
-from howsure.parsing import blame, parse_probability, percent_text
+from howsure.numerics.beta import Point
+from howsure.parsing import parse_probability, percent_text
 
 _EXAMPLES = 'Write it like "p < 2%", "p > 0.9" or "45% < p < 55%".'
 _MAX_CLAIM_LENGTH = 1000
@@ -42,6 +43,11 @@ class Claim:
         return [end for end in (self.low, self.high) if 0 < end < 1]
 
     @property
+    def sides(self) -> tuple["Claim", ...]:
+        """For a range, the two one-sided claims that make it up."""
+        return (Claim(low=self.low), Claim(high=self.high)) if self.is_range else ()
+
+    @property
     def opposite(self) -> "Claim":
         return Claim(low=self.high) if self.is_below else Claim(high=self.low)
 
@@ -62,24 +68,36 @@ class Claim:
         at = Point.at(self.threshold)
         return (betas, at) if self.is_below else (betas.mirrored, at.mirrored)
 
-    def probability(self, betas: Betas) -> Floats:
-        return np.minimum(betas.average(self.per_component(betas)), 1)
-
-    def per_component(self, betas: Betas) -> Floats:
+    def probability(self, distribution: Distribution) -> Floats:
         if self.is_range:
-            return mass_between(betas.a, betas.b, self.low, self.high)
-        betas, at = self.facing(betas)
-        return lower_tail(betas.a, betas.b, at)
+            return distribution.between(self.low, self.high)
+        return distribution.below(self.high) if self.is_below else distribution.above(self.low)
 
-    def complement(self, betas: Betas) -> Floats:
+    def complement(self, distribution: Distribution) -> Floats:
         """1 - probability, computed directly, so that it keeps its digits when small."""
-        if not self.is_range:
-            return self.opposite.probability(betas)
-        outside = Claim(high=self.low).probability(betas) + Claim(low=self.high).probability(betas)
-        return np.minimum(outside, 1)
+        outside = [side.opposite.probability(distribution) for side in self.sides or [self]]
+        return np.minimum(sum(outside), 1)
 
 
-@blame("claim")
+@dataclass(frozen=True)
+class Superiority:
+    """A group's rate beats the control's by more than the margin, which may be negative."""
+
+    margin: float
+    higher_is_better: bool
+    sides: tuple[()] = ()
+
+    @property
+    def boundary(self) -> float:
+        """The group's rate less the control's, at the edge of the claim."""
+        return self.margin if self.higher_is_better else -self.margin
+
+    def probability(self, distribution: Distribution) -> Floats:
+        """From the distribution of the group's rate less the control's."""
+        tail = distribution.above if self.higher_is_better else distribution.below
+        return tail(self.boundary)
+
+
 def parse_claim(value: object) -> Claim:
     if isinstance(value, Claim):
         return value
@@ -106,13 +124,3 @@ def _read(value: str) -> Claim:
         hint = " Did you mean 1%?" if "1" in terms else ""
         raise InputError(f"The claim {quoted(value)} cannot be tested: {cause}.{hint} {_EXAMPLES}")
     return Claim(low + 0.0, high)
-
-
-def one_sided(claim: Claim, command: str) -> Claim:
-    if claim.is_range:
-        raise InputError(
-            f"{command} needs a one-sided claim, not the range '{claim}'. Run it once for "
-            f"'{Claim(low=claim.low)}' and once for '{Claim(high=claim.high)}'.",
-            option="claim",
-        )
-    return claim

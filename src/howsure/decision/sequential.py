@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import xlogy
 
 from howsure.decision.evidence import log_bf_claim
-from howsure.decision.rule import REFUTED, SUPPORTED, Rule
+from howsure.decision.rule import Rule
+from howsure.decision.verdict import REFUTED, SUPPORTED
 from howsure.numerics.arrays import Bools, Floats, Ints, in_chunks
 from howsure.numerics.beta import log_beta
 

@@ -1,9 +1,10 @@
 """What a result has to say, in a form that any renderer can show."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from howsure.call import Call
 from howsure.display.chart import Chart
 
 Tone = Literal["supported", "refuted", "undecided", "warning", "plain"]
@@ -18,25 +19,31 @@ class Headline:
 
 
 @dataclass(frozen=True)
-class Text:
+class _Block:
+    detail: bool = field(default=False, kw_only=True)
+    """Whether a terminal leaves it out without --details. A report has everything."""
+
+
+@dataclass(frozen=True)
+class Text(_Block):
     text: str
 
 
 @dataclass(frozen=True)
-class Command:
-    """A command to copy, as its words."""
+class NextStep(_Block):
+    """Another analysis to run."""
 
-    words: Sequence[str]
+    call: Call
 
 
 @dataclass(frozen=True)
-class Facts:
+class Facts(_Block):
     rows: Sequence[tuple[str, str]]
     """A short label and what there is to say about it."""
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(_Block):
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     caption: str = ""
@@ -47,16 +54,20 @@ class Table:
 
     @classmethod
     def of(
-        cls, columns: Mapping[str, Sequence[str]], caption: str = "", words: Sequence[str] = ()
+        cls,
+        columns: Mapping[str, Sequence[str]],
+        caption: str = "",
+        words: Sequence[str] = (),
+        *,
+        detail: bool = False,
     ) -> "Table":
         """From its columns by heading. The first, and those named in `words`, hold words."""
-        flush_left = [
-            position for position, name in enumerate(columns) if not position or name in words
-        ]
-        return cls(list(columns), list(zip(*columns.values(), strict=True)), caption, flush_left)
+        flush_left = [i for i, name in enumerate(columns) if not i or name in words]
+        rows = list(zip(*columns.values(), strict=True))
+        return cls(list(columns), rows, caption, flush_left, detail=detail)
 
 
-Block = Text | Command | Facts | Table
+Block = Text | NextStep | Facts | Table
 
 
 @dataclass(frozen=True)
@@ -70,6 +81,6 @@ class View:
     answer: Sequence[Block] = ()
     figures: Sequence[Block] = ()
     prior: Sequence[Block] = ()
-    notes: Sequence[str] = ()
     assumptions: Sequence[str] = ()
-    """Left out of the terminal, where the answer has to fit on a screen."""
+    notes: Sequence[Text] = ()
+    """Filled in from the result's notes, as are the warnings in the headline and charts."""

@@ -81,3 +81,5 @@ class Chart:
     layers: Sequence[Layer]
     alt: str
     """What it shows, for someone who cannot see it."""
+    warning: str = ""
+    """What the headline warns of. A chart that travels alone must say it too."""

@@ -1,7 +1,6 @@
 """Numbers and users' text, as people should read them."""
 
 import math
-import re
 import unicodedata
 from decimal import Decimal
 
@@ -37,7 +36,7 @@ def share(probability: float) -> str:
 def setting(probability: float) -> str:
     """A level or threshold that the user chose: 90%, not 90.0%."""
     digits = 4 - math.floor(math.log10(min(max(1 - probability, 1e-11), 0.1)))
-    return f"{100 * probability:.{digits}g}%" if probability >= 1e-6 else f"{probability:.3g}"
+    return f"{significant(100 * probability, digits)}%"
 
 
 def rate(value: float, width: float = 1.0) -> str:
@@ -47,37 +46,44 @@ def rate(value: float, width: float = 1.0) -> str:
         return f"{value + 0.0:.0%}"
     step = max(min(size / 100, (1 - size) / 10, width / 10 or 1), size * 1e-15, 1e-320)
     decimals = -math.floor(math.log10(step) + 1e-9)
-    if size < _SMALLEST_SHOWN:
-        return f"{value:.{decimals + math.floor(math.log10(size))}e}"
-    return f"{100 * value:.{max(decimals - 2, 1)}f}%"
+    if size >= _SMALLEST_SHOWN:
+        return f"{100 * value:.{max(decimals - 2, 1)}f}%"
+    power, name = (9, "billion") if size >= 1e-9 else (12, "trillion")
+    if size < 1e-18:
+        return "almost 0%"
+    return f"{10**power * value:.{max(decimals - power, 0)}f} per {name}"
 
 
 def span(low: float, high: float) -> str:
-    start = f"{100 * low:.3g}%" if 0 < low < _SMALLEST_SHOWN <= high else rate(low, high - low)
-    return f"{start} to {rate(high, high - low)}"
+    if 0 < low < _SMALLEST_SHOWN <= high:
+        start = "almost 0%" if low < high / 1e4 else f"{significant(100 * low, 2)}%"
+        return f"{start} to {rate(high, high - low)}"
+    return f"{rate(low, high - low)} to {rate(high, high - low)}"
 
 
 def points(difference: float, width: float = 1.0) -> str:
     """A difference of rates in percentage points, with its sign."""
-    size = min(max(abs(difference), width), width or 1.0)
-    if size < _SMALLEST_SHOWN / 100:
-        return f"{100 * difference:+.3g}"
-    return f"{100 * difference:+.{max(-math.floor(math.log10(size)), 1)}f}"
+    size = width if width > 0 else abs(difference) or 1.0
+    return f"{100 * difference:+.{min(max(-math.floor(math.log10(size)), 1), 15)}f}"
 
 
 def number(value: float) -> str:
     """Three digits or the whole number, whichever says more."""
-    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e13 else f"{value:.3g}"
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e18 else significant(value, 3)
+
+
+def significant(value: float, digits: int) -> str:
+    """So many digits, with no exponent unless it would take over fifteen zeros."""
+    short = f"{value:.{digits}g}"
+    return f"{Decimal(short):,f}" if 1e-15 <= abs(value) < 1e18 else short
 
 
 def from_log(log_value: float) -> str:
     """A number given by its logarithm, which may be past what a float can hold."""
-    if abs(log_value) < 13:
-        return number(math.exp(log_value))
-    power = math.floor(log_value / math.log(10) + 0.002)
-    if abs(power) > 9999:
-        return f"10^{power:.3g}"
-    return f"{math.exp(log_value - power * math.log(10)):.1f}e{power:+d}"
+    if abs(log_value) > math.log(1e6):
+        return "over a million" if log_value > 0 else "under 1/1,000,000"
+    value = math.exp(log_value)
+    return number(value) if value >= 0.001 else f"1/{significant(1 / value, 3)}"
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:
@@ -104,14 +110,5 @@ def printable(text: str) -> str:
     )
 
 
-def shell_word(word: str) -> str:
-    """`word` quoted for a shell. Double quotes, where they are safe, also work on Windows."""
-    if re.fullmatch(r"[\w%+=:,./@-]+", word, re.ASCII):
-        return word
-    if re.search(r"[\"$`\\!]", word):
-        return "'" + word.replace("'", "'\"'\"'") + "'"
-    return f'"{word}"'
-
-
 def _sign(value: float) -> int:
-    return (value > 1e-14) - (value < -1e-14) if abs(value) > 1e-14 else 0
+    return int(value > 1e-14) - int(value < -1e-14)

@@ -7,10 +7,11 @@ from typing import Any
 
 import jinja2
 
+from howsure.call import shell_word
 from howsure.display.blocks import View
 from howsure.display.chart import Chart
 from howsure.display.drawing import WIDTH, as_image
-from howsure.display.formats import printable, shell_word
+from howsure.display.formats import printable
 
 
 def as_notebook(view: View) -> str:

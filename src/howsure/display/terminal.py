@@ -3,12 +3,12 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from howsure.display.blocks import Block, Command, Facts, Table, Text, Tone, View
-from howsure.display.formats import printable, shell_word, shortened
+from howsure.call import is_windows, shell_word
+from howsure.display.blocks import Block, Facts, NextStep, Table, Text, Tone, View
+from howsure.display.formats import printable
 
 WIDTH = 80
 _GAP = "  "
-_NARROWEST_NAME = 16
 _BOLD, _RESET = "\x1b[1m", "\x1b[0m"
 _COLOURS: dict[Tone, str] = {
     "supported": "\x1b[32m",
@@ -19,12 +19,14 @@ _COLOURS: dict[Tone, str] = {
 }
 
 
-def as_text(view: View, *, styled: bool = False) -> str:
+def as_text(view: View, *, brief: bool = False, details: bool = False, styled: bool = False) -> str:
     headline = wrapped(view.headline.text)
     if styled:
         headline = [f"{_BOLD}{_COLOURS[view.headline.tone]}{line}{_RESET}" for line in headline]
-    parts = (view.answer, view.figures, view.prior, [Text(note) for note in view.notes])
-    paragraphs = [headline, *(list(_part(blocks)) for blocks in parts if blocks)]
+    assumed = [Text(f"Assumed: {' '.join(view.assumptions)}", detail=True)] * bool(view.assumptions)
+    parts = () if brief else (view.answer, view.figures, view.prior, view.notes, assumed)
+    shown = ([block for block in part if details or not block.detail] for part in parts)
+    paragraphs = [headline, *(list(_part(blocks)) for blocks in shown if blocks)]
     return "\n\n".join("\n".join(lines) for lines in paragraphs)
 
 
@@ -44,26 +46,27 @@ def _part(blocks: Sequence[Block]) -> Iterator[str]:
         match block:
             case Text():
                 yield from wrapped(block.text)
-            case Command():
-                yield from _command(block)
+            case NextStep():
+                yield from _command(block.call.words() or [])
             case Facts():
-                width = max(len(label) for label, _ in block.rows) + len(_GAP)
+                width = max((len(label) for label, _ in block.rows), default=0) + len(_GAP)
                 for label, text in block.rows:
                     yield from wrapped(text, printable(label).ljust(width), " " * width)
             case Table():
                 yield from [""] * (position > 0) + wrapped(block.caption) + _table(block)
 
 
-def _command(command: Command) -> list[str]:
+def _command(words: Sequence[str]) -> list[str]:
     """Broken only between options, with a backslash, so that it still pastes into a shell."""
     phrases: list[str] = []
-    for word in (printable(shell_word(word)) for word in command.words):
+    for word in (printable(shell_word(word)) for word in words):
         if phrases and phrases[-1].startswith("--") and " " not in phrases[-1] and word[:2] != "--":
             word = f"{phrases.pop()} {word}"
         phrases.append(word)
     lines = [" "]
     for phrase in phrases:
-        if len(lines[-1]) + len(phrase) + 3 > WIDTH:
+        # Windows' two shells continue a line in different ways, so there it stays on one.
+        if len(lines[-1]) + len(phrase) + 3 > WIDTH and not is_windows():
             lines[-1:] = [lines[-1] + " \\", "   "]
         lines[-1] += " " + phrase
     return lines
@@ -74,20 +77,21 @@ def _table(table: Table) -> list[str]:
         [printable(cell) for cell in row] for row in (table.columns, *table.rows[: table.on_screen])
     ]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    # Names give way before figures do.
-    over = sum(widths) + len(_GAP) * (len(widths) - 1) - WIDTH
-    if over > 0 and 0 in table.text_columns:
-        room = widths[0] - over
-        for row in rows:
-            # If the table cannot fit in any case, there is no use in maiming them.
-            row[0] = shortened(row[0], room if room >= _NARROWEST_NAME else 2 * _NARROWEST_NAME)
-        widths[0] = max(_width(row[0]) for row in rows)
+    # A name that does not fit beside its figures gets a line of its own above them.
+    if (over := sum(widths) + len(_GAP) * (len(widths) - 1) - WIDTH) > 0:
+        room = max(widths[0] - over, _width(rows[0][0]))
+        widths[0] = max(_width(row[0]) for row in rows if _width(row[0]) <= room)
 
     def padded(column: int, cell: str) -> str:
         padding = " " * (widths[column] - _width(cell))
         return cell + padding if column in table.text_columns else padding + cell
 
-    lines = [_GAP.join(padded(*each) for each in enumerate(row)).rstrip() for row in rows]
+    lines = []
+    for row in rows:
+        if _width(row[0]) > widths[0]:
+            lines += textwrap.wrap(row[0], WIDTH)
+            row[0] = ""
+        lines.append(_GAP.join(padded(*each) for each in enumerate(row)).rstrip())
     unseen = len(table.rows) + 1 - len(rows)
     return lines + ["..."] * (unseen > 0)
 

@@ -5,8 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from howsure.errors import InputError
-from howsure.numerics.arrays import Bools, Floats, Numbers
+from howsure.numerics.arrays import Floats, Numbers
 
 
 class Distribution(ABC):
@@ -62,13 +61,6 @@ class Distribution(ABC):
 
     def central_interval(self, level: float) -> tuple[Floats, Floats]:
         return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
-
-    def highest_density(self, level: float) -> tuple[Floats, Floats, Bools]:
-        """The ends, and where a central interval stands in for a region that is in pieces."""
-        raise InputError(
-            "--interval hdi is not available with this model. Use central, upper or lower.",
-            option="interval",
-        )
 
     def curve(self, low: float, high: float) -> tuple[Floats, Floats]:
         """For a batch of one: values from `low` to `high`, and the density there."""

@@ -1,22 +1,38 @@
 """Many Beta mixtures at once: the arrays beneath one rate and a million segments alike."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import betaln, expit, ndtri
 
+from howsure.distributions.base import Distribution
 from howsure.numerics.arrays import Floats, Ints, Numbers, log_sum
-from howsure.numerics.beta import Point, log_kernel, logit_cumulants, lower_tail
+from howsure.numerics.beta import (
+    Point,
+    log_kernel,
+    logit_cumulants,
+    lower_tail,
+    lower_tail_or_end,
+    mass_between,
+)
 from howsure.numerics.predictive import log_beta_binomial, predictive_at_most
 from howsure.numerics.search import solve
 
+_CURVE_POINTS = 300
 
-class Betas(NamedTuple):
-    """Each array has a row per component and a column per mixture."""
 
+class _Arrays(NamedTuple):
     log_weight: Floats
     a: Floats
     b: Floats
+
+
+class Betas(_Arrays, Distribution):
+    """Each array has a row per component and a column per mixture."""
+
+    __slots__ = ()
+
+    kind = "beta_mixture"
 
     @classmethod
     def single(cls, a: Numbers, b: Numbers) -> "Betas":
@@ -37,12 +53,16 @@ class Betas(NamedTuple):
         return cls(*np.concatenate(filled, axis=2))
 
     @property
-    def mirrored(self) -> "Betas":
+    def mirrored(self) -> Self:
         """The distributions of 1 - rate."""
-        return Betas(self.log_weight, self.b, self.a)
+        return type(self)(self.log_weight, self.b, self.a)
 
-    def take(self, index: Any) -> "Betas":
-        return Betas(self.log_weight[:, index], self.a[:, index], self.b[:, index])
+    @property
+    def smallest_shape(self) -> Floats:
+        return np.asarray(np.minimum(self.a, self.b).min(axis=0))
+
+    def take(self, rows: Any) -> Self:
+        return type(self)(self.log_weight[:, rows], self.a[:, rows], self.b[:, rows])
 
     def average(self, per_component: Floats) -> Floats:
         total: Floats = (
@@ -105,6 +125,32 @@ class Betas(NamedTuple):
     def lower_tail(self, at: Point) -> Floats:
         return np.minimum(self.average(lower_tail(self.a, self.b, at)), 1)
 
+    def below(self, value: Numbers, *, inclusive: bool = False) -> Floats:
+        return self.lower_tail(Point.at(value))
+
+    def above(self, value: Numbers, *, inclusive: bool = False) -> Floats:
+        return self.mirrored.lower_tail(Point.at(value).mirrored)
+
+    def between(
+        self, low: float, high: float, inclusive: tuple[bool, bool] = (False, False)
+    ) -> Floats:
+        return np.minimum(self.average(mass_between(self.a, self.b, low, high)), 1)
+
+    def density(self, rates: Floats) -> Floats:
+        """At 0 and 1, its value at the nearest float inside."""
+        inside = rates.clip(np.finfo(float).tiny, 1 - np.finfo(float).epsneg)
+        return np.exp(self.log_density(Point.at(inside)))
+
+    def curve(self, low: float, high: float) -> tuple[Floats, Floats]:
+        """In even steps, with more across any peak that would fall between them."""
+        _, a, b = self
+        narrow = np.sqrt(a * b / (a + b) ** 3) < (high - low) / 50
+        steps = np.linspace(-5, 5, max(200 // max(int(narrow.sum()), 1), 9))
+        peaks = expit(np.log(a / b)[narrow] + np.sqrt(1 / a + 1 / b)[narrow] * steps[:, None])
+        rates = np.union1d(np.linspace(low, high, _CURVE_POINTS), peaks)
+        rates = rates[(rates >= low) & (rates <= high)]
+        return rates, self.density(rates)
+
     def log_density(self, at: Point) -> Floats:
         return log_sum(self.log_weight + log_kernel(self.a, self.b, at)) - at.log_x - at.log_y
 
@@ -149,6 +195,20 @@ class Betas(NamedTuple):
         low = (np.log(p * self.a) + log_b) / self.a
         high = -(np.log((1 - p) * self.b) + log_b) / self.b
         return low.min(axis=0) - 1, high.max(axis=0) + 1
+
+
+class ImproperBetas(Betas):
+    """A zero shape puts a component wholly at that end. With both zero, its chances are NaN."""
+
+    __slots__ = ()
+
+    def lower_tail(self, at: Point) -> Floats:
+        return self.average(lower_tail_or_end(self.a, self.b, at))
+
+    def between(
+        self, low: float, high: float, inclusive: tuple[bool, bool] = (False, False)
+    ) -> Floats:
+        return Distribution.between(self, low, high)
 
 
 def cornish_fisher(

@@ -1,41 +1,62 @@
 """The same items through two systems: a Dirichlet(1, 1, 1, 1) prior on each 2x2 table."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from howsure.distributions.base import Distribution
 from howsure.distributions.contrast import invert
-from howsure.numerics.arrays import Bools, Floats, Ints, Numbers
+from howsure.numerics.arrays import Bools, Floats, Ints, Numbers, floats
 from howsure.numerics.beta import Point, log_kernel, lower_tail, lower_tail_or_end
 from howsure.numerics.window import Problems, Window
 
 
-class Shares(NamedTuple):
-    """Dirichlet shapes for the items where only the first system has an event, only the second,
-    and both or neither. The difference in rates is the first share less the second."""
-
+class _Shapes(NamedTuple):
     first: Floats
     second: Floats
     tied: Floats
 
-    @property
-    def swapped(self) -> "Shares":
-        return Shares(self.second, self.first, self.tied)
+
+class PairedDifference(_Shapes, Distribution):
+    """The first system's rate less the second's.
+
+    Its Dirichlet shapes are for the items where only the first has an event, only the second, and
+    both or neither. The difference in rates is the first share less the second.
+    """
+
+    __slots__ = ()
+
+    kind = "paired_difference"
+
+    def take(self, rows: Any) -> "PairedDifference":
+        return PairedDifference(*(part[rows] for part in self))
 
     @property
-    def with_prior(self) -> "Shares":
-        return Shares(self.first + 1, self.second + 1, self.tied + 2)
+    def swapped(self) -> "PairedDifference":
+        return PairedDifference(self.second, self.first, self.tied)
+
+    @property
+    def with_prior(self) -> "PairedDifference":
+        return PairedDifference(self.first + 1, self.second + 1, self.tied + 2)
 
     @property
     def mean(self) -> Floats:
         return (self.first - self.second) / (self.first + self.second + self.tied)
 
-    def chance_above(self, gap: Numbers) -> Floats:
-        """P(difference > gap). A zero shape is a share of zero; with all three zero, NaN."""
-        first, second, tied = self
+    @property
+    def variance(self) -> Floats:
+        total = self.first + self.second + self.tied
+        return ((self.first + self.second) / total - self.mean**2) / (total + 1)
+
+    def below(self, value: Numbers, *, inclusive: bool = False) -> Floats:
+        return self.swapped.above(-value)
+
+    def above(self, value: Numbers, *, inclusive: bool = False) -> Floats:
+        """A zero shape is a share of zero. With all three zero, the chance is NaN."""
+        first, second, tied, gap = floats(*self, value)
         proper = np.minimum(np.minimum(first, second), tied) > 0
-        usable = Shares(*np.where(proper, self, 1))
-        chance = _below(usable.swapped, -gap + np.zeros(len(first)))[0]
+        usable = PairedDifference(*np.where(proper, [first, second, tied], 1))
+        chance = _below(usable.swapped, -gap)[0]
 
         def share_above(own: Floats, rest: Floats, size: Numbers) -> Floats:
             return lower_tail_or_end(rest, own, Point.at(np.clip(size, 0, 1)).mirrored)
@@ -50,19 +71,14 @@ class Shares(NamedTuple):
         otherwise = 1 - share_above(second, tied, -gap)
         return np.select([when for when, _ in cases], [then for _, then in cases], otherwise)
 
-    def chance_within(self, size: float) -> Floats:
-        behind = Shares(
-            np.minimum(self.first, self.second), np.maximum(self.first, self.second), self.tied
-        )
-        return behind.chance_above(-size) - behind.chance_above(size)
-
-    def lower_quantile(self, p: float) -> Floats:
+    def quantile(self, p: float) -> Floats:
+        if p > 0.5:
+            return -self.swapped.quantile(1 - p)
         total = self.first + self.second + self.tied
-        variance = ((self.first + self.second) / total - self.mean**2) / (total + 1)
         return invert(
-            lambda gap, index: _below(Shares(*(part[index] for part in self)), gap),
+            lambda gap, index: _below(self.take(index), gap),
             np.full(len(total), p),
-            np.array([self.mean, variance, 0 * total, 0 * total]),
+            np.array([self.mean, self.variance, 0 * total, 0 * total]),
             np.ones(len(total)),
             smallest_shape=float(np.min(self)),
         )
@@ -78,7 +94,7 @@ class Shares(NamedTuple):
 
 
 @np.errstate(divide="ignore")
-def _below(shares: Shares, gap: Floats) -> Floats:
+def _below(shares: PairedDifference, gap: Floats) -> Floats:
     """P(difference < gap), and its two derivatives.
 
     With V = 1 - the larger share and Y = the smaller share / V, which are independent Betas, the
@@ -115,8 +131,8 @@ def _below(shares: Shares, gap: Floats) -> Floats:
     )
 
 
-def tables(patterns: Bools, items: Ints, control: int) -> Shares:
+def tables(patterns: Bools, items: Ints, control: int) -> PairedDifference:
     """The counts of each other system's table against the control's."""
     theirs, others = patterns[:, [control]], np.delete(patterns, control, axis=1)
     cells = others & ~theirs, ~others & theirs, others == theirs
-    return Shares(*(items.astype(np.float64) @ cell for cell in cells))
+    return PairedDifference(*(items.astype(np.float64) @ cell for cell in cells))

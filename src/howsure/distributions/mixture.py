@@ -1,9 +1,8 @@
-"""The one distribution type: a mixture of Betas, of which a Beta is the one-component case."""
+"""The distribution that users hold: a mixture of Betas, or a single one."""
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import compress
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,12 +31,6 @@ class BetaMixture:
     """A belief about a rate. Build one with `Beta` or the functions in `howsure.priors`."""
 
     components: tuple[Component, ...]
-    wording: str | None = field(default=None, kw_only=True)
-    """The text it was built from, where that says more than its components."""
-    unraised: tuple[tuple[float, float], ...] | None = field(default=None, kw_only=True)
-    """The shapes without what was added only to make them usable. A verdict must hold here too."""
-    parts: tuple[str, ...] = field(default=(), kw_only=True)
-    """For each component, the name of the belief that it was mixed in with."""
 
     @classmethod
     def of(cls, betas: Betas) -> "BetaMixture":
@@ -54,8 +47,6 @@ class BetaMixture:
     @property
     def spec(self) -> str:
         """Text that parses back to this distribution."""
-        if self.wording:
-            return self.wording
         texts = [f"beta({exact_text(a)}, {exact_text(b)})" for _, a, b in self.components]
         if len(texts) == 1:
             return texts[0]
@@ -63,13 +54,14 @@ class BetaMixture:
         return f"mix({', '.join(f'{exact_text(part.weight)}*{text}' for part, text in terms)})"
 
     @property
-    def is_default(self) -> bool:
-        """Whether this stands in for a prior that was not given."""
-        return self.unraised == ((0.0, 0.0),)
+    def alpha(self) -> float:
+        """The first shape of a single Beta."""
+        return self._only_component.alpha
 
     @property
-    def is_informative(self) -> bool:
-        return self.components not in (((1.0, 1.0, 1.0),), ((1.0, 0.5, 0.5),))
+    def beta(self) -> float:
+        """The second shape of a single Beta."""
+        return self._only_component.beta
 
     @lazy
     def mean(self) -> float:
@@ -95,22 +87,13 @@ class BetaMixture:
             raise InputError("Update with one pair of counts. For segments, use howsure.estimate.")
         return BetaMixture.of(self.betas.updated(*floats(counts.events, counts.trials)))
 
-    def after(self, events: float, others: float) -> "BetaMixture":
-        """The update by counts that need not be whole, still marked as raised if this is."""
-        updated = self.betas.updated(*floats(events, events + others))
-        posterior = BetaMixture.of(updated)
-        if self.unraised is None:
-            return posterior
-        kept = compress(self.unraised, np.exp(updated.log_weight[:, 0]) > 0)
-        return replace(posterior, unraised=tuple((a + events, b + others) for a, b in kept))
-
     def cdf(self, rate: ArrayLike) -> Numbers:
         """P(p < rate)."""
-        return _each(rate, lambda x: self.betas.lower_tail(Point.at(x)))
+        return _each(rate, self.betas.below)
 
     def sf(self, rate: ArrayLike) -> Numbers:
         """P(p > rate), computed directly, so that it keeps its digits when small."""
-        return _each(rate, lambda x: self.betas.mirrored.lower_tail(Point.at(x).mirrored))
+        return _each(rate, self.betas.above)
 
     def logcdf(self, rate: ArrayLike) -> Numbers:
         return _each(rate, lambda x: _log_tail(self.betas, Point.at(x)))
@@ -120,8 +103,7 @@ class BetaMixture:
 
     def pdf(self, rate: ArrayLike) -> Numbers:
         """The density. At 0 and 1, its value at the nearest float inside."""
-        inside = (np.finfo(float).tiny, 1 - np.finfo(float).epsneg)
-        return _each(rate, lambda x: np.exp(self.betas.log_density(Point.at(x.clip(*inside)))))
+        return _each(rate, self.betas.density)
 
     def quantile(self, probability: ArrayLike) -> Numbers:
         """The rate with this much probability below it."""
@@ -142,24 +124,38 @@ class BetaMixture:
 
     def to_dict(self) -> dict[str, Any]:
         moments = {"mean": self.mean, "sd": self.sd, "strength": self.strength}
-        return {"spec": self.spec, **moments, "components": [c._asdict() for c in self.components]}
+        components = [each._asdict() for each in self.components]
+        return {"kind": Betas.kind, "spec": self.spec, **moments, "components": components}
 
     def __rmul__(self, weight: float) -> tuple[float, "BetaMixture"]:
         """`0.8 * prior`, a term for `howsure.priors.mix`."""
         return weight, self
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, BetaMixture) and self.components == other.components
+        return isinstance(other, BetaMixture) and self._identity() == other._identity()
 
     def __hash__(self) -> int:
-        return hash(self.components)
+        return hash(self._identity())
 
     def __repr__(self) -> str:
         return self.spec
 
+    def _identity(self) -> object:
+        return self.components
+
+    @property
+    def _only_component(self) -> Component:
+        if len(self.components) > 1:
+            raise AttributeError("A mixture has no single alpha and beta. See its `components`.")
+        return self.components[0]
+
 
 class Beta(BetaMixture):
-    """`Beta(3, 97)`, or `Beta(mean="3%", strength=100)`."""
+    """A Beta by its two shapes, or by its mean and its worth in trials.
+
+    >>> hs.Beta(mean="3%", strength=100).update(7, 400)
+    beta(10, 490)
+    """
 
     def __init__(
         self,
@@ -184,14 +180,6 @@ class Beta(BetaMixture):
         check_shapes(shapes)
         super().__init__((Component(1.0, *shapes),))
 
-    @property
-    def alpha(self) -> float:
-        return self.components[0].alpha
-
-    @property
-    def beta(self) -> float:
-        return self.components[0].beta
-
 
 def check_shapes(shapes: Sequence[float], source: str = "") -> None:
     if not all(SMALLEST_SHAPE <= shape <= LARGEST_SHAPE for shape in shapes):
@@ -200,9 +188,6 @@ def check_shapes(shapes: Sequence[float], source: str = "") -> None:
             f"{f'{source} gives {text}, which' if source else text} cannot be used: each shape "
             "must be from 0.001 to 1e12, as in beta(3, 97)."
         )
-
-
-DEFAULT_PRIOR = BetaMixture((Component(1.0, 1.0, 1.0),), wording="default", unraised=((0.0, 0.0),))
 
 
 @np.errstate(invalid="ignore")

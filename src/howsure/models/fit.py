@@ -1,11 +1,18 @@
-"""What every model gives: a posterior, and the other readings that a verdict must survive."""
+"""What every model gives: a posterior, and the other readings that a verdict must survive.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+Results are pickled with their fits, so the functions here are named ones or `partial`s of them.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import Any
+
+from numpy.typing import NDArray
 
 from howsure.distributions.base import Distribution
-from howsure.numerics.arrays import Bools, Floats, Ints
+from howsure.numerics.arrays import CHUNK, Bools, Floats, Ints
+from howsure.priors.prior import Prior
 
 
 class Demand(Enum):
@@ -22,13 +29,16 @@ class Demand(Enum):
 @dataclass(frozen=True)
 class Check:
     code: str
+    """That of the note which a failure gives."""
     reading: str
-    """What follows this check's figure in a sentence, such as "from the data alone"."""
+    """How this check reads the data, to follow "But": such as "from the data alone"."""
     fit: Callable[[Ints], "Fit"]
     """The other fit, for these rows of the batch. It is called only where a verdict is at stake."""
     demand: Demand = Demand.SAME_VERDICT
-    applies: Callable[[Ints, Floats, float], Bools] | None = None
-    """From rows, their probabilities and tau, to where the check is needed. By default, always."""
+    could_fail: Callable[[Ints, Floats, float], Bools] | None = None
+    """A quick bound that spares the other fit: from rows, their probabilities and tau."""
+    applies: Callable[[Ints], Bools] | None = None
+    """Of the rows that fail, those where it counts. By default, all."""
     advice: str = ""
     """A sentence on what to do if the check fails."""
 
@@ -37,7 +47,30 @@ class Check:
 class Fit:
     posterior: Distribution
     checks: Sequence[Check] = ()
-    assumptions: Sequence[str] = ()
-    """Sentences for the report."""
     has_prior: bool = True
     """False where the user gave none, so that only the data may decide."""
+    columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """The model's own figures for each row, for a table of segments."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model with its data: one rate, or segments that are fitted a slice at a time."""
+
+    prior: Prior
+    fit_to: Callable[..., Fit]
+    """Takes a slice of each of `data`."""
+    data: tuple[Floats, ...]
+    """Events, trials and whatever else the model needs, with an element per distinct problem."""
+    index: Ints
+    """Each segment's problem. Small counts repeat, and are worked out once."""
+    assumptions: Sequence[str]
+    cost: int = 1
+    """The work for one problem, in Betas."""
+
+    def fit(self, problems: Any = slice(None)) -> Fit:
+        return self.fit_to(*(column[problems] for column in self.data))
+
+    @property
+    def chunk_size(self) -> int:
+        return max(CHUNK // self.cost, 8)

@@ -1,21 +1,58 @@
 """Each segment's posterior under the hierarchical model."""
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtr
 
+from howsure.counts import Counts, distinct_pairs
 from howsure.distributions.betas import Betas
-from howsure.numerics.arrays import Bools, Floats
+from howsure.models import binomial
+from howsure.models.fit import Check, Demand, Fit, Model
+from howsure.numerics.arrays import Bools, Floats, Ints
 from howsure.numerics.beta import Point, lower_tail
 from howsure.numerics.least_squares import nonnegative_least_squares
-from howsure.priors.hierarchy import Hierarchy, shapes_at
+from howsure.priors.hierarchy import Hierarchy, fit_hierarchy, shapes_at
+from howsure.priors.new_group import new_group_prior
+from howsure.priors.prior import Pooled, Prior
 
+_ALIKE = "The segments are alike enough that one says something about another."
 _OUTLIER_ODDS = 100.0
 # Up to this many components across all segments, every node is used.
 _AFFORDABLE = 30_000
 _TOLERANCE = 3e-4
 _PROBED_Z = 0, 0.5, 1, 1.6, 2.2, 2.8, 3.5, 4.3, 5.2, 6.5
+
+
+def model(counts: Counts, request: Pooled) -> Model:
+    events, trials, index = distinct_pairs(counts.event_counts, counts.trial_counts)
+    hierarchy = fit_hierarchy(counts.event_counts, counts.trial_counts, request.spread)
+    prior = Prior(new_group_prior(hierarchy).components)
+    shared = shared_components(hierarchy.core, events, trials)
+    assumptions = (*binomial.assumptions(), _ALIKE)
+    fit = partial(_fit, prior, shared)
+    return Model(prior, fit, (events, trials), index, assumptions, cost=len(shared.a))
+
+
+def _fit(prior: Prior, shared: Betas, events: Floats, trials: Floats) -> Fit:
+    """An outlier is too unlike the rest to borrow from them, so it is fitted with no prior."""
+    posterior, outlier = shared.shifted(events, trials), is_outlier(prior.betas, events, trials)
+    posterior.a[:, outlier] = 1 + events[outlier]
+    posterior.b[:, outlier] = 1 + (trials - events)[outlier]
+    alone = partial(binomial.fit_without_prior, events, trials)
+    reading = "from the segment's own data alone"
+    surprised = partial(binomial.is_surprised, prior, events, trials)
+    checks = [
+        Check("verdict_withheld", reading, alone, Demand.NOT_THE_OPPOSITE),
+        Check("verdict_withheld", reading, alone, could_fail=partial(_only_where, outlier)),
+        binomial.surprise_check(alone, surprised),
+    ]
+    return Fit(posterior, checks, columns={"outlier": outlier})
+
+
+def _only_where(chosen: Bools, rows: Ints, _probability: Floats, _tau: float) -> Bools:
+    return chosen[rows]
 
 
 def is_outlier(prior: Betas, events: Floats, trials: Floats) -> Bools:

@@ -1,23 +1,39 @@
 """Priors that are stated outright, or taken from one earlier set of counts."""
 
-from dataclasses import replace
+from itertools import compress
+
+import numpy as np
 
 from howsure.counts import parse_counts
 from howsure.distributions.mixture import Beta, BetaMixture, Component, check_shapes
 from howsure.errors import InputError, quoted
+from howsure.numerics.arrays import floats
 from howsure.parsing import Number, exact_text, parse_number
+from howsure.priors.prior import Prior
+from howsure.priors.text import form, parse_prior
 
 
-def uniform() -> BetaMixture:
-    """Beta(1, 1): every rate is equally likely."""
-    return BetaMixture(Beta(1, 1).components, wording="uniform")
+@form("uniform")
+def uniform() -> Prior:
+    """Beta(1, 1): every rate is equally likely. Unlike the default, it may decide alone.
+
+    >>> hs.priors.uniform().mean
+    0.5
+    """
+    return Prior(Beta(1, 1).components, text="uniform")
 
 
-def jeffreys() -> BetaMixture:
-    """Beta(1/2, 1/2)."""
-    return BetaMixture(Beta(0.5, 0.5).components, wording="jeffreys")
+@form("jeffreys")
+def jeffreys() -> Prior:
+    """Beta(1/2, 1/2).
+
+    >>> hs.priors.jeffreys().strength
+    1.0
+    """
+    return Prior(Beta(0.5, 0.5).components, text="jeffreys")
 
 
+@form("beta(3, 97) or beta(mean=3%, strength=100)")
 def beta(
     alpha: Number | None = None,
     beta: Number | None = None,
@@ -25,14 +41,21 @@ def beta(
     mean: Number | None = None,
     strength: Number | None = None,
 ) -> Beta:
-    """A Beta by its two shapes, or by its mean and its worth in trials."""
+    """A Beta by its two shapes, or by its mean and its worth in trials.
+
+    >>> hs.priors.beta(mean="3%", strength=100)
+    beta(3, 97)
+    """
     return Beta(alpha, beta, mean=mean, strength=strength)
 
 
-def history(counts: object, *, weight: Number = 1, base: object = None) -> BetaMixture:
-    """Earlier counts, scaled by `weight`: as shapes, or added to `base` (the power prior)."""
-    from howsure.priors.text import parse_prior
+@form("history(5/6) or history(5/6, weight=0.5, base=uniform)")
+def history(counts: object, *, weight: Number = 1, base: object = None) -> Prior:
+    """Earlier counts, scaled by `weight`: as shapes, or added to `base` (the power prior).
 
+    >>> hs.priors.history("40/400", weight=0.5).strength
+    200.0
+    """
     earlier = parse_counts(counts)
     events, trials = int(earlier.events), int(earlier.trials)
     scale = parse_number(weight, "history's weight", percent=True)
@@ -42,14 +65,15 @@ def history(counts: object, *, weight: Number = 1, base: object = None) -> BetaM
             "count for more than a new one. For half as much, write weight=0.5."
         )
     words = f"history({events}/{trials}" + (f", weight={exact_text(scale)}" if scale != 1 else "")
-    shapes = events * scale, (trials - events) * scale
+    a, b = events * scale, (trials - events) * scale
     if base is None:
-        raised = Component(1.0, max(shapes[0], 1.0), max(shapes[1], 1.0))
-        unraised = (shapes,) if min(shapes) < 1 else None
-        return BetaMixture((raised,), wording=f"{words})", unraised=unraised)
+        padded = Component(1.0, max(a, 1.0), max(b, 1.0))
+        return Prior((padded,), text=f"{words})", unpadded=((a, b),) if min(a, b) < 1 else None)
     start = parse_prior(base)
     words += f", base={start.spec})"
-    prior = start.after(shapes[0], shapes[1])
-    for _, *each in prior.components:
-        check_shapes(each, quoted(words))
-    return replace(prior, wording=words)
+    updated = start.betas.updated(*floats(a, a + b))
+    components = BetaMixture.of(updated).components
+    for _, *shapes in components:
+        check_shapes(shapes, quoted(words))
+    kept = compress(start.unpadded or (), np.exp(updated.log_weight[:, 0]) > 0)
+    return Prior(components, text=words, unpadded=tuple((c + a, d + b) for c, d in kept) or None)

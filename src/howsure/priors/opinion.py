@@ -5,20 +5,27 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import ndtri
 
-from howsure.distributions.mixture import LARGEST_SHAPE, SMALLEST_SHAPE, BetaMixture, Component
+from howsure.distributions.mixture import LARGEST_SHAPE, SMALLEST_SHAPE, Component
 from howsure.errors import InputError
 from howsure.numerics.arrays import Floats, Ints
 from howsure.numerics.beta import Point, lower_tail
 from howsure.numerics.search import solve
 from howsure.parsing import Number, parse_probability, percent_text
+from howsure.priors.prior import Prior
+from howsure.priors.text import form
 
 # Logs of shapes. The searches go past the limits, so that a refusal can say which is in the way.
 _SEARCHED = -9.0, 30.0
 _SEARCHED_PARTNERS = -40.0, 100.0
 
 
-def between(low: Number, high: Number, prob: Number = 0.9) -> BetaMixture:
-    """The Beta with `prob` between `low` and `high`, and equal tails outside."""
+@form("between(1%, 6%, prob=90%)")
+def between(low: Number, high: Number, prob: Number = 0.9) -> Prior:
+    """The Beta with `prob` between `low` and `high`, and equal tails outside.
+
+    >>> round(hs.priors.between("1%", "6%", prob="90%").cdf(0.06), 6)
+    0.95
+    """
     start = parse_probability(low, "between's lower end")
     end = parse_probability(high, "between's upper end")
     inside = parse_probability(prob, "between's prob")
@@ -32,6 +39,7 @@ def between(low: Number, high: Number, prob: Number = 0.9) -> BetaMixture:
     return _through(start, (1 - inside) / 2, end, (1 - inside) / 2, words)
 
 
+@form("guess(median=3%, below=6%, prob=95%)")
 def guess(
     *,
     median: Number | None = None,
@@ -39,8 +47,12 @@ def guess(
     below: Number | None = None,
     above: Number | None = None,
     prob: Number = 0.95,
-) -> BetaMixture:
-    """The Beta with this median or mode, and `prob` below or above a bound."""
+) -> Prior:
+    """The Beta with this median or mode, and `prob` below or above a bound.
+
+    >>> round(hs.priors.guess(median="3%", below="6%").median, 6)
+    0.03
+    """
     if (median is None) == (mode is None) or (below is None) == (above is None):
         raise InputError(
             "guess takes median= or mode=, and below= or above=, as in "
@@ -69,7 +81,7 @@ def guess(
     return _through(bound, under, best, 0.5, words)
 
 
-def _through(low: float, under: float, high: float, over: float, words: str) -> BetaMixture:
+def _through(low: float, under: float, high: float, over: float, words: str) -> Prior:
     """The Beta with `under` below `low` and `over` above `high`.
 
     Any first shape has one second shape that meets the near tail, and the far tail then shrinks as
@@ -102,7 +114,7 @@ def _through(low: float, under: float, high: float, over: float, words: str) -> 
     return _checked(shapes, np.abs(misses).max() < 1e-7, words)
 
 
-def _with_mode(mode: float, bound: float, under: float, over: float, words: str) -> BetaMixture:
+def _with_mode(mode: float, bound: float, under: float, over: float, words: str) -> Prior:
     """Sharpen a peak at `mode`, from uniform, until the bound has the stated tails."""
     at = Point.at(bound)
 
@@ -155,7 +167,7 @@ def _zero_of(
     return solve(with_slope, start, low, high, resolution=1e-12)
 
 
-def _checked(shapes: Floats, fits: bool, words: str) -> BetaMixture:
+def _checked(shapes: Floats, fits: bool, words: str) -> Prior:
     if not fits or shapes.min() < SMALLEST_SHAPE or shapes.max() > LARGEST_SHAPE:
         sharp = shapes.max() > LARGEST_SHAPE
         raise InputError(
@@ -164,4 +176,4 @@ def _checked(shapes: Floats, fits: bool, words: str) -> BetaMixture:
             f"{'further apart, or lower' if sharp else 'closer together, or raise'} prob."
         )
     alpha, beta = shapes.tolist()
-    return BetaMixture((Component(1.0, alpha, beta),), wording=words)
+    return Prior((Component(1.0, alpha, beta),), text=words)

@@ -3,38 +3,40 @@
 import inspect
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
-from howsure.distributions.mixture import DEFAULT_PRIOR, Beta, BetaMixture
+from howsure.distributions.mixture import Beta, BetaMixture
 from howsure.errors import InputError, nearest_hint, quoted
 from howsure.parsing import NUMBER
-from howsure.priors.basic import beta, history, jeffreys, uniform
-from howsure.priors.hierarchical import Pooled, pooled, studies
-from howsure.priors.mixing import mix, robust
-from howsure.priors.opinion import between, guess
+from howsure.priors.prior import DEFAULT_PRIOR, Pooled, Prior
 
 MAX_TEXT_LENGTH = 100_000
 MAX_NESTING = 10
 MAX_FITS = 10
 
+_Form = TypeVar("_Form", bound=Callable[..., BetaMixture | Pooled])
 _FORMS: dict[str, tuple[Callable[..., BetaMixture | Pooled], str]] = {
-    "default": (lambda: DEFAULT_PRIOR, "default"),
-    "uniform": (uniform, "uniform"),
-    "jeffreys": (jeffreys, "jeffreys"),
-    "beta": (beta, "beta(3, 97) or beta(mean=3%, strength=100)"),
-    "history": (history, "history(5/6) or history(5/6, weight=0.5, base=uniform)"),
-    "between": (between, "between(1%, 6%, prob=90%)"),
-    "guess": (guess, "guess(median=3%, below=6%, prob=95%)"),
-    "mix": (mix, "mix(0.8*beta(3, 97), 0.2*uniform)"),
-    "robust": (robust, "robust(beta(3, 97), doubt=20%)"),
-    "studies": (studies, "studies(23/107, 12/44, 19/51, spread=1)"),
-    "pooled": (pooled, "pooled or pooled(spread=1)"),
+    "default": (lambda: DEFAULT_PRIOR, "default")
 }
 _TOKEN = re.compile(rf"{NUMBER}(?:\s*%|\s*/\s*{NUMBER})?|[A-Za-z_]\w*|\S", re.ASCII)
 
 
-def parse_prior(value: object) -> BetaMixture:
-    """A prior for one rate, from its text or as an object. None is the default."""
+def form(example: str) -> Callable[[_Form], _Form]:
+    """Let prior text call this function by its name. Messages show the `example`."""
+
+    def register(build: _Form) -> _Form:
+        _FORMS[build.__name__] = build, example
+        return build
+
+    return register
+
+
+def parse_prior(value: object) -> Prior:
+    """A prior for one rate, from its text or as an object. None is the default.
+
+    >>> hs.priors.parse("beta(mean=3%, strength=100)")
+    beta(3, 97)
+    """
     prior = parse_segment_prior(value)
     if isinstance(prior, Pooled):
         raise InputError(
@@ -45,20 +47,22 @@ def parse_prior(value: object) -> BetaMixture:
     return prior
 
 
-def parse_segment_prior(value: object) -> BetaMixture | Pooled:
+def parse_segment_prior(value: object) -> Prior | Pooled:
+    """The same, or the request to pool."""
     if value is None:
         return DEFAULT_PRIOR
-    if isinstance(value, BetaMixture | Pooled):
-        return value
     if isinstance(value, str):
-        return _Parser(value).whole()
-    for form in (uniform, jeffreys, pooled):
-        if value is form:
-            return form()
-    if isinstance(distribution := getattr(value, "distribution", None), BetaMixture):
-        return distribution
-    if isinstance(value, tuple | list) and len(value) == 2:
-        return Beta(*value)
+        value = _Parser(value).whole()
+    elif isinstance(value, tuple | list) and len(value) == 2:
+        value = Beta(*value)
+    elif inspect.isfunction(value) and value.__name__ in _FORMS:
+        value = _Parser(value.__name__).whole()
+    # The result of howsure.prior can stand for its prior.
+    value = getattr(value, "distribution", value)
+    if isinstance(value, Prior | Pooled):
+        return value
+    if isinstance(value, BetaMixture):
+        return Prior(value.components)
     raise InputError(
         f'Cannot use {quoted(value)} as a prior. Give text such as "beta(3, 97)", or '
         "howsure.Beta(3, 97)."
@@ -111,8 +115,11 @@ class _Parser:
                     raise self.expected("',' or ')'", example)
         try:
             inspect.signature(build).bind(*values, **keywords)
-        except TypeError as error:
-            raise self.fault(f"{name}: {error}. Write it like {example}") from None
+        except TypeError:
+            cause = f"{name} does not take these values. Write it like {example}"
+            if re.search(r"\d,\d{3}\b", self.text):
+                cause += ", with no commas inside numbers"
+            raise self.fault(cause) from None
         return build(*values, **keywords)
 
     def argument(self, depth: int, example: str) -> Any:

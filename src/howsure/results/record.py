@@ -4,8 +4,8 @@ import hashlib
 import os
 from collections.abc import Iterator, Sequence
 
+from howsure.call import Call
 from howsure.counts import Origin
-from howsure.results.call import Call
 from howsure.version import __version__
 
 

@@ -1,28 +1,25 @@
 """What every result can do: print, give its JSON, draw its charts, and write its report."""
 
-from __future__ import annotations
-
 import json
 import math
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass, field, fields, is_dataclass
-from functools import cache
+from collections.abc import Collection
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from functools import cache, singledispatch
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar, get_origin
 
 import numpy as np
 
+from howsure.call import Call
 from howsure.counts import Origin
-from howsure.decision.rule import Rule
-from howsure.display.blocks import View
+from howsure.display.blocks import Headline, Text, View
 from howsure.display.terminal import as_text
 from howsure.errors import InputError
 from howsure.files import PathLike, checked_output, replacing
 from howsure.lazy import lazy
+from howsure.notes import Note, Severity
 from howsure.parsing import parse_whole
-from howsure.results.call import Call
 from howsure.results.record import record
 from howsure.version import __version__
 
@@ -43,12 +40,24 @@ class figure(lazy[_T]):  # noqa: N801
     """A field that is worked out when first asked for. It is in the JSON like any other."""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Result(ABC):
-    """Public fields and `figure`s are the JSON's keys. Names with an underscore stay out of it."""
+NotInJson: TypeAlias = Annotated[_T, "not in JSON"]
+"""Marks a field that a view may read, but that is no key of the JSON."""
 
-    _origins: tuple[Origin, ...] = ()
-    _call: Call | None = field(default=None, init=False)
+
+@singledispatch
+def describe(result: Any) -> View:
+    """A result's view. Each analysis registers its own, so that no result imports its view."""
+    raise NotImplementedError(type(result).__name__)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Result:
+    """Its public fields and `figure`s are the keys of its JSON."""
+
+    origins: NotInJson[tuple[Origin, ...]] = ()
+    reading_notes: NotInJson[tuple[Note, ...]] = ()
+    call: NotInJson[Call | None] = field(default=None, init=False)
+    """How this was asked for: `.command()` and `.python()` give it as text."""
 
     @property
     def schema(self) -> int:
@@ -59,22 +68,69 @@ class Result(ABC):
         return __version__
 
     @property
-    def call(self) -> Call | None:
-        """How this was asked for: `.command()` and `.python()` give it as text."""
-        return self._call
-
-    @property
     def inputs(self) -> list[Path]:
         """The files that this was read from."""
-        return [path for origin in self._origins for path in origin.paths]
+        return [path for origin in self.origins for path in origin.paths]
 
-    @abstractmethod
+    @figure
+    def notes(self) -> tuple[Note, ...]:
+        return (*self.reading_notes, *self._own_notes())
+
+    @property
+    def holds_gate(self) -> bool:
+        """Whether a warning keeps even a supported claim from passing."""
+        return any(note.severity is Severity.HOLDS_GATE for note in self.notes)
+
+    @property
+    def gate(self) -> int:
+        """The exit status of --gate: 0 if it passes, 4 if anything is refuted, otherwise 3."""
+        verdicts = set(self._verdicts_to_gate())
+        if "refuted" in verdicts:
+            return FAILED
+        return PASSED if verdicts == {"supported"} and not self.holds_gate else NOT_YET
+
+    @property
+    def passed(self) -> bool:
+        """Whether --gate would exit with 0. `bool(result)` is the same."""
+        return self.gate == PASSED
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def require(self) -> None:
+        """Raise AssertionError, with the answer's text, unless it passed."""
+        __tracebackhide__ = True  # pytest then points at the caller's line.
+        if not self.passed:
+            raise AssertionError(self.to_text())
+
     def view(self) -> View:
         """The one description that text, notebook, report and app all show."""
+        view = describe(self)
+        warning = " ".join(each.text for each in self.notes if each.severity >= Severity.WARNING)
+        remarks = [
+            Text(each.text, detail=each.severity is Severity.DETAIL)
+            for each in self.notes
+            if each.severity < Severity.WARNING
+        ]
+        if not warning:
+            return replace(view, notes=remarks)
+        text, tone = view.headline.text, view.headline.tone
+        return replace(
+            view,
+            headline=Headline(
+                f"{text} {warning}", "warning" if tone in ("supported", "plain") else tone
+            ),
+            charts=lambda: [replace(each, warning=warning) for each in view.charts()],
+            notes=remarks,
+        )
+
+    def to_text(self, *, brief: bool = False, details: bool = False) -> str:
+        """The answer as it prints; with `brief` the headline alone, with `details` everything."""
+        return as_text(self.view(), brief=brief, details=details)
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, unrounded, as plain values that strict JSON can hold."""
-        values = {key: self._json_value(key) for key in _keys(type(self))}
+        values = {key: self._json_value(key) for key in _keys(type(self))}  # type: ignore[arg-type]
         return {"schema": SCHEMA, "version": __version__, **values}
 
     def to_json(self) -> str:
@@ -85,11 +141,11 @@ class Result(ABC):
 
     def plot(
         self,
-        path: PathLike | Axes | None = None,
+        path: "PathLike | Axes | None" = None,
         *,
-        ax: Axes | None = None,
+        ax: "Axes | None" = None,
         chart: int | None = None,
-    ) -> Axes | Any:
+    ) -> "Axes | Any":
         """Draw the charts, and return the first one's axes. With `path`, save them instead.
 
         `chart` picks one by its number from 0. On your own `ax`, the first is drawn by default.
@@ -118,7 +174,7 @@ class Result(ABC):
         """The report: one page that loads nothing."""
         from howsure.display.html import as_report
 
-        return as_report(self.view(), record(self._call, self._origins))
+        return as_report(self.view(), record(self.call, self.origins))
 
     def report(self, path: PathLike) -> Path:
         """Write the report to an .html file."""
@@ -127,12 +183,21 @@ class Result(ABC):
         return target
 
     def __repr__(self) -> str:
-        return as_text(self.view())
+        return self.to_text()
 
     def _repr_html_(self) -> str:
         from howsure.display.html import as_notebook
 
         return as_notebook(self.view())
+
+    def _own_notes(self) -> list[Note]:
+        return []
+
+    def _verdicts_to_gate(self) -> Collection[str]:
+        raise InputError(
+            "This result has no verdict, so it neither passes nor fails. To test a claim, use "
+            "decide, or give --claim where that is an option."
+        )
 
     def _json_value(self, key: str) -> Any:
         return _plain(getattr(self, key))
@@ -143,37 +208,15 @@ class TabularResult(Result):
     """A result with rows."""
 
     @property
-    @abstractmethod
-    def table(self) -> pl.DataFrame:
+    def table(self) -> "pl.DataFrame":
         """Every row, as a Polars frame. `.to_pandas()` converts it."""
+        raise NotImplementedError
 
     def write(self, path: PathLike) -> None:
         """Write the rows to a .csv, .parquet or .xlsx file."""
         from howsure.data.write import write_table
 
         write_table(self.table, path, inputs=self.inputs)
-
-
-class Judged:
-    """For a result that applies one rule: the rule's own keys."""
-
-    _rule: Rule
-
-    @figure
-    def claim(self) -> str:
-        return str(self._rule.claim)
-
-    @figure
-    def tau(self) -> float:
-        return self._rule.tau
-
-
-def gate_status(verdicts: Iterable[str], *, held_back: bool = False) -> int:
-    """The exit status of --gate."""
-    given = set(verdicts)
-    if "refuted" in given:
-        return FAILED
-    return PASSED if given == {"supported"} and not held_back else NOT_YET
 
 
 def _save(target: Path, contents: bytes) -> None:
@@ -183,7 +226,7 @@ def _save(target: Path, contents: bytes) -> None:
 
 @cache
 def _keys(kind: type[Any]) -> list[str]:
-    stored = [each.name for each in fields(kind)]
+    stored = [each.name for each in fields(kind) if get_origin(each.type) is not Annotated]
     members = (item for base in reversed(kind.__mro__) for item in vars(base).items())
     computed = [name for name, member in members if isinstance(member, figure)]
     keys = [key for key in dict.fromkeys(stored + computed) if not key.startswith("_")]

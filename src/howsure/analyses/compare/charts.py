@@ -1,32 +1,23 @@
 """A comparison's charts: the difference, and the groups together."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from howsure.analyses.compare.parts import (
-    MAX_NAME_LENGTH,
     chance_words,
     claim_words,
     interval_words,
     shown_contrasts,
     shown_groups,
 )
-from howsure.decision.rule import VERDICTS
+from howsure.analyses.compare.result import Comparison
+from howsure.decision.verdict import VERDICTS
 from howsure.display.chart import Area, Axis, Chart, Curve, Intervals, Layer, Marker
 from howsure.display.formats import (
     setting,
-    shortened,
     span,
 )
-from howsure.distributions.mixture import BetaMixture
 from howsure.results import wording
 from howsure.results.density_chart import Frame
-
-if TYPE_CHECKING:
-    from howsure.analyses.compare.function import Comparison
 
 _CURVES = 8
 _IN_FOREST = 30
@@ -41,12 +32,12 @@ def comparison_charts(r: Comparison) -> list[Chart]:
 
 def _groups_chart(r: Comparison) -> Chart:
     shown = shown_groups(r, _CURVES)
-    beliefs = [BetaMixture.of(r._model.posteriors.take([r.groups.index(group)])) for group in shown]
+    beliefs = [r.figures.posteriors.take([r.groups.index(group)]) for group in shown]
     frame = Frame(beliefs)
     layers = [
         frame.curve(
             belief,
-            f"{shortened(group.name, MAX_NAME_LENGTH)}{' (control)' * (group.name == r.control)}: "
+            f"{wording.name(group.name)}{' (control)' * (group.name == r.control)}: "
             f"{group.events:,} of {group.trials:,}",
             style,
         )
@@ -64,7 +55,7 @@ def _groups_chart(r: Comparison) -> Chart:
 
 def _line(r: Comparison) -> Marker:
     """The difference, in points, that a group must pass."""
-    at = 100 * (r.margin if r.better == "higher" else -r.margin)
+    at = 100 * r.rule.claim.boundary
     return Marker(at, f"Margin: {at:+g} points" if r.margin else "No difference")
 
 
@@ -76,11 +67,10 @@ def _difference_chart(r: Comparison) -> Chart:
     if low - 2 * width < line.at < high + 2 * width:
         low, high = min(low, line.at - 0.1 * width), max(high, line.at + 0.1 * width)
     low, high = max(low, -99.9999), min(high, 99.9999)
-    edges = np.linspace(low, high, 121)
-    gaps = (edges[1:] + edges[:-1]) / 2
-    density = np.maximum(np.diff(r._model.difference_below(0, edges / 100)), 0)
+    gaps, density = r.figures.judgement.fit.posterior.curve(low / 100, high / 100)
+    gaps = 100 * gaps
     side = np.linspace(min(max(line.at, low), high), high if r.better == "higher" else low, 200)
-    name, top = shortened(c.name, MAX_NAME_LENGTH), max(density.max(), 1e-300)
+    name, top = wording.name(c.name), max(density.max(), 1e-300)
     claim = f"Chance that {name}'s rate is {claim_words(r)}: {chance_words(r, c.probability)}"
     layers: list[Layer] = [
         Curve(gaps, density),
@@ -97,7 +87,7 @@ def _difference_chart(r: Comparison) -> Chart:
     return Chart(
         f"{c.verdict.capitalize()}: is {name}'s rate {claim_words(r)}?",
         Axis(
-            f"{name}'s rate less {shortened(c.control, MAX_NAME_LENGTH)}'s, in percentage points",
+            f"{name}'s rate minus {wording.name(c.control)}'s, in percentage points",
             limits=(low, high),
         ),
         Axis("Plausibility (density)", "bare", (-0.12 * top, 1.1 * top)),
@@ -117,16 +107,14 @@ def _differences_chart(r: Comparison) -> Chart:
             upper[some],
             mean[some],
             f"{verdict.capitalize()}: mean and {setting(r.level)} interval",
-            wording.verdict_style(verdict),
+            wording.as_verdict(verdict),
         )
         for verdict in VERDICTS
         if (some := verdicts == verdict).any()
     ]
     return Chart(
         f"Is the rate {claim_words(r)}?",
-        Axis(
-            f"The group's rate less {shortened(r.control, MAX_NAME_LENGTH)}'s, in percentage points"
-        ),
+        Axis(f"The group's rate minus {wording.name(r.control)}'s, in percentage points"),
         Axis("", names=[each.name for each in shown]),
         [*layers, _line(r)],
         "Each group's difference from the control. The table gives the figures.",

@@ -8,14 +8,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from howsure.counts import Counts
-from howsure.decision.pair_rule import Observed, PairRule
-from howsure.decision.rule import VERDICTS, Judgement
-from howsure.decision.sensitivity import reported_conflicts
+from howsure.decision.pair_rule import PairRule
+from howsure.decision.verdict import VERDICTS, Judgement, judge
 from howsure.distributions.best import best_and_loss, best_and_loss_of_two
 from howsure.distributions.betas import Betas
-from howsure.distributions.contrast import Request, chance_of_gap, quantiles_and_gaps
-from howsure.distributions.dirichlet import Shares, tables
+from howsure.distributions.contrast import Request, quantiles_and_gaps
+from howsure.distributions.difference import RateDifference
+from howsure.distributions.dirichlet import tables
+from howsure.models import two_groups
+from howsure.models.fit import Fit
+from howsure.models.two_groups import Observed
 from howsure.numerics.arrays import Floats, floats
+from howsure.priors.conflict import reported_conflicts
 
 if TYPE_CHECKING:
     from howsure.data.counting.pairs import Paired
@@ -71,21 +75,12 @@ class Contrast(NamedTuple):
         return row
 
 
-class Model(NamedTuple):
+class Figures(NamedTuple):
     groups: tuple[Group, ...]
     contrasts: tuple[Contrast, ...]
     judgement: Judgement
+    """Its fit has each contrast's difference."""
     posteriors: Betas
-    differences: tuple[Betas, Betas] | Shares
-    """The groups' and the control's posteriors, or the paired shares."""
-
-    def difference_below(self, contrast: int, gaps: Floats) -> Floats:
-        """The chance that a contrast's difference is below each of these."""
-        index = np.full(len(gaps), contrast)
-        if isinstance(self.differences, Shares):
-            return 1 - Shares(*(part[index] for part in self.differences)).chance_above(gaps)
-        ours, theirs = self.differences
-        return chance_of_gap(ours.take(index), theirs.take(index), gaps)
 
 
 def independent(
@@ -95,18 +90,19 @@ def independent(
     rule: PairRule,
     level: float,
     within: float | None,
-) -> Model:
+) -> Figures:
     events, trials = floats(counts.event_counts, counts.trial_counts)
     size = len(names) - 1
     others = np.array([each for each in range(len(names)) if each != control])
     same = np.full(size, control)
     observed = (events[same], trials[same]), (events[others], trials[others])
-    theirs, ours = rule.posteriors(*observed)
-    joined = Betas.joined(theirs, ours)
+    fit = rule.fit(*observed)
+    assert isinstance(fit.posterior, RateDifference)
+    joined = Betas.joined(fit.posterior.second, fit.posterior.first)
     every = joined.take([*range(size, size + control), 0, *range(size + control, 2 * size)])
 
     contrasts, judgement, against = _contrasts(
-        [names[i] for i in others], names[control], joined, observed, rule, level, within
+        [names[i] for i in others], names[control], fit, joined, observed, rule, level, within
     )
     facing = every if rule.higher_is_better else every.mirrored
     if facing.a.size == 2 and not rule.margin:
@@ -120,12 +116,13 @@ def independent(
     )
 
     groups = _groups(names, counts, every, level, best.tolist(), loss.tolist(), conflicts)
-    return Model(groups, contrasts, judgement, every, (ours, theirs))
+    return Figures(groups, contrasts, judgement, every)
 
 
 def _contrasts(
     names: Sequence[str],
     control: str,
+    fit: Fit,
     joined: Betas,
     observed: tuple[Observed, Observed],
     rule: PairRule,
@@ -154,7 +151,7 @@ def _contrasts(
         high, low = np.where(mean[ours] > mean[theirs], [ours, theirs], [theirs, ours])
         gaps += [Request(high, low, within), Request(high, low, -within)]
     (lower, minus_upper, *log_ratios), chances = quantiles_and_gaps(joined, quantiles, gaps)
-    judgement = rule.judge(*observed, chances[0])
+    judgement = judge(fit, rule.claim, rule.tau, chances[0])
     with np.errstate(over="ignore"):
         ratios = np.exp(np.transpose(log_ratios) * [1, 1, -1])
     # Two rates against one: the group's counts as its own prior saw them, and as the control did.
@@ -177,14 +174,14 @@ def _contrasts(
     return tuple(contrasts), judgement, chances[1]
 
 
-def paired_model(
+def paired(
     pairs: Paired, control: int, rule: PairRule, level: float, within: float | None
-) -> Model:
+) -> Figures:
     names, counted = pairs.names, tables(pairs.patterns, pairs.items, control)
-    shares, tail = counted.with_prior, (1 - level) / 2
-    probability, verdict = judgement = rule.judge_paired(counted)
-    near = None if within is None else shares.chance_within(within)
-    ends = shares.lower_quantile(tail), -shares.swapped.lower_quantile(tail)
+    judgement = judge(two_groups.fit_paired(counted), rule.claim, rule.tau)
+    shares, probability, verdict = judgement.fit.posterior, judgement.probability, judgement.verdict
+    near = None if within is None else shares.between(-within, within)
+    ends = shares.central_interval(level)
     good = counted if rule.higher_is_better else counted.swapped
     contrasts = tuple(
         Contrast(
@@ -195,7 +192,7 @@ def paired_model(
             Difference(float(shares.mean[i]), float(ends[0][i]), float(ends[1][i])),
             None,
             None,
-            None if near is None else max(float(near[i]), 0.0),
+            None if near is None else float(near[i]),
             *(int(part[i]) for part in good),
         )
         for i, name in enumerate(names[:control] + names[control + 1 :])
@@ -208,16 +205,11 @@ def paired_model(
     if len(names) == 2:
         sides = [good.with_prior] * 2
         sides[control] = good.with_prior.swapped
-        best = [float(side.chance_above(0)[0]) for side in sides]
+        best = [float(side.above(0)[0]) for side in sides]
         loss = [float(side.expected_shortfall()[0]) for side in sides]
 
-    return Model(
-        _groups(names, counts, every, level, best, loss, nothing),
-        contrasts,
-        judgement,
-        every,
-        shares,
-    )
+    groups = _groups(names, counts, every, level, best, loss, nothing)
+    return Figures(groups, contrasts, judgement, every)
 
 
 def _groups(

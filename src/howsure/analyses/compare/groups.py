@@ -1,31 +1,17 @@
-"""The groups of a comparison and its rule, read from what the user gave."""
+"""The groups of a comparison, read from what the user gave."""
 
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from howsure.analyses.inputs import Data, Prior, read_counts, read_prior, refuse_reading_options
-from howsure.counts import Counts, looks_like_counts, parse_many_counts
-from howsure.decision.pair_rule import PairRule
-from howsure.decision.rule import parse_tau
+from howsure.analyses.inputs import Data, read_counts, refuse_reading_options, typed_counts
+from howsure.counts import Counts, looks_like_counts, parse_counts, parse_many_counts
 from howsure.errors import InputError, nearest_hint, quoted
-from howsure.parsing import blame, parse_choice, parse_difference
+from howsure.options import InMemory, Typed
+from howsure.parsing import blame
 
 MAX_GROUPS = 2000
 _EXAMPLE = "as in A=100/1000 B=120/1000"
-
-
-def read_pair_rule(
-    prior: Prior, control_prior: Prior, margin: object, better: object, tau: object, *costs: object
-) -> PairRule:
-    shared = read_prior(prior)
-    return PairRule(
-        shared if control_prior is None else read_prior(control_prior, "control_prior"),
-        shared,
-        parse_difference(margin, "margin"),
-        parse_choice(better, "better", ("higher", "lower")) == "higher",
-        parse_tau(tau, *costs),
-    )
 
 
 def typed_groups(data: Data) -> list[tuple[str, object]] | None:
@@ -45,6 +31,17 @@ def typed_groups(data: Data) -> list[tuple[str, object]] | None:
                 option="data",
             )
     return [(item.rpartition("=")[0].strip(), item.rpartition("=")[2]) for item in data]
+
+
+def as_typed_groups(data: Data) -> Typed:
+    typed = typed_groups(data)
+    if typed is None:
+        return typed_counts(data)
+    pairs = {name: typed_counts(parse_counts(counts)) for name, counts in typed}
+    # The command line trims a name.
+    if any(name != name.strip() for name in pairs):
+        return InMemory(repr(pairs))
+    return [f"{name}={counts}" for name, counts in pairs.items()]
 
 
 def read_groups(data: Data, reading: Mapping[str, Any]) -> tuple[list[str], Counts]:

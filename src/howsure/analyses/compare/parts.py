@@ -1,25 +1,13 @@
 """What a comparison's text and charts share: its phrases, and which groups to show."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from howsure.display.formats import (
-    chance,
-    points,
-    shortened,
-)
+from howsure.analyses.compare.figures import Contrast, Group
+from howsure.analyses.compare.result import Comparison
+from howsure.display.formats import chance, points
 from howsure.results import wording
-
-if TYPE_CHECKING:
-    from howsure.analyses.compare.figures import Contrast, Group
-    from howsure.analyses.compare.function import Comparison
-
-MAX_NAME_LENGTH = 32
 
 
 def claim_words(r: Comparison) -> str:
-    return wording.better_words(r._rule, f"{shortened(r.control, MAX_NAME_LENGTH)}'s")
+    return wording.better_words(r.rule.claim, f"{wording.name(r.control)}'s")
 
 
 def chance_words(r: Comparison, probability: float) -> str:
@@ -31,22 +19,15 @@ def interval_words(c: Contrast) -> str:
     return f"{points(lower, upper - lower)} to {points(upper, upper - lower)}"
 
 
-def ranked(r: Comparison) -> list[Group]:
-    return sorted(
-        r.groups, key=lambda g: (-(g.best or 0), -g.lower if r.better == "higher" else g.upper)
-    )
-
-
 def shown_groups(r: Comparison, most: int) -> list[Group]:
-    """All of them in their order, or else the control and the likeliest to be best."""
-    if len(r.groups) <= most:
+    """Two in their own order; otherwise the best first, and always the control."""
+    if len(r.groups) == 2:
         return list(r.groups)
-    return sorted(ranked(r), key=lambda group: group.name != r.control)[:most]
+    others = [each for each in r.ranked if each.name != r.control][: most - 1]
+    return [each for each in r.ranked if each.name == r.control or each in others]
 
 
 def shown_contrasts(r: Comparison, most: int) -> list[Contrast]:
-    """All of them in their order, or else the surest each way."""
-    if len(r.contrasts) <= most:
-        return list(r.contrasts)
+    """The likeliest first. Of too many, the surest each way."""
     ranked = sorted(r.contrasts, key=lambda each: -each.probability)
-    return ranked[: most - most // 3] + ranked[-(most // 3) :]
+    return ranked if len(ranked) <= most else ranked[: most - most // 3] + ranked[-(most // 3) :]

@@ -1,161 +1,165 @@
 """A comparison in words. The words always say which rate is higher or lower."""
 
-from __future__ import annotations
-
-from collections import Counter
-from typing import TYPE_CHECKING
-
-import numpy as np
+import math
+from collections import defaultdict
 
 from howsure.analyses.compare.charts import comparison_charts
+from howsure.analyses.compare.figures import Contrast
 from howsure.analyses.compare.parts import (
-    MAX_NAME_LENGTH,
     chance_words,
     claim_words,
     interval_words,
-    ranked,
     shown_contrasts,
     shown_groups,
 )
-from howsure.decision.rule import VERDICTS
-from howsure.display.blocks import Block, Command, Facts, Headline, Table, Text, View
+from howsure.analyses.compare.result import Comparison
+from howsure.call import Call
+from howsure.display.blocks import Block, Facts, Headline, NextStep, Table, Text, View
 from howsure.display.formats import (
     chance,
     counted,
     from_log,
-    number,
     points,
+    rate,
     setting,
-    shortened,
+    significant,
     span,
 )
-from howsure.display.formats import rate as rate_text
+from howsure.models import binomial, two_groups
 from howsure.results import wording
-
-if TYPE_CHECKING:
-    from howsure.analyses.compare.figures import Contrast
-    from howsure.analyses.compare.function import Comparison
+from howsure.results.result import describe
+from howsure.results.steps import rule_arguments
 
 _ON_SCREEN = 12
 
 
+@describe.register
 def comparison_view(r: Comparison) -> View:
     single = len(r.contrasts) == 1
-    tables: list[Block] = [_group_table(r)] if single else [_contrast_table(r), _group_table(r)]
+    figures: list[Block] = [_group_table(r)] if single else [_contrast_table(r), _group_table(r)]
     if len(r.groups) > _ON_SCREEN:
-        tables.append(
-            Text(f"All {len(r.groups):,} groups are in --out FILE, or in .table from Python.")
-        )
-    paired = ("The items are independent of each other, and each went through every system.",)
-    apart = ("The groups share no items, and differ only in what is being compared.",)
+        figures.append(Text(f"All {len(r.groups):,} groups are in the table that --out saves."))
     return View(
         f"Is the rate {claim_words(r)}?",
-        _headline(r),
+        _single_headline(r, r.contrasts[0]) if single else _many_headline(r),
         lambda: comparison_charts(r),
         answer=_single_answer(r, r.contrasts[0]) if single else _many_answer(r),
-        figures=tables,
-        prior=[Text(_priors(r))],
-        notes=wording.texts(r.notes, besides=wording.IN_THE_HEADLINE),
-        assumptions=(paired if r.paired else apart)
-        + wording.assumptions(r._rule.prior, r._rule.control_prior),
+        figures=figures,
+        prior=[_priors(r)],
+        assumptions=(
+            two_groups.SAME_ITEMS if r.paired else two_groups.SEPARATE_ITEMS,
+            *binomial.assumptions(r.rule.prior, r.rule.control_prior),
+        ),
     )
 
 
-def _headline(r: Comparison) -> Headline:
-    verdicts = Counter(each.verdict for each in r.contrasts)
-    if len(r.contrasts) == 1:
-        (only,) = r.contrasts
-        claim = f"{shortened(only.name, MAX_NAME_LENGTH)}'s rate is {claim_words(r)}"
-        text = wording.verdict_words(only.verdict, claim, only.probability, r.tau)
-        if only.verdict == "refuted" and not r.margin:
-            text += f" It is {shortened(r.control, MAX_NAME_LENGTH)}'s that is {r.better}."
-        tone = only.verdict
+def _single_headline(r: Comparison, c: Contrast) -> Headline:
+    claim = f"{wording.name(c.name)}'s rate is {claim_words(r)}"
+    text = wording.verdict_words(c.verdict, claim, c.probability, r.tau)
+    if c.verdict == "refuted" and not r.margin and c.probability < 0.5:
+        text += f" It is {wording.name(r.control)}'s that is {r.better}."
+    return Headline(text, wording.as_verdict(c.verdict))
+
+
+def _many_headline(r: Comparison) -> Headline:
+    (first, *level), extreme = r.leaders, f"the {r.better[:-1]}st rate"
+    names = wording.some([each.name for each in r.leaders])
+    if level:
+        lead = f"{names} are tied for {extreme}"
+    elif first.best is None:
+        lead = f"{names} has {extreme} here"
+    elif first.best > 0.5:
+        lead = f"{names} probably has {extreme}"
     else:
-        tally = wording.tally({verdict: verdicts[verdict] for verdict in VERDICTS})
-        text = (
-            f"Is the rate {claim_words(r)}? Of {len(r.contrasts):,} groups, {tally}; "
-            f"{wording.needed(r.tau)}."
-        )
-        tone = wording.worst(verdicts)
-    return wording.headline(text, tone, r.notes)
+        lead = f"No group is clearly best. {names} is the likeliest to have {extreme}"
+    if first.best is not None:
+        lead += f" (a chance of {chance(first.best)}{' each' * bool(level)})"
+    by_verdict = defaultdict(list)
+    for each in shown_contrasts(r, len(r.contrasts)):
+        by_verdict[each.verdict].append(each.name)
+    answers = [
+        f"{word} for {wording.some(by_verdict[verdict])}"
+        for verdict, word in (("supported", "yes"), ("undecided", "undecided"), ("refuted", "no"))
+        if verdict in by_verdict
+    ]
+    answer = wording.capitalised("; ".join(answers))
+    text = f"{lead}. Is the rate {claim_words(r)}? {answer}."
+    return Headline(text, wording.worst(by_verdict))
 
 
 def _single_answer(r: Comparison, c: Contrast) -> list[Block]:
-    facts = _facts(r, c)
-    if c.verdict != "undecided":
-        return [Facts(facts)]
-    means = {group.name: group.mean for group in r.groups}
-    if r.paired or c.probability <= 0.5:
-        return [
-            Facts([*facts, ("Next", "Get more data, or ask a question with another --margin.")])
-        ]
-    digits = _digits_apart(*means.values())
-    rates = [f"{means[name]:.{digits}g}" for name in (c.control, c.name)]
-    words = ["howsure", "plan-compare", "--baseline", rates[0], "--at", rates[1], "--power", "80%"]
-    step = "Next", "Get more data. To size a fresh test for rates like these:"
-    return [Facts([*facts, step]), Command(words + wording.pair_rule_options(r._rule))]
-
-
-def _digits_apart(first: float, second: float) -> int:
-    return int(np.clip(2.5 - np.log10(abs(first - second) / max(first, second) + 1e-15), 3, 15))
-
-
-def _facts(r: Comparison, c: Contrast) -> list[tuple[str, str]]:
-    name, control, level = (
-        shortened(c.name, MAX_NAME_LENGTH),
-        shortened(c.control, MAX_NAME_LENGTH),
-        setting(r.level),
-    )
-    mean, lower, upper = c.difference
-    size = points(abs(mean), upper - lower).lstrip("+")
+    name, control = wording.name(c.name), wording.name(c.control)
+    choices = f"choose {name}", f"keep {control}"
+    chances = c.probability, 1 - c.probability
     facts = [
-        ("Risk", wording.risk_words(c.verdict, c.probability, 1 - c.probability, r.tau)),
-        (
-            "Difference",
-            f"{name}'s rate is about {size} percentage points "
-            f"{'higher' if mean >= 0 else 'lower'} than "
-            f"{control}'s ({level} interval {interval_words(c)}).",
-        ),
+        ("Action", wording.action_words(c.verdict, chances, r.tau, *choices, held=r.holds_gate)),
+        ("Difference", _difference(r, c)),
     ]
-    if c.ratio:
-        median, low, high = _ratios(*c.ratio)
-        facts.append(
-            ("Ratio", f"About {median} times {control}'s rate ({level} interval {low} to {high}).")
-        )
     if c.tied is not None:
         facts.append(("Items", f"{name} won {c.won:,}, lost {c.lost:,} and tied {c.tied:,}."))
     if c.equivalent is not None and r.equivalent:
-        facts.append(
-            (
-                "Equivalent",
-                f"The chance that they are within {wording.in_points(r.equivalent)} is "
-                f"{chance(c.equivalent)}.",
-            )
-        )
-    if c.log_bf10 is not None:
-        reading = wording.evidence_words(c.log_bf10, "one common rate")
-        text = f"Bayes factor, two rates against one: {from_log(c.log_bf10)}, so {reading}."
-        facts.append(("Evidence", text + wording.points_away(c.log_bf10, c.probability)))
-    return facts
+        within = f"they are within {wording.in_points(r.equivalent)}"
+        facts.append(("Equivalent", f"The chance that {within} is {chance(c.equivalent)}."))
+    if c.ratio and not r.ratio_rests_on_the_prior:
+        median, low, high = _ratios(*c.ratio)
+        interval = f"{setting(r.level)} interval {low} to {high}"
+        facts.append(("Ratio", f"About {median} times {control}'s rate ({interval})."))
+    step: list[Block] = []
+    if c.verdict == "undecided" and (
+        r.paired or c.probability <= 0.5 or r.ratio_rests_on_the_prior
+    ):
+        facts.append(("Next", "Get more data, or allow a small loss with a negative --margin."))
+    elif c.verdict == "undecided":
+        facts.append(("Next", "Get more data. To size a fresh test for rates like these:"))
+        step = [NextStep(_plan_for(r, c))]
+    return [Facts(facts), *step, *_evidence(r, c)]
+
+
+def _difference(r: Comparison, c: Contrast) -> str:
+    mean, lower, upper = c.difference
+    name, control = wording.name(c.name), wording.name(c.control)
+    size = points(abs(mean), upper - lower).lstrip("+")
+    side = f"{size} percentage points {'higher' if mean > 0 else 'lower'} than"
+    text = (
+        f"{name}'s rate is about {side if float(size) else 'the same as'} {control}'s "
+        f"({setting(r.level)} interval {interval_words(c)})."
+    )
+    if c.verdict != "undecided" and lower < r.rule.claim.boundary < upper:
+        text += " " + wording.one_sided_words(r.level, "the margin" if r.margin else "zero")
+    return text
+
+
+def _evidence(r: Comparison, c: Contrast) -> list[Block]:
+    if c.log_bf10 is None or r.ratio_rests_on_the_prior:
+        return []
+    text = (
+        f"Bayes factor, two rates against one: {from_log(c.log_bf10)}, so "
+        f"{wording.evidence_words(c.log_bf10, 'one common rate')}."
+        + wording.different_question_words(c.log_bf10, c.probability)
+    )
+    return [Text(text, detail=r.rule.prior.is_default and r.rule.control_prior.is_default)]
+
+
+def _plan_for(r: Comparison, c: Contrast) -> Call:
+    means = {group.name: group.mean for group in r.groups}
+    apart = abs(c.difference.mean) / max(means.values()) + 1e-15
+    digits = min(max(int(2.5 - math.log10(apart)), 3), 15)
+    baseline, at = (f"{significant(100 * means[each], digits)}%" for each in (c.control, c.name))
+    arguments = {"baseline": baseline, "at": at, "power": "80%"}
+    return Call("plan_compare", {**arguments, **rule_arguments(r.rule)})
 
 
 def _ratios(*values: float) -> list[str]:
-    width = (values[2] - values[1]) / values[0] if 0 < values[0] < np.inf else 1
-    digits = int(np.clip(2 - np.floor(np.log10(width or 1)), 3, 12))
-    return ["over 1e308" if value == np.inf else f"{value:.{digits}g}" for value in values]
+    width = (values[2] - values[1]) / values[0] if 0 < values[0] < math.inf else 1
+    digits = min(max(2 - math.floor(math.log10(min(width, 1) or 1)), 3), 12)
+    return ["over a trillion" if value > 1e12 else significant(value, digits) for value in values]
 
 
 def _many_answer(r: Comparison) -> list[Block]:
-    sentences = []
-    leader = ranked(r)[0]
-    if leader.best is not None:
-        sentences.append(
-            f"{shortened(leader.name, MAX_NAME_LENGTH)} is the likeliest to have the "
-            f"{r.better[:-1]}st rate, with a chance of {chance(leader.best)}."
-        )
+    text = f"A yes needs a chance of {setting(r.tau)}."
     if supported := sum(each.verdict == "supported" for each in r.contrasts):
-        sentences.append(wording.expected_wrong_words(r.expected_wrong, f"{supported:,} supported"))
-    return [Text(" ".join(sentences))] if sentences else []
+        text += " " + wording.expected_wrong_words(r.expected_wrong, supported, "yes answer")
+    return [Text(text)]
 
 
 def _group_table(r: Comparison) -> Table:
@@ -163,7 +167,7 @@ def _group_table(r: Comparison) -> Table:
     columns = {
         "Group": [group.name + " (control)" * (group.name == r.control) for group in groups],
         "Events": [f"{group.events:,}/{group.trials:,}" for group in groups],
-        "Estimate": [rate_text(group.mean, group.upper - group.lower) for group in groups],
+        "Estimate": [rate(group.mean, group.upper - group.lower) for group in groups],
         f"{setting(r.level)} interval": [span(group.lower, group.upper) for group in groups],
     }
     if groups[0].best is None:
@@ -171,7 +175,8 @@ def _group_table(r: Comparison) -> Table:
     extreme = f"{r.better[:-1]}st"
     columns[extreme.capitalize()] = [chance(group.best or 0) for group in groups]
     losses = [100 * (group.expected_loss or 0) for group in groups]
-    columns["Loss"] = [number(loss) if loss > 1e-10 else "about 0" for loss in losses]
+    smallest = min(max(losses) / 1000, 0.01)
+    columns["Loss"] = [significant(loss, 3) if loss > smallest else "about 0" for loss in losses]
     caption = (
         f"'{extreme.capitalize()}' is the chance of having the {extreme} rate. 'Loss' is what "
         "picking that group gives up on average, in percentage points."
@@ -181,14 +186,12 @@ def _group_table(r: Comparison) -> Table:
 
 def _contrast_table(r: Comparison) -> Table:
     shown = shown_contrasts(r, _ON_SCREEN)
+    differences = (each.difference for each in shown)
     columns = {
         "Group": [each.name for each in shown],
         "Chance": [chance_words(r, each.probability) for each in shown],
         "Verdict": [each.verdict for each in shown],
-        "Difference": [
-            points(each.difference.mean, each.difference.upper - each.difference.lower)
-            for each in shown
-        ],
+        "Difference": [points(mean, upper - lower) for mean, lower, upper in differences],
         f"{setting(r.level)} interval": [interval_words(each) for each in shown],
     }
     if r.paired:
@@ -196,18 +199,17 @@ def _contrast_table(r: Comparison) -> Table:
     if r.equivalent:
         columns[f"Within {100 * r.equivalent:g}"] = [chance(each.equivalent or 0) for each in shown]
     caption = (
-        f"Differences are the group's rate less {shortened(r.control, MAX_NAME_LENGTH)}'s, in "
-        "percentage points."
+        f"Differences are the group's rate minus {wording.name(r.control)}'s, in percentage points."
     )
     return Table.of(columns, caption, words=("Verdict",))
 
 
-def _priors(r: Comparison) -> str:
+def _priors(r: Comparison) -> Text:
     if r.paired:
-        return (
-            f"Paired on {counted(r.groups[0].trials, 'item')}, with a flat prior on the four ways "
-            "that a pair can turn out."
-        )
-    rival, other = wording.rival_prior(r._rule.prior, r._rule.control_prior)
-    changed = int((r._verdicts_under(rival) != r._model.judgement.verdict).sum())
-    return wording.pair_priors_words(r._rule) + wording.changed_words(changed, other)
+        items = counted(r.groups[0].trials, "item")
+        text = f"Paired on {items}, with a flat prior on the four ways that a pair can turn out."
+        return Text(text, detail=True)
+    text = wording.pair_priors_words(r.rule)
+    text += wording.changed_words(r.verdicts_that_change, r.rival_prior)
+    none_given = r.rule.prior.is_default and r.rule.control_prior.is_default
+    return Text(text, detail=none_given and not r.verdicts_that_change)

@@ -1,49 +1,38 @@
 """A decision in words and charts."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from howsure.decision import sensitivity
-from howsure.display.blocks import Block, Command, Facts, Headline, Table, Text, View
+from howsure.analyses.decide.result import Decision
+from howsure.analyses.estimate.view import basis, rate_chart, weight_shifts
+from howsure.call import Call
+from howsure.display.blocks import Block, Facts, Headline, NextStep, Table, Text, View
 from howsure.display.chart import Axis, Chart, Curve, Dots, Layer, Marker
 from howsure.display.formats import chance, counted, from_log, number, rate, setting, span
 from howsure.parsing import MAX_TRIALS, percent_text
 from howsure.results import wording
+from howsure.results.result import describe
+from howsure.results.steps import rule_arguments
 
-if TYPE_CHECKING:
-    from howsure.analyses.decide.function import BayesFactor, Decision
 
-
+@describe.register
 def decision_view(r: Decision) -> View:
-    claim = r._rule.claim
+    claim, chances = r.tested, (r.probability, r.complement)
     title = f"{r.verdict.capitalize()}: a chance of {_chance(r)} that the rate is {claim.words}"
-    answer: list[Block] = [
-        Facts(
-            [
-                ("Risk", wording.risk_words(r.verdict, r.probability, r.complement, r.tau)),
-                ("Rate", _estimate(r)),
-                *_next_step(r),
-            ]
-        )
-    ]
-    if r.verdict == "undecided" and not claim.is_range and r.trials < MAX_TRIALS:
-        size = min(max(2 * r.trials, r.trials + 2 * (r.clean_trials or 0), 10), MAX_TRIALS)
-        options = wording.rule_options(r._rule)
-        answer.append(
-            Command(["howsure", "plan", f"{r.events}/{r.trials}", *options, "--trials", str(size)])
-        )
+    choices = "act on the claim", "hold back"
+    action = wording.action_words(r.verdict, chances, r.tau, *choices, held=r.holds_gate)
+    answer: list[Block] = [Facts([("Action", action), ("Rate", _estimate(r)), *_next_step(r)])]
+    if r.verdict == "undecided" and r.clean_trials is not None:
+        size = min(max(2 * r.trials, r.trials + 2 * r.clean_trials, 10), MAX_TRIALS)
+        arguments = {"data": f"{r.events}/{r.trials}", **rule_arguments(r.rule), "trials": size}
+        answer.append(NextStep(Call("plan", arguments)))
     return View(
         f"Is the rate {claim.words}?",
         _headline(r),
-        lambda: [r._chart(title, claim), *_strength_chart(r)],
+        lambda: [rate_chart(r, title, claim), *_strength_chart(r)],
         answer=answer,
-        figures=_evidence(r, r.bayes_factor) if r.bayes_factor else [],
-        prior=[_sensitivity(r), Text(_robustness(r)), *r._weight_shift()],
-        notes=wording.texts(r.notes, besides=wording.IN_THE_HEADLINE),
-        assumptions=wording.assumptions(r.prior),
+        figures=_evidence(r),
+        prior=[*_sensitivity(r), *weight_shifts(r)],
+        assumptions=r.model.assumptions,
     )
 
 
@@ -54,30 +43,30 @@ def _chance(r: Decision, probability: float | None = None) -> str:
 def _headline(r: Decision) -> Headline:
     if not r.trials and r.prior.is_default:
         return Headline("Undecided: there are no trials yet, and no prior was given.", "undecided")
-    text = wording.verdict_words(
-        r.verdict, f"the rate is {r._rule.claim.words}", r.probability, r.tau
-    )
-    return wording.headline(text, r.verdict, r.notes)
+    text = wording.verdict_words(r.verdict, f"the rate is {r.tested.words}", r.probability, r.tau)
+    return Headline(text, wording.as_verdict(r.verdict))
 
 
 def _estimate(r: Decision) -> str:
-    data = wording.counts_words(r.events, r.trials)
-    prior = "no prior" if r.prior.is_default else f"a prior mean of {rate(r.prior.mean)}"
     kind = " highest-density" if r.interval == "hdi" else ""
-    return (
+    text = (
         f"About {rate(r.mean, r.upper - r.lower)} ({setting(r.level)}{kind} interval "
-        f"{span(r.lower, r.upper)}), from {data} and {prior}."
+        f"{span(r.lower, r.upper)}), {basis(r)}."
     )
+    spanned = [end for end in r.tested.thresholds if r.lower < end < r.upper]
+    if spanned and r.verdict != "undecided" and not r.tested.is_range and r.interval == "central":
+        text += " " + wording.one_sided_words(r.level, percent_text(spanned[0]))
+    return text
 
 
 def _next_step(r: Decision) -> list[tuple[str, str]]:
     if r.verdict != "undecided":
         return []
-    if r._rule.claim.is_range:
+    if r.tested.is_range:
         return [("Next", "Get more data: it will narrow the interval, inside the range or out.")]
     if r.clean_trials is None or r.clean_chance is None:
         return [("Next", "No run of up to 1e12 trials would support it.")]
-    run = wording.clean_run(r._rule.claim)
+    run = wording.clean_run(r.tested)
     return [
         (
             "Next",
@@ -87,18 +76,22 @@ def _next_step(r: Decision) -> list[tuple[str, str]]:
     ]
 
 
-def _evidence(r: Decision, factor: BayesFactor) -> list[Block]:
-    point = f"exactly {percent_text(r._rule.claim.threshold)}"
+def _evidence(r: Decision) -> list[Block]:
+    if (factor := r.bayes_factor) is None:
+        return []
+    point = f"exactly {percent_text(r.tested.threshold)}"
     reading = wording.evidence_words(factor.log_bf10, point)
     text = (
         f"Bayes factor, prior against a rate of {point}: {from_log(factor.log_bf10)} (one-sided "
         f"{from_log(factor.log_bf_claim)}), so {reading}. The chance that it is not {point} goes "
         f"from {setting(factor.prior_h1)} to {chance(factor.posterior_h1)}."
     )
-    return [Text(text + wording.points_away(factor.log_bf10, r.probability))]
+    text += wording.different_question_words(factor.log_bf10, r.probability)
+    # Under a flat prior this mostly measures the prior's width, and misleads beside a verdict.
+    return [Text(text, detail=not r.prior.is_informative)]
 
 
-def _sensitivity(r: Decision) -> Table:
+def _sensitivity(r: Decision) -> list[Block]:
     roles = {"given": " (yours)", "a tenth": " (1/10 as strong)", "ten times": " (10x as strong)"}
     rows = [
         (
@@ -107,41 +100,45 @@ def _sensitivity(r: Decision) -> Table:
             else wording.prior_name(row.prior) + roles.get(row.role, ""),
             _chance(r, row.probability),
             row.verdict,
-            *([] if row.log_bf10 is None else [from_log(row.log_bf10)]),
+            *([] if row.log_bf10 is None or r.prior.is_default else [from_log(row.log_bf10)]),
         )
         for row in r.sensitivity
     ]
     columns = ("Prior", "Chance of claim", "Verdict", "Bayes factor")
-    return Table(columns[: len(rows[0])], rows, text_columns=(0, 2))
+    detail = r.prior.is_default and all(row.verdict == r.verdict for row in r.sensitivity)
+    table = Table(columns[: len(rows[0])], rows, text_columns=(0, 2), detail=detail)
+    return [table, Text(_robustness(r), detail=detail)]
 
 
 def _robustness(r: Decision) -> str:
     differing = sum(row.verdict != r.verdict for row in r.sensitivity)
-    text = "The verdict survives under all of these priors."
+    text = "The verdict is the same under all of these priors."
     if differing:
         text = (
-            f"The verdict does not survive: {differing} of these priors "
+            f"The verdict depends on the prior: {differing} of these "
             f"give{'s' * (differing == 1)} another."
         )
     if r.tipping_strength is not None:
         return (
-            f"{text} It tips if yours is worth {wording.in_trials(r.tipping_strength)}, not "
-            f"{number(r.prior.strength)}."
+            f"{text} It would change if your prior were worth "
+            f"{wording.in_trials(r.tipping_strength)}, not {number(r.prior.strength)}."
         )
     return (
-        f"{text} No strength of yours changes it." if r._has_strength and not r._withheld else text
+        f"{text} It is also the same however weak or strong your prior is made."
+        if r.strength_limits and not r.judgement.objections and not differing
+        else text
     )
 
 
 def _strength_chart(r: Decision) -> list[Chart]:
-    if not r._has_strength:
+    if not r.strength_limits:
         return []
     own, tip = r.prior.strength, r.tipping_strength
-    weakest, strongest = sensitivity.strength_limits(r.prior)
+    weakest, strongest = r.strength_limits
     low = max(min(own / 100, (tip or own) / 3), weakest)
     high = min(max(own * 100, (tip or own) * 3), strongest)
     strengths = np.geomspace(low, high, 200)
-    chances = sensitivity.probability_at_strength(r._rule, r.events, r.trials, strengths)
+    chances = r.probability_at_strength(strengths)
     layers: list[Layer] = [
         Curve(strengths, chances, f"Priors with mean {rate(r.prior.mean)}"),
         Dots(own, r.probability, f"Yours: worth {wording.in_trials(own)}"),
@@ -153,13 +150,13 @@ def _strength_chart(r: Decision) -> list[Chart]:
             Curve([low, high], refuting, f"Refuted at {setting(1 - r.tau)} or less", "third")
         )
     if tip is not None:
-        at_tip = sensitivity.probability_at_strength(r._rule, r.events, r.trials, np.array([tip]))
-        layers.append(Dots(tip, at_tip, f"The verdict tips at {number(tip)}", "second"))
+        at_tip = r.probability_at_strength(np.array([tip]))
+        layers.append(Dots(tip, at_tip, f"The verdict changes at {number(tip)}", "second"))
     return [
         Chart(
             "How much the answer depends on the prior's strength",
             Axis("The prior's worth in trials", limits=(low, high), log=True),
-            Axis(f"Chance that the rate is {r._rule.claim.words}", "rate", (-0.03, 1.03)),
+            Axis(f"Chance that the rate is {r.tested.words}", "rate", (-0.03, 1.03)),
             layers,
             f"The chance of the claim goes from {chance(chances[0])} with a prior worth "
             f"{wording.in_trials(low)} to {chance(chances[-1])} with one worth {number(high)}.",

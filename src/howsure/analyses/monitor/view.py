@@ -1,42 +1,40 @@
 """A watched test in words, and a chart of its path."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from howsure.analyses.monitor.result import Monitoring
 from howsure.decision.sequential import EProcess
-from howsure.display.blocks import Facts, Table, Text, View
+from howsure.display.blocks import Facts, Headline, Table, Text, View
 from howsure.display.chart import Area, Axis, Chart, Curve, Dots, Layer, Marker
 from howsure.display.formats import chance, counted, from_log, number, setting
+from howsure.models import binomial
 from howsure.numerics.arrays import Ints
 from howsure.parsing import percent_text
 from howsure.results import wording
-
-if TYPE_CHECKING:
-    from howsure.analyses.monitor.function import Monitoring
+from howsure.results.result import describe
 
 _ON_SCREEN = 8
 _IN_CHART = 500
 
 
+@describe.register
 def monitor_view(r: Monitoring) -> View:
-    claim, needed = r._rule.claim, number(1 / (1 - r.tau))
-    looks = counted(len(r._trials), "look")
-    if r._fired:
+    claim, needed = r.rule.claim, number(1 / (1 - r.tau))
+    looks = counted(len(r.running_trials), "look")
+    if r.verdict != "undecided":
         finding = claim.words if r.verdict == "supported" else f"not {claim.words}"
         text = (
             f"{r.verdict.capitalize()} after {counted(r.stopped_at or 0, 'trial')}: the rate is "
             f"{finding}."
         )
-        text += " You can stop." if r.reversed_at is None and r.drift is None else ""
+        text += "" if r.holds_gate else " You can stop."
     else:
         text = (
             f"Undecided after {counted(r.trials, 'trial')}: it is not yet settled whether the "
-            f"rate is {claim.words}. Keep going, and run this again."
+            f"rate is {claim.words}."
         )
-    ((_, _, probability, log_for, log_against),) = r._rows(slice(-1, None))
+        text += "" if r.holds_gate else " Keep going, and run this again."
+    ((_, _, probability, log_for, log_against),) = r.rows_at(slice(-1, None))
     facts = [
         (
             "So far",
@@ -57,27 +55,26 @@ def monitor_view(r: Monitoring) -> View:
     ]
     return View(
         f"Is the rate {claim.words}? A test watched as it runs",
-        wording.headline(text, r.verdict, r.notes),
+        Headline(text, wording.as_verdict(r.verdict)),
         lambda: [_evidence_chart(r), _rate_chart(r)],
         answer=[Facts(facts)],
         figures=[_table(r)],
-        prior=[Text(wording.prior_sentence(r.prior))],
-        notes=wording.texts(r.notes, besides=wording.IN_THE_HEADLINE),
+        prior=[Text(wording.prior_sentence(r.prior), detail=r.prior.is_default)],
         assumptions=(
             "The trials are in the order they happened, and none was left out.",
-            *wording.assumptions(r.prior),
+            *binomial.assumptions(r.prior),
         ),
     )
 
 
 def _some_looks(r: Monitoring, most: int) -> Ints:
     """Spread evenly, with those that gave a verdict among them."""
-    even = np.linspace(0, len(r._trials) - 1, most).round()
-    return np.unique([*even, *(look for look, _ in r._fired)]).astype(np.int64)
+    even = np.linspace(0, len(r.running_trials) - 1, most).round()
+    return np.unique([*even, *(look for look, _ in r.settling_looks)]).astype(np.int64)
 
 
 def _table(r: Monitoring) -> Table:
-    looks, fired = _some_looks(r, _ON_SCREEN), dict(r._fired)
+    looks, fired = _some_looks(r, _ON_SCREEN), dict(r.settling_looks)
     rows = [
         (
             f"{look + 1:,}",
@@ -88,13 +85,13 @@ def _table(r: Monitoring) -> Table:
             ("supported", "refuted", "")[fired.get(look, 2)],
         )
         for look, (events, trials, probability, log_for, log_against) in zip(
-            looks.tolist(), r._rows(looks), strict=True
+            looks.tolist(), r.rows_at(looks), strict=True
         )
     ]
     caption = (
         ""
-        if len(looks) == len(r._trials)
-        else f"{len(looks)} of the {len(r._trials):,} looks; --out FILE has them all."
+        if len(looks) == len(r.running_trials)
+        else f"{len(looks)} of the {len(r.running_trials):,} looks; --out FILE has them all."
     )
     return Table(
         ("Look", "Events", "Chance", "Factor for", "Factor against", ""), rows, caption, (5,)
@@ -102,24 +99,22 @@ def _table(r: Monitoring) -> Table:
 
 
 def _evidence_chart(r: Monitoring) -> Chart:
-    looks, needed = _some_looks(r, _IN_CHART), EProcess(r._rule).log_needed
-    _, trials, _, *factors = r._columns(looks)
+    looks, needed = _some_looks(r, _IN_CHART), EProcess(r.rule).log_needed
+    _, trials, _, *factors = r.columns_at(looks)
     # The path beyond this says nothing more, and would flatten the part that matters.
     low, high = -max(needed, np.log(20)) - 1.5, 2 * needed + np.log(30)
     favour, against = (np.exp(np.clip(np.append(0, each), low - 5, high + 5)) for each in factors)
     x = np.append(0, trials)
     layers: list[Layer] = [
-        Curve(x, favour, f"For the rate being {r._rule.claim.words}"),
+        Curve(x, favour, f"For the rate being {r.rule.claim.words}"),
         Curve(x, against, "Against it", "second"),
         Marker(np.exp(needed), f"Needed: {number(np.exp(needed))}", upright=False),
     ]
-    for look, verdict in r._fired:
+    for look, verdict in r.settling_looks:
         name, at = ("Supported", "Refuted")[verdict], 1 + np.searchsorted(looks, look)
         height = min((favour, against)[verdict][at], np.exp(high - 0.2))
         layers.append(
-            Dots(
-                x[at], height, f"{name} after {x[at]:,} trials", wording.verdict_style(name.lower())
-            )
+            Dots(x[at], height, f"{name} after {x[at]:,} trials", wording.as_verdict(name.lower()))
         )
     return Chart(
         "The evidence at each look",
@@ -132,9 +127,9 @@ def _evidence_chart(r: Monitoring) -> Chart:
 
 
 def _rate_chart(r: Monitoring) -> Chart:
-    looks, threshold = _some_looks(r, _IN_CHART), r._rule.claim.threshold
-    trials = np.append(0, r._trials[looks])
-    posterior = r.prior.betas.updated(np.append(0, r._events[looks]), trials)
+    looks, threshold = _some_looks(r, _IN_CHART), r.rule.claim.threshold
+    trials = np.append(0, r.running_trials[looks])
+    posterior = r.prior.betas.updated(np.append(0, r.running_events[looks]), trials)
     lower, upper = posterior.central_interval(0.95)
     # The first looks are so uncertain that they would dwarf the rest.
     settled = trials >= trials[-1] / 10

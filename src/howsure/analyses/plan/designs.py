@@ -15,10 +15,8 @@ from howsure.errors import InputError, quoted
 from howsure.numerics.arrays import Floats
 from howsure.parsing import (
     MAX_TRIALS,
-    Number,
     each_of,
     flag,
-    parse_probability,
     parse_whole,
     percent_text,
 )
@@ -28,25 +26,23 @@ MAX_OPEN_COUNTS = 50_000
 _MAX_PATHS = 4e8
 
 
-def parse_total(given: object, option: str, progress: Progress) -> int:
-    total = parse_whole(given, option, least=1)
+def check_total(total: int, option: str, progress: Progress) -> None:
     if total < progress.trials:
         raise InputError(
             f"{flag(option)} has {total:,}, but sizes are totals, and {progress.trials:,} trials "
             f"are done. For {total:,} more, give {progress.trials + total}.",
             option=option,
         )
-    return total
 
 
-def parse_looks(looks: object, progress: Progress) -> list[int]:
+def parse_looks(looks: object, name: str) -> list[int]:
     given = each_of(looks)
     if not 1 <= len(given) <= MAX_LOOKS:
         raise InputError(
             f"--looks takes from 1 to {MAX_LOOKS:,} sizes, such as 10,20,30, not {len(given):,}.",
             option="looks",
         )
-    sizes = [parse_total(each, "looks", progress) for each in given]
+    sizes = [parse_whole(each, name, least=1) for each in given]
     if any(later <= earlier for earlier, later in pairwise(sizes)):
         raise InputError(
             f"--looks is {quoted(sizes)}, but each must be larger than the last. They are running "
@@ -136,8 +132,7 @@ def at_looks(
     return design
 
 
-def capped(design_for: Callable[[Rule], Design], rule: Rule, given: Number) -> Design:
-    cap = parse_probability(given, "max_false_support")
+def capped(design_for: Callable[[Rule], Design], rule: Rule, cap: float) -> Design:
     design = sizing.strict_enough(lambda tau: design_for(replace(rule, tau=tau)), rule.tau, cap)
     if design is None:
         raise InputError(

@@ -1,29 +1,22 @@
 """A plan in words, its table of stopping counts, and its operating characteristic."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-import numpy as np
-from scipy.special import expit
-
-from howsure.display.blocks import Block, Command, Facts, Headline, Table, Text, View
-from howsure.display.chart import Axis, Chart, Curve, Dots, Layer, Marker
+from howsure.analyses.plan.result import Plan
+from howsure.call import Blank, Call
+from howsure.display.blocks import Block, Facts, Headline, NextStep, Table, Text, View
+from howsure.display.chart import Chart, Marker
 from howsure.display.formats import chance, counted, number, rate, setting, share
-from howsure.numerics.search import first_true
+from howsure.models import binomial
 from howsure.parsing import percent_text
 from howsure.results import wording
-
-if TYPE_CHECKING:
-    from howsure.analyses.plan.function import Plan
-
-# The search for a rate runs over this many steps of its logit either side of zero.
-_STEPS, _LOGITS_PER_STEP = 4 * 10**9, 1e-8
+from howsure.results.operating_chart import operating_chart
+from howsure.results.result import describe
+from howsure.results.steps import rule_arguments
 
 
+@describe.register
 def plan_view(r: Plan) -> View:
-    rule, sequential = r._design.rule, len(r.looks) > 1
-    judge = ["howsure", "decide", f"{'EVENTS' if r.boundary is None else r.boundary}/{r.trials}"]
+    rule, sequential = r.design.rule, len(r.looks) > 1
+    counts = Blank(f"EVENTS/{'TRIALS' if sequential else r.trials}")
     lead = "Judge each look" if sequential else "Judge it"
     figures: list[Block] = [_stopping_table(r)] if sequential else []
     if r.operating:
@@ -43,15 +36,14 @@ def plan_view(r: Plan) -> View:
         lambda: _charts(r),
         answer=[
             Facts(_facts(r)),
-            Text(f"{lead} with this command, with your own count{'s' * sequential} in it:"),
-            Command(judge + wording.rule_options(rule)),
+            Text(f"{lead} like this, with your own count{'s' * sequential}:"),
+            NextStep(Call("decide", {"data": counts, **rule_arguments(rule)})),
         ],
         figures=figures,
-        prior=[Text(prior)],
-        notes=wording.texts(r.notes),
+        prior=[Text(prior, detail=r.prior.is_default and r.belief in (None, r.prior))],
         assumptions=(
             "The test is run as planned. To look more often than that, use monitor.",
-            *wording.assumptions(r.prior),
+            *binomial.assumptions(r.prior),
         ),
     )
 
@@ -61,11 +53,11 @@ def _share(support: float, true_rate: float) -> str:
 
 
 def _can_pass(r: Plan) -> bool:
-    return bool(r._design.support.max() >= r._design.progress.against)
+    return bool(r.design.support.max() >= r.design.progress.against)
 
 
 def _rule_words(r: Plan) -> str:
-    claim, done = r._asked.claim, r._design.progress.trials
+    claim, done = r.asked.claim, r.design.progress.trials
     accept, size = f"accept that the rate is {claim.words}", counted(r.trials, "trial")
     if not _can_pass(r):
         return (
@@ -78,8 +70,8 @@ def _rule_words(r: Plan) -> str:
             f"count in the table; {accept} only if it is a supporting count."
         )
     run = f"Run {r.trials - done:,} more, to {size} in all" if done else f"Run {size}"
-    allowed = int(r._design.support[-1])
-    if allowed - r._design.progress.against >= r.trials - done:
+    allowed = int(r.design.support[-1])
+    if allowed - r.design.progress.against >= r.trials - done:
         given = "the data so far" if done else "the prior"
         if r.trials == done:
             return (
@@ -101,37 +93,37 @@ def _rule_words(r: Plan) -> str:
 
 
 def _facts(r: Plan) -> list[tuple[str, str]]:
-    claim = r._asked.claim
+    claim = r.asked.claim
     if not _can_pass(r):
-        return [("False support", "None, since it never supports the claim.")]
+        return [("False pass", "None, since it never supports the claim.")]
     if (
-        r._design.support[0] - r._design.progress.against
-        >= r._design.trials[0] - r._design.progress.trials
+        r.design.support[0] - r.design.progress.against
+        >= r.design.trials[0] - r.design.progress.trials
     ):
         return [
             (
-                "False support",
+                "False pass",
                 "Certain, if the claim is false. To cap that, give --max-false-support.",
             )
         ]
     facts = [
         (
-            "False support",
-            f"At a true rate of {percent_text(claim.threshold)}, the chance of support all the "
-            f"same is {chance(r.false_support)} (the consumer's risk).",
+            "False pass",
+            f"At a true rate of {percent_text(claim.threshold)}, the chance of a false pass "
+            f"is {chance(r.false_support)} (the consumer's risk).",
         )
     ]
     if r.power is not None:
         where = (
-            f"at a true rate of {percent_text(r._rates[0])}"
-            if len(r._rates)
+            f"at a true rate of {percent_text(r.rates[0])}"
+            if len(r.rates)
             else "averaged over the belief"
         )
         text = f"This is the fewest trials with a chance of {setting(r.power)} or more {where}."
         if r.stable_trials and r.stable_trials > r.trials:
             text += f" Some larger sizes dip below that; from {r.stable_trials:,} on, none does."
         facts.append(("Power", text))
-    elif (fair := _rate_with_support(r, 0.8)) is not None:
+    elif (fair := r.rate_with_support(0.8)) is not None:
         side = "less" if claim.is_below else "more"
         facts.append(
             (
@@ -149,27 +141,15 @@ def _facts(r: Plan) -> list[tuple[str, str]]:
         facts.append(
             (
                 "Classical",
-                f"The exact binomial test at {setting(r._asked.tau)} confidence takes "
+                f"The exact binomial test at {setting(r.asked.tau)} confidence takes "
                 f"{counted(r.classical_trials, 'trial')}.",
             )
         )
     return facts
 
 
-def _rate_with_support(r: Plan, support: float) -> float | None:
-    """The true rate at which the chance of support is this much, if there is one."""
-    sign = 1 if r._asked.claim.is_below else -1
-    (step,) = first_true(
-        lambda steps, _: r._design.support_at(expit(sign * steps * _LOGITS_PER_STEP)) < support,
-        -_STEPS,
-        _STEPS,
-        batch=max(64 // len(r.looks), 1),
-    )
-    return float(expit(sign * step * _LOGITS_PER_STEP)) if abs(step) < _STEPS else None
-
-
 def _stopping_table(r: Plan) -> Table:
-    good, bad = ("or fewer", "or more") if r._asked.claim.is_below else ("or more", "or fewer")
+    good, bad = ("or fewer", "or more") if r.asked.claim.is_below else ("or more", "or fewer")
 
     def cells(name: str, side: str) -> list[str]:
         counts = (getattr(look, name) for look in r.looks)
@@ -189,34 +169,14 @@ def _stopping_table(r: Plan) -> Table:
 
 
 def _charts(r: Plan) -> list[Chart]:
-    threshold = r._asked.claim.threshold
-    steep = [end for share in (0.995, 0.005) if (end := _rate_with_support(r, share)) is not None]
-    marks = [
-        threshold,
-        *r._rates,
-        *(steep if len(steep) == 2 else [*steep, threshold / 2, (1 + threshold) / 2]),
-    ]
-    margin = 0.04 * (max(marks) - min(marks))
-    low, high = max(min(marks) - margin, 0.0), min(max(marks) + margin, 1.0)
-    rates = np.union1d(
-        np.linspace(low, high, 50),
-        np.linspace(min(steep, default=low), max(steep, default=high), 50),
-    )
-    layers: list[Layer] = [
-        Curve(rates, r._design.support_at(rates)),
+    threshold = r.asked.claim.threshold
+    steep = [end for share in (0.995, 0.005) if (end := r.rate_with_support(share)) is not None]
+    chart = operating_chart(
+        r.design.support_at,
+        "True rate",
         Marker(threshold, f"Threshold: {percent_text(threshold)}"),
-        Dots(threshold, r.false_support, f"False support: {chance(r.false_support)}", "second"),
-    ]
-    if r.operating:
-        layers.append(
-            Dots(r._rates, [each.support for each in r.operating], "The rates you asked about")
-        )
-    operating = Chart(
-        "The chance of support, at each true rate",
-        Axis("True rate", "rate", (low, high)),
-        Axis("Chance of support", "rate", (-0.03, 1.03)),
-        layers,
-        f"At the threshold of {percent_text(threshold)}, the chance of support is "
-        f"{chance(r.false_support)}.",
+        r.false_support,
+        steep if len(steep) == 2 else [*steep, threshold / 2, (1 + threshold) / 2],
+        r.rates,
     )
-    return [operating]
+    return [chart]

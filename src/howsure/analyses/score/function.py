@@ -8,14 +8,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from howsure.analyses.score import options as own
 from howsure.analyses.score.segments import ScoredSegment, segment_table
 from howsure.analyses.score.sums import Sums, add_up
-from howsure.analyses.score.view import score_view
 from howsure.counts import Origin
-from howsure.data.counting.scores import Cases
+from howsure.data.counting.scores import Cases, typed_scores
 from howsure.data.options import SourceOptions, Values, given_options
 from howsure.data.write import write_table
-from howsure.display.blocks import View
 from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
 from howsure.files import PathLike
@@ -25,7 +24,7 @@ from howsure.models.scoring import Cells, Costs, Policy, count_interval
 from howsure.notes import Note
 from howsure.numerics.arrays import Floats
 from howsure.parsing import Number, flag, parse_positive, parse_probability
-from howsure.results.call import recorded
+from howsure.results.analysis import analysis
 from howsure.results.result import TabularResult, figure
 
 _COSTS = (1e-100, 1e100)
@@ -70,7 +69,7 @@ class Review(NamedTuple):
     """Per case, with the reviews."""
 
 
-@recorded
+@analysis(*own.OPTIONS, examples=own.EXAMPLES)
 def score(
     scores: Any,
     *,
@@ -84,32 +83,24 @@ def score(
     by: Any = None,
     level: Number = 0.95,
     event: Values | None = None,
+    non_event: Values | None = None,
     missing: str | None = None,
     **reading: Unpack[SourceOptions],
 ) -> "Scored":
     """How often is it wrong to flag the cases whose score reaches a threshold?
 
-    Args:
-        scores: Each case's probability of being an event: a sequence, typed text, or any file or
-            frame that `howsure.count` reads.
-        score: The column of scores, if there are several and it is not named "score".
-        threshold: Flag scores from here up. By default the cheapest for the costs, or else 0.5.
-        cost_false_positive: The cost of flagging a non-event.
-        cost_false_negative: The cost of passing an event.
-        cost_review: The cost of having a person decide one case.
-        label: The column of true outcomes, or a sequence of them beside a sequence of scores.
-        calibrate_on: Earlier labelled cases to mend the scores by: a file or frame with the same
-            columns, or a pair (scores, labels).
-        by: The column or columns of segments, or a sequence beside a sequence of scores.
-        level: The chance that an interval holds.
-        event: The label or labels that are events, if not 1, true or yes.
-        missing: What a blank label is: "drop" if it has not arrived, "event" or "non-event".
+    >>> round(hs.score([0.03, 0.27, 0.93], threshold=0.25).expected_error, 3)
+    0.277
     """
     costs = _read_costs(cost_false_positive, cost_false_negative, cost_review)
+    if isinstance(scores, list) and scores and all(isinstance(each, str) for each in scores):
+        scores = typed_scores(" ".join(scores))
     best = costs.threshold if costs else 0.5
     chosen = best if threshold is None else parse_probability(threshold, "threshold", ends=True)
     policy, sureness = Policy(chosen, costs), parse_probability(level, "level")
-    options = given_options(score=score, event=event, missing=missing, **reading)
+    options = given_options(
+        score=score, event=event, non_event=non_event, missing=missing, **reading
+    )
     options |= {key: each for key, each in (("label", label), ("by", by)) if each is not None}
     for option in {"event", "missing"} & options.keys():
         if label is None and calibrate_on is None:
@@ -137,11 +128,11 @@ def score(
         level=sureness,
         costs=costs,
         calibration=calibration,
-        notes=(*cases.source.notes, *notes),
+        reading_notes=(*cases.source.notes, *notes),
         _policy=policy,
         _sums=sums,
         _cases=cases,
-        _origins=(*([] if cases.source.is_bare else [origin]), *earlier),
+        origins=(*([] if cases.source.is_bare else [origin]), *earlier),
     )
 
 
@@ -153,7 +144,6 @@ class Scored(TabularResult):
     level: float
     costs: Costs | None
     calibration: Calibration | None
-    notes: tuple[Note, ...]
     _policy: Policy
     _sums: Sums
     _cases: Cases
@@ -286,9 +276,6 @@ class Scored(TabularResult):
         with self._cases.source.workspace.progress:
             write_table(self._rows(), path, inputs=self.inputs)
 
-    def view(self) -> View:
-        return score_view(self)
-
     @lazy
     def _cells(self) -> Cells:
         return self._sums.cases.cells()
@@ -372,7 +359,7 @@ def _calibrate(
         with earlier.source:
             sums = earlier.sum_up(lambda batches: add_up(batches, Policy(0.5), None))
     except InputError as error:
-        raise InputError(f"In --calibrate-on: {error}", option="calibrate_on") from None
+        raise InputError(f"In --calibrate-on: {error.message}", option="calibrate_on") from None
     cells = sums.labelled.cells()
     if not cells.cases.size:
         raise InputError("No case in --calibrate-on has a label yet.", option="calibrate_on")

@@ -1,19 +1,17 @@
 """Scored cases in words."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from howsure.analyses.score.charts import score_charts, score_text
+from howsure.analyses.score.function import Scored
 from howsure.display.blocks import Block, Facts, Headline, Table, Text, View
 from howsure.display.formats import counted, number, rate, setting, span
 from howsure.models.calibration import Bin
-from howsure.results import wording
+from howsure.results.result import describe
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from howsure.analyses.score.function import Scored
 
 _SEGMENTS_ON_SCREEN = 20
 _ASSUMPTIONS = (
@@ -32,6 +30,7 @@ _MAP = (
 )
 
 
+@describe.register
 def score_view(r: Scored) -> View:
     figures: list[Block] = [Facts(_facts(r))]
     if r.miscalibrated and r.reliability:
@@ -45,7 +44,6 @@ def score_view(r: Scored) -> View:
         lambda: score_charts(r),
         answer=[Text(_trust(r))],
         figures=figures,
-        notes=wording.texts(r.notes),
         assumptions=(*_ASSUMPTIONS, *(text for text, applies in extra if applies)),
     )
 
@@ -212,7 +210,7 @@ def _reliability_table(r: Scored, bins: tuple[Bin, ...]) -> Table:
     return Table(columns, rows, f"{caption}:", (0, 5))
 
 
-def _segment_table(r: Scored, segments: pl.DataFrame) -> Table:
+def _segment_table(r: Scored, segments: "pl.DataFrame") -> Table:
     caption = ""
     if len(segments) > _SEGMENTS_ON_SCREEN:
         caption = (

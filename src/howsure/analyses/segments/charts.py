@@ -1,34 +1,39 @@
 """Forest plots that stay readable from two segments to millions."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from howsure.decision.rule import VERDICTS
+from howsure.analyses.segments.result import DecidedSegments, Segments
+from howsure.decision.verdict import VERDICTS
 from howsure.display.chart import Axis, Chart, Dots, Intervals, Layer, Marker, Style
 from howsure.display.formats import setting, span
 from howsure.numerics.arrays import Ints
 from howsure.parsing import percent_text
 from howsure.results import wording
 
-if TYPE_CHECKING:
-    from howsure.analyses.segments.result import Segments
-
 _ALL_IN_CHART = 40
 _PER_LIST = 10
 _IN_OVERVIEW = 150
 
 
-def forest_plots(r: Segments, lists: list[tuple[str, Ints]]) -> list[Chart]:
-    size = len(r._counts)
+def forest_plots(r: Segments, lists: list[Ints]) -> list[Chart]:
+    """`lists` are the segments that the text lists, each with the most notable first."""
+    size, lower = r.size, r.columns["lower"]
+
+    def with_trials(rows: Ints) -> Ints:
+        return np.asarray(rows[~np.isnan(lower[rows])])
+
+    by_rank = with_trials(np.argsort(lower, kind="stable"))
+    if not len(by_rank):
+        return [Chart("No segment has any trials", Axis("Rate", "rate"), Axis(""), [], "Empty.")]
     if size <= _ALL_IN_CHART:
-        rows = np.array(list(dict.fromkeys(np.concatenate([rows for _, rows in lists]))))
+        rows = with_trials(r.worst_first if r.period_order is None else r.period_order)
         return [_forest(r, rows, "The rate in each segment", named=True)]
-    notable = np.array(list(dict.fromkeys(np.concatenate([rows[:_PER_LIST] for _, rows in lists]))))
-    by_rank = np.argsort(r._columns["lower"], kind="stable")
-    spread = by_rank[np.linspace(0, size - 1, min(size, _IN_OVERVIEW)).round().astype(np.int64)]
+    firsts = np.concatenate([with_trials(rows)[:_PER_LIST] for rows in lists])
+    notable = np.array(list(dict.fromkeys(firsts)))
+    steps = np.linspace(0, len(by_rank) - 1, min(len(by_rank), _IN_OVERVIEW))
+    spread = by_rank[steps.round().astype(np.int64)]
     title = (
         f"All {size:,} segments"
         if size <= _IN_OVERVIEW
@@ -41,19 +46,19 @@ def forest_plots(r: Segments, lists: list[tuple[str, Ints]]) -> list[Chart]:
 
 
 def _forest(r: Segments, rows: Ints, title: str, *, named: bool) -> Chart:
-    lower, upper, mean = (r._columns[name][rows] for name in ("lower", "upper", "mean"))
-    position = np.arange(len(rows)) if named else np.linspace(1, len(r._counts), len(rows))
+    lower, upper, mean = (r.columns[name][rows] for name in ("lower", "upper", "mean"))
+    position = np.arange(len(rows)) if named else np.linspace(1, r.size, len(rows))
     interval = f"mean and {setting(r.level)} interval"
     groups: list[tuple[Any, str, Style]] = [(slice(None), interval.capitalize(), "main")]
     thresholds: list[float] = []
-    if r._rule:
-        verdict = r._columns["verdict"][rows]
+    if isinstance(r, DecidedSegments):
+        verdict = r.columns["verdict"][rows]
         groups = [
-            (verdict == code, f"{name.capitalize()}: {interval}", wording.verdict_style(name))
+            (verdict == code, f"{name.capitalize()}: {interval}", wording.as_verdict(name))
             for code, name in enumerate(VERDICTS)
             if (verdict == code).any()
         ]
-        thresholds = r._rule.claim.thresholds
+        thresholds = r.tested.thresholds
     layers: list[Layer] = [
         Intervals(
             position[some], lower[some], upper[some], mean[some], label, style, upright=not named
@@ -61,7 +66,7 @@ def _forest(r: Segments, rows: Ints, title: str, *, named: bool) -> Chart:
         for some, label, style in groups
     ]
     layers += [Marker(end, f"Threshold: {percent_text(end)}", upright=named) for end in thresholds]
-    shown = r._figures[rows]
+    shown = r.figures[rows]
     ends = [lower.min(), upper.max(), *thresholds]
     if r.pooled and named:
         raw = shown["observed"].to_numpy()
@@ -78,6 +83,6 @@ def _forest(r: Segments, rows: Ints, title: str, *, named: bool) -> Chart:
     alt = f"The means run from {span(mean.min(), mean.max())}. The table gives the figures."
     if named:
         return Chart(
-            title, rates, Axis("", names=[*map(wording.segment_name, shown["name"])]), layers, alt
+            title, rates, Axis("", names=[*map(wording.whole_name, shown["name"])]), layers, alt
         )
     return Chart(title, Axis("Segments, ranked by the low end of the interval"), rates, layers, alt)

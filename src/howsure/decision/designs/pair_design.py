@@ -10,9 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from howsure.decision.pair_rule import Observed, PairRule
-from howsure.decision.rule import SUPPORTED
+from howsure.decision.pair_rule import PairRule
+from howsure.decision.verdict import SUPPORTED
 from howsure.lazy import lazy
+from howsure.models.fit import Demand
+from howsure.models.two_groups import Observed
 from howsure.numerics.arrays import CHUNK, Bools, Floats, Ints, floats, in_chunks
 from howsure.numerics.beta import Point
 from howsure.numerics.predictive import binomial_at_most, log_binomial
@@ -93,7 +95,7 @@ class PairDesign:
     ) -> Ints:
         def supports(group: Ints, index: Ints) -> Bools:
             (verdict,) = in_chunks(
-                lambda theirs, ours: self.rule.judge(*self._observed(theirs, ours))[1:],
+                lambda theirs, ours: (self.rule.judge(*self._observed(theirs, ours)).verdict,),
                 control[index],
                 group,
                 size=max(512 // self.rule.component_pairs, 4),
@@ -124,11 +126,10 @@ class PairDesign:
             return None
         steps = np.arange(-2, 2)
         observed = self._observed(np.repeat(anchors, len(steps)), (needed[:, None] + steps).ravel())
-        both = [
-            self.rule.probability(*pair(*observed))
-            for pair in (self.rule.posteriors, self.rule.firm)
-        ]
-        scores = ndtri(np.minimum(*both)).reshape(len(anchors), -1) - ndtri(self.rule.tau)
+        fit, every = self.rule.fit(*observed), np.arange(len(anchors) * len(steps))
+        others = [each.fit(every) for each in fit.checks if each.demand is Demand.SAME_VERDICT]
+        least = np.min([self.rule.claim.probability(each.posterior) for each in (fit, *others)], 0)
+        scores = ndtri(least).reshape(len(anchors), -1) - ndtri(self.rule.tau)
         if not (np.isfinite(scores).all() and (np.diff(scores) > 0).all()):
             return None
         # Lagrange's formula for the step at which the score is zero, by four points and by three.

@@ -1,0 +1,158 @@
+"""The figures of a decision about one rate."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from scipy.special import expit, logit
+
+from howsure.analyses.estimate.result import Estimate
+from howsure.decision import evidence, sensitivity
+from howsure.decision.claim import Claim
+from howsure.decision.rule import Rule
+from howsure.decision.verdict import VERDICTS, Judgement, judge
+from howsure.distributions.mixture import Component
+from howsure.lazy import lazy
+from howsure.notes import Note
+from howsure.numerics.arrays import Floats, floats
+from howsure.parsing import MAX_TRIALS
+from howsure.priors import jeffreys, uniform
+from howsure.priors.prior import Prior
+from howsure.results.reasons import verdict_notes
+from howsure.results.result import NotInJson, figure
+
+_LARGEST_LOG = math.log(1.7e308)
+
+
+class BayesFactor(NamedTuple):
+    bf10: float | None
+    """None where it is too large for a float."""
+    log_bf10: float
+    log_bf_claim: float
+    prior_h1: float
+    posterior_h1: float
+
+
+class Sensitivity(NamedTuple):
+    prior: Prior
+    role: str
+    probability: float
+    verdict: str
+    log_bf10: float | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Decision(Estimate):
+    tau: float
+    tested: NotInJson[Claim]
+    _also: tuple[Prior, ...]
+    _prior_h1: float
+
+    @figure
+    def claim(self) -> str:
+        return str(self.tested)
+
+    @figure
+    def probability(self) -> float:
+        return float(self.judgement.probability[0])
+
+    @figure
+    def complement(self) -> float:
+        return float(self.tested.complement(self.fit.posterior)[0])
+
+    @figure
+    def verdict(self) -> str:
+        return VERDICTS[self.judgement.verdict[0]]
+
+    @figure
+    def risk(self) -> float:
+        """The chance of being wrong: by acting if supported, otherwise by holding back."""
+        return self.complement if self.verdict == "supported" else self.probability
+
+    @figure
+    def clean_trials(self) -> int | None:
+        """The fewest further trials, all in the claim's favour, that would support it."""
+        if self.tested.is_range:
+            return None
+        more = int(self.rule.clean_trials(*self._counts)[0])
+        return more if self.trials + more <= MAX_TRIALS else None
+
+    @figure
+    def clean_chance(self) -> float | None:
+        """The chance of such a run."""
+        if self.clean_trials is None:
+            return None
+        facing, _ = self.tested.facing(self.prior.betas.updated(*self._counts))
+        return min(math.exp(facing.log_predictive(*floats(0, self.clean_trials))[0]), 1.0)
+
+    @figure
+    def bayes_factor(self) -> BayesFactor | None:
+        log_bf10 = self._log_bf10(self.prior)
+        if log_bf10 is None:
+            return None
+        return BayesFactor(
+            math.exp(log_bf10) if log_bf10 < _LARGEST_LOG else None,
+            log_bf10,
+            float(evidence.log_bf_claim(self.prior.betas, self.tested, *self._counts)[0]),
+            self._prior_h1,
+            float(expit(log_bf10 + logit(self._prior_h1))),
+        )
+
+    @figure
+    def sensitivity(self) -> tuple[Sensitivity, ...]:
+        """The answer under the given prior and under others that a reviewer might prefer."""
+        priors = [("given", self.prior), ("reference", uniform()), ("reference", jeffreys())]
+        priors += [("also", each) for each in self._also]
+        if limits := self.strength_limits:
+            for role, factor in (("a tenth", 0.1), ("ten times", 10)):
+                shapes = (float(f"{each * factor:.15g}") for each in self.prior.components[0][1:])
+                if limits[0] <= self.prior.strength * factor <= limits[1]:
+                    priors.append((role, Prior((Component(1.0, *shapes),))))
+        rows: dict[object, Sensitivity] = {}
+        for role, prior in priors:
+            other = judge(self.problem.model(prior).fit(), self.tested, self.tau)
+            probability, verdict = float(other.probability[0]), VERDICTS[other.verdict[0]]
+            row = Sensitivity(prior, role, probability, verdict, self._log_bf10(prior))
+            rows.setdefault((prior.components, verdict), row)
+        return tuple(rows.values())
+
+    @figure
+    def tipping_strength(self) -> float | None:
+        """The prior strength nearest its own, at the same mean, where the verdict changes."""
+        if not self.strength_limits:
+            return None
+        return sensitivity.tipping_strength(self.rule, self.events, self.trials)
+
+    @lazy
+    def judgement(self) -> Judgement:
+        return judge(self.fit, self.tested, self.tau)
+
+    @property
+    def rule(self) -> Rule:
+        return Rule(self.tested, self.tau, self.prior)
+
+    @property
+    def strength_limits(self) -> tuple[float, float] | None:
+        """How weak and how strong the prior can be made. None unless it is one informative Beta."""
+        if not self.prior.is_informative or len(self.prior.components) > 1:
+            return None
+        return sensitivity.strength_limits(self.prior)
+
+    def probability_at_strength(self, strengths: Floats) -> Floats:
+        return sensitivity.probability_at_strength(self.rule, self.events, self.trials, strengths)
+
+    @property
+    def _counts(self) -> tuple[Floats, Floats]:
+        events, trials, *_ = self.model.data
+        return events, trials
+
+    def _log_bf10(self, prior: Prior) -> float | None:
+        if self.tested.is_range:
+            return None
+        return float(evidence.log_bf10(prior.betas, self.tested, *self._counts)[0])
+
+    def _own_notes(self) -> list[Note]:
+        return super()._own_notes() + verdict_notes(self.judgement)
+
+    def _verdicts_to_gate(self) -> list[str]:
+        return [self.verdict]

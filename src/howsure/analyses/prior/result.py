@@ -1,0 +1,109 @@
+"""The figures of a prior."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from howsure.decision.claim import Claim
+from howsure.distributions.betas import Betas
+from howsure.distributions.interval import IntervalChoice, split_note
+from howsure.distributions.mixture import Component
+from howsure.lazy import lazy
+from howsure.notes import Note
+from howsure.numerics.arrays import floats
+from howsure.numerics.search import first_true
+from howsure.priors.prior import Prior
+from howsure.results.result import NotInJson, Result, figure
+
+
+class Predictive(NamedTuple):
+    """The events that a prior expects in so many trials."""
+
+    trials: int
+    mean: float
+    lower: int
+    upper: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class PriorSummary(Result):
+    distribution: NotInJson[Prior]
+    choice: NotInJson[IntervalChoice]
+    tested: NotInJson[Claim | None]
+    _trials: int | None
+
+    @figure
+    def level(self) -> float:
+        return self.choice.level
+
+    @figure
+    def interval(self) -> str:
+        return "central" if self._ends[2] else self.choice.kind
+
+    @figure
+    def lower(self) -> float:
+        return self._ends[0]
+
+    @figure
+    def upper(self) -> float:
+        return self._ends[1]
+
+    @figure
+    def kind(self) -> str:
+        return Betas.kind
+
+    @figure
+    def spec(self) -> str:
+        return self.distribution.spec
+
+    @figure
+    def mean(self) -> float:
+        return self.distribution.mean
+
+    @figure
+    def sd(self) -> float:
+        return self.distribution.sd
+
+    @figure
+    def strength(self) -> float:
+        return self.distribution.strength
+
+    @figure
+    def components(self) -> tuple[Component, ...]:
+        return self.distribution.components
+
+    @figure
+    def median(self) -> float:
+        return self.distribution.median
+
+    @figure
+    def claim(self) -> str | None:
+        return str(self.tested) if self.tested else None
+
+    @figure
+    def probability(self) -> float | None:
+        """The claim's, before any data."""
+        return float(self.tested.probability(self.distribution.betas)[0]) if self.tested else None
+
+    @figure
+    def predictive(self) -> Predictive | None:
+        if self._trials is None:
+            return None
+        betas, trials, tail = self.distribution.betas, self._trials, (1 - self.level) / 2
+        lower, others = (_fewest_events(side, trials, tail) for side in (betas, betas.mirrored))
+        return Predictive(trials, trials * self.mean, lower, trials - others)
+
+    @lazy
+    def _ends(self) -> tuple[float, float, bool]:
+        lower, upper, split = self.choice.of(self.distribution.betas)
+        return float(lower[0]), float(upper[0]), bool(split[0])
+
+    def _own_notes(self) -> list[Note]:
+        return [split_note()] * self._ends[2]
+
+
+def _fewest_events(betas: Betas, trials: int, tail: float) -> int:
+    """The least count with more than `tail` at or below it."""
+    found = first_true(
+        lambda count, _: betas.predictive_at_most(*floats(count, trials)) > tail, 0, trials, batch=4
+    )
+    return int(found[0])

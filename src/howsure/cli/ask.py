@@ -1,0 +1,84 @@
+"""The command for any analysis: run it, show its result, and save it where asked."""
+
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from howsure.analyses import QUESTIONS
+from howsure.cli.command import Command
+from howsure.display.terminal import as_text
+from howsure.errors import InputError
+from howsure.files import checked_output
+from howsure.options import FILE, OUTPUT, SWITCH, Option
+from howsure.results.analysis import declaration_of
+from howsure.results.result import CHART_KINDS, REPORT_KINDS, Result, TabularResult
+
+_GATE = Option(
+    "gate",
+    SWITCH,
+    "Gate",
+    "Exit with 0 only if it passes, 4 if anything is refuted, else 3.",
+    OUTPUT,
+)
+_FORMATS = (
+    Option("brief", SWITCH, "Brief", "Print the headline alone.", OUTPUT),
+    Option("details", SWITCH, "Details", "Also print what is left out by default.", OUTPUT),
+    Option("json", SWITCH, "JSON", "Print every figure as JSON, unrounded.", OUTPUT),
+)
+_FILES = (
+    Option("plot", FILE, "Charts", "Save the charts: .png, .svg or .pdf.", OUTPUT),
+    Option("report", FILE, "Report", "Save a report as one .html file.", OUTPUT),
+    Option("out", FILE, "Table", "Save every row: .csv, .parquet or .xlsx.", OUTPUT),
+)
+
+
+def command_for(function: Callable[..., Result]) -> Command:
+    declared, name = declaration_of(function), function.__name__
+    examples = (f"Example: howsure {name.replace('_', '-')} {each}" for each in declared.examples)
+    output = [*[_GATE] * declared.has_verdict, *_FORMATS, *_FILES]
+    return Command(
+        "\n\n".join([QUESTIONS[name], *examples]),
+        [*declared.options.values(), *output],
+        partial(_ask, function, [each.name for each in output]),
+        declared.required,
+    )
+
+
+def _ask(function: Callable[..., Result], outputs: list[str], typed: dict[str, Any]) -> int:
+    output = {name: typed.pop(name) for name in outputs if name in typed}
+    if len(formats := [each.flag for each in _FORMATS if output.get(each.name)]) > 1:
+        raise InputError(f"{formats[0]} and {formats[1]} each say what to print. Give one.")
+    result = function(**typed)
+    status = result.gate if output.get("gate") else 0
+    _save(result, output)
+    if output.get("json"):
+        print(result.to_json())
+    else:
+        length = {name: bool(output.get(name)) for name in ("brief", "details")}
+        print(as_text(result.view(), styled=_wants_style(), **length))
+    return status
+
+
+def _save(result: Result, output: dict[str, Any]) -> None:
+    # One bad name must not leave the other files written.
+    for name, kinds in (("plot", CHART_KINDS), ("report", REPORT_KINDS)):
+        if name in output:
+            checked_output(output[name], kinds, result.inputs)
+    if "out" in output:
+        if not isinstance(result, TabularResult):
+            raise InputError(
+                "--out saves rows, and this result has none. For a row per segment, add --by or "
+                "--each-row. Otherwise use --json."
+            )
+        result.write(output["out"])
+    if "plot" in output:
+        result.plot(output["plot"])
+    if "report" in output:
+        result.report(output["report"])
+
+
+def _wants_style() -> bool:
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM", "dumb") == "dumb"
+    return not plain and sys.stdout is not None and sys.stdout.isatty()

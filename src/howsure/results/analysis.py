@@ -1,0 +1,84 @@
+"""What makes a function an analysis: its declared options, and a record of each call."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from howsure.call import Call
+from howsure.counts import Counts
+from howsure.errors import InputError, nearest_hint, quoted
+from howsure.options import READING, SAMPLING, InMemory, Option, Typed
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """All that the command line and the app need to offer an analysis."""
+
+    options: Mapping[str, Option[Any]]
+    required: frozenset[str]
+    examples: Sequence[str]
+    """Commands, without the program's and the command's name."""
+    has_verdict: bool
+
+    def typed(self, name: str, value: object) -> dict[str, Typed]:
+        """An argument as it could be typed. Counts from a file become the file and its options."""
+        option = self.options[name]
+        if option.rereads and isinstance(value, Counts) and value.origin:
+            readers = {
+                each.stands_for or each.name: each
+                for each in self.options.values()
+                if each.group in (READING, SAMPLING)
+            }
+            if value.origin.is_frame or value.origin.options.keys() - readers.keys():
+                return {name: InMemory(name)}
+            given = ((readers[key], each) for key, each in value.origin.options.items())
+            return {name: value.origin.name, **{one.name: one.typed(each) for one, each in given}}
+        return {name: option.typed(value)}
+
+
+def declaration_of(function: Callable[..., Any]) -> Declaration:
+    declaration: Declaration = vars(function)["declaration"]
+    return declaration
+
+
+def analysis(
+    *options: Option[Any], examples: Sequence[str], has_verdict: bool = False
+) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
+    """Declare a function's options, common ones first. They must match its keywords."""
+
+    def decorate(function: Callable[_P, _R]) -> Callable[_P, _R]:
+        parameters = inspect.signature(function).parameters
+        positional = tuple(k for k, p in parameters.items() if p.kind is p.POSITIONAL_OR_KEYWORD)
+        defaults = {key: each.default for key, each in parameters.items()}
+        required = frozenset(k for k in positional if defaults[k] is inspect.Parameter.empty)
+        known = {each.name: each for each in options}
+        declaration = Declaration(known, required, examples, has_verdict)
+        bare = next((each.name for each in options if each.is_bare), "")
+
+        @wraps(function)
+        def recording(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+            for key in kwargs.keys() - known.keys():
+                raise InputError(
+                    f"{function.__name__} has no option {quoted(key)}.{nearest_hint(key, known)} "
+                    f"Its options are {', '.join(sorted(known))}."
+                )
+            result = function(*args, **kwargs)
+            arguments: dict[str, Typed] = {}
+            for key, value in (*zip(positional, args, strict=False), *kwargs.items()):
+                is_off = known[key].is_switch and not value
+                if value is not None and value is not defaults.get(key) and not is_off:
+                    arguments |= declaration.typed(key, value)
+            object.__setattr__(result, "call", Call(function.__name__, arguments, bare, positional))
+            return result
+
+        described = "".join(f"\n        {each.name}: {each.explanation}" for each in options)
+        recording.__doc__ = f"{(function.__doc__ or '').rstrip()}\n\n    Args:{described}\n"
+        vars(recording)["declaration"] = declaration
+        return recording
+
+    return decorate

@@ -1,0 +1,43 @@
+"""The operating characteristic: a planned test's chance of support at each true rate."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from howsure.display.chart import Axis, Chart, Curve, Dots, Layer, Marker
+from howsure.display.formats import chance
+from howsure.numerics.arrays import Floats
+
+
+def operating_chart(
+    support_at: Callable[[Floats], Floats],
+    axis: str,
+    edge: Marker,
+    false_support: float | None,
+    steep: Sequence[float],
+    asked: Floats,
+    near: Sequence[float] = (),
+) -> Chart:
+    """`edge` is the claim's, and the curve rises or falls between the rates in `steep`."""
+    marks = [edge.at, *steep, *asked, *near]
+    margin = 0.04 * (max(marks) - min(marks))
+    low, high = max(min(marks) - margin, 0.0), min(max(marks) + margin, 1.0)
+    rates = np.union1d(
+        np.linspace(low, high, 30), np.linspace(min(steep), max(steep), 45).clip(0, 1)
+    )
+    layers: list[Layer] = [Curve(rates, support_at(rates)), edge]
+    alt = "The chance of support grows as the true rate moves to the claim's side."
+    if false_support is not None:
+        layers.append(
+            Dots(edge.at, false_support, f"False pass: {chance(false_support)}", "second")
+        )
+        alt += f" At the claim's edge it is {chance(false_support)}."
+    if len(asked):
+        layers.append(Dots(asked, support_at(asked), "The rates you asked about"))
+    return Chart(
+        "The chance of support, at each true rate",
+        Axis(axis, "rate", (low, high)),
+        Axis("Chance of support", "rate", (-0.03, 1.03)),
+        layers,
+        alt,
+    )
