@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from howsure.effective import Effective
 from howsure.errors import InputError, quoted
 from howsure.notes import Note
 from howsure.numerics.arrays import Floats, Ints
@@ -59,6 +60,8 @@ class Counts:
         groups: Mapping[str, Sequence[object]] | pl.DataFrame | None = None,
         notes: Sequence[Note] = (),
         origin: Origin | None = None,
+        effective: Effective | None = None,
+        checks: Sequence[Effective] = (),
     ) -> None:
         hits, tries = _whole_numbers(events, "events"), _whole_numbers(trials, "trials")
         if tries.ndim and hits.shape != tries.shape:
@@ -79,6 +82,10 @@ class Counts:
         self.groups = self._text_columns(groups if names is None else {"name": names})
         self.notes = tuple(notes)
         self.origin = origin
+        self.effective = effective
+        """What the trials are worth, where they are known not to be independent."""
+        self.checks = tuple(checks)
+        """The same under each design that the rows suggest, but that nobody named."""
 
     @property
     def events(self) -> int | Ints:

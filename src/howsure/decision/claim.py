@@ -23,6 +23,9 @@ class Claim:
 
     low: float = 0.0
     high: float = 1.0
+    low_inclusive: bool = False
+    high_inclusive: bool = False
+    """These matter only where single rates have a chance, as in a finite lot."""
 
     @property
     def is_range(self) -> bool:
@@ -45,23 +48,42 @@ class Claim:
     @property
     def sides(self) -> tuple["Claim", ...]:
         """For a range, the two one-sided claims that make it up."""
-        return (Claim(low=self.low), Claim(high=self.high)) if self.is_range else ()
+        return (self._above, self._below) if self.is_range else ()
 
     @property
     def opposite(self) -> "Claim":
-        return Claim(low=self.high) if self.is_below else Claim(high=self.low)
+        if self.is_below:
+            return Claim(low=self.high, low_inclusive=not self.high_inclusive)
+        return Claim(high=self.low, high_inclusive=not self.low_inclusive)
+
+    @property
+    def strict(self) -> "Claim":
+        return Claim(self.low, self.high)
+
+    @property
+    def _above(self) -> "Claim":
+        return Claim(low=self.low, low_inclusive=self.low_inclusive)
+
+    @property
+    def _below(self) -> "Claim":
+        return Claim(high=self.high, high_inclusive=self.high_inclusive)
 
     @property
     def words(self) -> str:
         """What follows 'the rate is'."""
-        if self.is_range:
+        if self.is_range and self == self.strict:
             return f"between {percent_text(self.low)} and {percent_text(self.high)}"
-        return f"{'below' if self.is_below else 'above'} {percent_text(self.threshold)}"
+        if self.is_range:
+            return f"{self._above.words} and {self._below.words}"
+        if self.is_below:
+            return f"{'at most' if self.high_inclusive else 'below'} {percent_text(self.high)}"
+        return f"{'at least' if self.low_inclusive else 'above'} {percent_text(self.low)}"
 
     def __str__(self) -> str:
+        low, high = "=" * self.low_inclusive, "=" * self.high_inclusive
         if self.is_range:
-            return f"{percent_text(self.low)} < p < {percent_text(self.high)}"
-        return f"p {'<' if self.is_below else '>'} {percent_text(self.threshold)}"
+            return f"{percent_text(self.low)} <{low} p <{high} {percent_text(self.high)}"
+        return f"p {f'<{high}' if self.is_below else f'>{low}'} {percent_text(self.threshold)}"
 
     def facing(self, betas: Betas) -> tuple[Betas, Point]:
         """The distributions and threshold, mirrored if need be so that the claim is 'below'."""
@@ -70,8 +92,12 @@ class Claim:
 
     def probability(self, distribution: Distribution) -> Floats:
         if self.is_range:
-            return distribution.between(self.low, self.high)
-        return distribution.below(self.high) if self.is_below else distribution.above(self.low)
+            return distribution.between(
+                self.low, self.high, (self.low_inclusive, self.high_inclusive)
+            )
+        if self.is_below:
+            return distribution.below(self.high, inclusive=self.high_inclusive)
+        return distribution.above(self.low, inclusive=self.low_inclusive)
 
     def complement(self, distribution: Distribution) -> Floats:
         """1 - probability, computed directly, so that it keeps its digits when small."""
@@ -98,21 +124,23 @@ class Superiority:
         return tail(self.boundary)
 
 
-def parse_claim(value: object) -> Claim:
+def parse_claim(value: object, *, exact: bool = False) -> Claim:
+    """Only with `exact` does <= differ from <."""
     if isinstance(value, Claim):
         return value
     if not isinstance(value, str) or len(value) > _MAX_CLAIM_LENGTH:
         raise InputError(f"Cannot read {quoted(value)} as a claim. {_EXAMPLES}")
-    return _read(value)
+    return _read(value) if exact else _read(value).strict
 
 
 @lru_cache(256)
 def _read(value: str) -> Claim:
-    text = value.replace("≤", "<").replace("≥", ">")
-    pieces = [piece.strip() for piece in re.split(r"([<>])=?", text)]
-    terms, signs = pieces[::2], set(pieces[1::2])
+    text = value.replace("≤", "<=").replace("≥", ">=")
+    pieces = [piece.strip() for piece in re.split(r"([<>]=?)", text)]
+    signs = {sign[0] for sign in pieces[1::2]}
     if signs == {">"}:
-        terms.reverse()
+        pieces.reverse()
+    terms = pieces[::2]
     layout = "".join("p" if term.lower() in ("p", "rate") else "#" for term in terms)
     if len(signs) != 1 or layout not in ("p#", "#p", "#p#"):
         raise InputError(f"Cannot read the claim {quoted(value)}. {_EXAMPLES}")
@@ -123,4 +151,4 @@ def _read(value: str) -> Claim:
         cause = "no rate can meet it" if low >= high else "every rate meets it"
         hint = " Did you mean 1%?" if "1" in terms else ""
         raise InputError(f"The claim {quoted(value)} cannot be tested: {cause}.{hint} {_EXAMPLES}")
-    return Claim(low + 0.0, high)
+    return Claim(low + 0.0, high, low > 0 and "=" in pieces[1], high < 1 and "=" in pieces[-2])

@@ -1,0 +1,38 @@
+"""What trials that are not independent are worth, in independent ones."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from howsure.numerics.arrays import Floats, Ints
+
+
+class JudgeAccuracy(NamedTuple):
+    """How often a judge's call agrees with the truth, over all rows."""
+
+    checked: int
+    sensitivity: float | None
+    """The share of true events that it calls events."""
+    specificity: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Effective:
+    """Effective counts under one sampling design. Each array has an element per segment."""
+
+    option: str
+    """The option that asks for this design: item, cluster, weight, strata, truth or within."""
+    column: str
+    """Empty for rows of counts that no column names."""
+    events: Floats
+    trials: Floats
+    observed: Floats
+    """The design's own estimate of the rate."""
+    units: Ints | None
+    """The items, clusters or strata."""
+    assumptions: tuple[str, ...]
+    """In place of the assumption that the trials are independent."""
+    rate_of: str = ""
+    """Whose rate this is, where it is not a trial's: such as "the average item"."""
+    most_trials: Floats | None = None
+    """For items and clusters: about what these same units would be worth with endless repeats."""
+    judge: JudgeAccuracy | None = None
