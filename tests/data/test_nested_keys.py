@@ -73,5 +73,5 @@ VALUES = st.recursive(SCALARS, lambda inner: st.dictionaries(st.text(), inner), 
 def test_the_stream_agrees_with_the_json_module(monkeypatch, values, block, indent):
     monkeypatch.setattr(json_stream, "_BLOCK", block)
     stream = json_stream.JsonStream(io.StringIO(json.dumps(values, indent=indent)), "t")
-    assert [stream.value() for _ in stream.elements()] == values
+    assert [value for value, _ in stream.elements()] == values
     assert not stream.peek()

@@ -59,7 +59,7 @@ REPORTS = {
     ),
     "a suite's own error": (suite(case("a"), "<error/>"), "a+ s-"),
     "one name for two tests": (suite(case("a"), suite(case("a", "<failure/>"))), "a+ a#2-"),
-    "pytest's reruns": (suite(case("a"), case("b"), case("a"), name="pytest"), "a- a+ b+"),
+    "pytest's reruns": (suite(case("a"), case("b"), case("a"), name="pytest"), "a- b+ a+"),
     "pytest's reruns fail": (suite(case("a"), case("a", "<failure/>"), name="pytest"), "a- a-"),
     "two runs of pytest": (
         f"<testsuites>{suite(case('a'), name='pytest') * 2}</testsuites>",

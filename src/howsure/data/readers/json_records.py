@@ -62,7 +62,8 @@ class JsonTable(InputTable):
             self._rows = self._flattened() if self._is_flattened else self._scan_all()
 
     def place(self, row: int) -> str:
-        return next(islice(_entries(self._path, self.label), row, None))[0]
+        number, _, _ = next(islice(_entries(self._path, self.label), row, None))
+        return f"{'record' if is_array(self._path) else 'line'} {number}"
 
     def recover(self, error: BaseException) -> None:
         """Polars refuses a bare NaN, and a key that holds an object in only some records."""
@@ -100,16 +101,15 @@ class JsonTable(InputTable):
         return None
 
 
-def _entries(path: Path, label: str) -> Iterator[tuple[str, Record, str]]:
-    """Each record with its place in the file, and its text."""
+def _entries(path: Path, label: str) -> Iterator[tuple[int, Record, str]]:
+    """Each record with its number or that of its line, and its text."""
     with path.open(encoding="utf-8-sig", newline="\n") as file:
         if is_array(path):
             stream = JsonStream(file, label)
-            for number, _ in enumerate(stream.elements(), 1):
-                record, text = stream.value_and_text()
+            for number, (record, text) in enumerate(stream.elements(), 1):
                 if not isinstance(record, dict):
                     raise _not_a_record(f"In record {number} of {label}", text)
-                yield f"record {number}", record, text
+                yield number, record, text
             stream.check_end()
             return
         for number, line in enumerate(iter(lambda: file.readline(MAX_VALUE_LENGTH), ""), 1):
@@ -120,7 +120,7 @@ def _entries(path: Path, label: str) -> Iterator[tuple[str, Record, str]]:
                     record = None
                 if not isinstance(record, dict):
                     raise _not_a_record(f"On line {number} of {label}", line)
-                yield f"line {number}", record, line
+                yield number, record, line
 
 
 def _not_a_record(place: str, text: str) -> InputError:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -16,7 +17,7 @@ DECODER = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" els
 
 _BLOCK = 2**20
 _LOOKAHEAD = 64
-_SPACE = re.compile(r"\s*")
+_SPACE, _COMMA = re.compile(r"\s*"), re.compile(r"\s*,\s*")
 
 
 class JsonStream:
@@ -33,9 +34,9 @@ class JsonStream:
                 return self._text[self._at : self._at + 1]
 
     def value(self) -> Any:
-        return self.value_and_text()[0]
+        return self._value_and_text()[0]
 
-    def value_and_text(self) -> tuple[Any, str]:
+    def _value_and_text(self) -> tuple[Any, str]:
         self.peek()
         while True:
             try:
@@ -54,19 +55,24 @@ class JsonStream:
                     start, self._at = self._at, end
                     return value, self._text[start:end]
 
-    def elements(self, brackets: str = "[]") -> Iterator[None]:
-        """Stop before each element of the array that comes next. The caller reads the element."""
-        self._take(brackets[0])
-        if self.peek() == brackets[1]:
-            self._take(brackets[1])
-            return
-        yield
-        while self._take("," + brackets[1]) == ",":
-            yield
+    def elements(self) -> Iterator[tuple[Any, str]]:
+        """Each element of the array that comes next, with its text."""
+        for _ in self._inside("[]"):
+            # A value with a comma after it is whole. Any other is left to the careful way.
+            self.peek()
+            text, decode = self._text, DECODER.raw_decode
+            with suppress(ValueError, RecursionError):
+                while True:
+                    value, end = decode(text, self._at)
+                    if not (comma := _COMMA.match(text, end)):
+                        break
+                    start, self._at = self._at, comma.end()
+                    yield value, text[start:end]
+            yield self._value_and_text()
 
     def keys(self) -> Iterator[str]:
         """Each key of the object that comes next. The caller reads the key's value."""
-        for _ in self.elements("{}"):
+        for _ in self._inside("{}"):
             if self.peek() != '"':
                 raise self._not_json(self._at)
             key = self.value()
@@ -76,6 +82,16 @@ class JsonStream:
     def check_end(self) -> None:
         if self.peek():
             raise self._not_json(self._at)
+
+    def _inside(self, brackets: str) -> Iterator[None]:
+        """Stop after the opening bracket and after each comma, for the caller to read on."""
+        self._take(brackets[0])
+        if self.peek() == brackets[1]:
+            self._take(brackets[1])
+            return
+        yield
+        while self._take("," + brackets[1]) == ",":
+            yield
 
     def _take(self, allowed: str) -> str:
         mark = self.peek()
@@ -118,7 +134,7 @@ def members(path: Path, label: str) -> Iterator[tuple[str, Any]]:
     def inside(stream: JsonStream, is_top: bool) -> Iterator[tuple[str, Any]]:
         for key in stream.keys():  # noqa: SIM118 (it is no dictionary)
             if key in ("samples", "results") and stream.peek() == "[":
-                yield from ((f"{key}[]", stream.value()) for _ in stream.elements())
+                yield from ((f"{key}[]", value) for value, _ in stream.elements())
             elif key == "results" and is_top and stream.peek() == "{":
                 yield from inside(stream, False)
             else:

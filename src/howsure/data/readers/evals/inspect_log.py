@@ -58,7 +58,7 @@ def read_log_archive(archive: zipfile.ZipFile, label: str, wanted: Collection[st
     streams = map(unpacker.stream, lists)
     with expecting(_KIND, label):
         header = unpacker.stream(next(name for name in _HEADERS if name in names)).value()
-        summaries = (stream.value() for stream in streams for _ in stream.elements())
+        summaries = (value for stream in streams for value, _ in stream.elements())
         kept = _kept(summaries, label, wanted)
         # A summary leaves out large metadata, and in older logs all of it.
         metadata = [name for name in wanted if name.lower().startswith("metadata.")]

@@ -4,12 +4,13 @@ The totals in a suite's attributes are often wrong, so only the test cases are r
 """
 
 import codecs
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path
 from xml.parsers import expat
+
+import polars as pl
 
 from howsure.data.readers.evals.results import Results, check_height
 from howsure.data.readers.local import BLOCK
@@ -26,118 +27,105 @@ _STATUSES = {
     "error": "error",
 }
 """GoogleTest, CTest and others may give a case's result in its `status` attribute alone."""
-_GO_SUBTEST = re.compile(r"(Test|Fuzz|Benchmark)\w*/")
+_SUITES = ("testsuite", "testsuites")
+
+_NAME, _STATUS, _RUNNER = pl.col("name"), pl.col("status"), pl.col("runner")
+_FAILED = _STATUS.is_in(["failure", "error"])
 
 
-@dataclass(slots=True)
-class _Case:
-    classname: str
-    name: str
-    status: str
-    retries: int = 0
-    properties: dict[str, str] | None = None
-    counts_as: str = ""
-    """The name of its item, where that is not its own."""
+def read_junit(path: Path, label: str, wanted: Collection[str]) -> Results:
+    report = _Report(label, wanted)
+    report.parse(path)
+    cases = _without_go_parents(report.cases())
+    group = pl.coalesce(pl.col("classname", "suite").replace("", None))
+    cases = cases.with_columns(
+        item=pl.when(group != _NAME)
+        .then(pl.concat_str(group, "test", separator="::"))
+        .otherwise("test"),
+        retried=False,
+    )
+    if cases["item"].n_unique() < cases.height:
+        cases = _with_repeated_names(cases)
+    if report.retries:
+        attempt = pl.col("retries")
+        cases = cases.with_columns(pl.int_ranges(attempt, -1, -1)).explode("retries")
+        cases = cases.with_columns(retried=pl.col("retried") | (attempt > 0))
+    cases = cases.with_columns(status=pl.when("retried").then(pl.lit("failure")).otherwise(_STATUS))
+    ran = cases.filter(_STATUS != "skipped")
+    passed = (_STATUS == "passed").cast(pl.String).alias("passed")
+    own = ("item", passed, "status", "suite", "classname", "name")
+    return Results(
+        IMPLIED,
+        ran.select(*own, pl.selectors.starts_with("properties.")),
+        nested_names=list(report.properties),
+        skipped=cases.height - ran.height,
+        retried=int(ran["retried"].sum()),
+    )
+
+
+def _without_go_parents(cases: pl.DataFrame) -> pl.DataFrame:
+    """Go lists a test beside its subtests, whose results it only repeats.
+
+    Such a test is left out, unless it failed though none of its subtests did. A subtest and those
+    nested in it count as one `test`.
+    """
+    is_subtest = _NAME.str.contains(r"^(Test|Fuzz|Benchmark)\w*/") & (_RUNNER != "pytest")
+    if not cases.select(is_subtest.any()).item():
+        return cases.with_columns(test=_NAME)
+    family = ("suite_number", "classname", _NAME.str.extract(r"^([^/]*)"))
+    subtest = _NAME.str.extract(r"^([^/]*/[^/]*)")
+    is_listed = (subtest == _NAME).any().over("suite_number", "classname", subtest)
+    is_parent = ~is_subtest & is_subtest.any().over(family)
+    failed_alone = _FAILED & ~(is_subtest & _FAILED).any().over(family)
+    return cases.with_columns(
+        test=pl.when(is_subtest & is_listed).then(subtest).otherwise(_NAME),
+        runner=pl.when(is_subtest.any().over("suite_number")).then(pl.lit("go")).otherwise(_RUNNER),
+    ).filter(~is_parent | failed_alone)
+
+
+def _with_repeated_names(cases: pl.DataFrame) -> pl.DataFrame:
+    """What a repeated name means depends on the runner.
+
+    pytest writes a failed attempt that is run again as if it had passed, and an error in the
+    teardown of a failed test as a second case. In Go it is another run of the same test. In Jest
+    and Java, different tests can have one name.
+    """
+    in_pytest, same_test = _RUNNER == "pytest", ("suite_number", "item")
+    after_failure = _STATUS.shift(fill_value="").over(same_test) == "failure"
+    cases = cases.filter(~(in_pytest & after_failure & (_STATUS == "error")))
+    number = pl.int_range(1, pl.len() + 1).over("item")
+    return cases.with_columns(
+        retried=in_pytest & ~pl.struct(same_test).is_last_distinct() & (_STATUS != "skipped"),
+        item=pl.when((_RUNNER == "") & (number > 1))
+        .then(pl.format("{} #{}", "item", number))
+        .otherwise("item"),
+    )
 
 
 @dataclass
 class _Suite:
+    number: int
     name: str
     runner: str
-    cases: list[_Case] = field(default_factory=list)
 
 
-def read_junit(path: Path, label: str, wanted: Collection[str]) -> Results:
-    results = Results(IMPLIED, {})
-    rows: list[tuple[str, str, str, _Case]] = []
-    seen: Counter[str] = Counter()
-    for suite in _Parser(label).suites_in(path):
-        cases = _pytest_attempts(suite.cases) if suite.runner == "pytest" else _go_subtests(suite)
-        for case in cases:
-            group, name = case.classname or suite.name, case.counts_as or case.name
-            item = f"{group}::{name}" if group and group != name else name
-            # In Jest and Java, different tests can have one name. pytest and Go allow no such two.
-            if not suite.runner:
-                seen[item] = number = seen.get(item, 0) + 1
-                item = item if number == 1 else f"{item} #{number}"
-            if case.retries:
-                results.retried += case.retries
-                rows += [(item, "failure", suite.name, case)] * case.retries
-            if case.status == "skipped":
-                results.skipped += 1
-            else:
-                rows.append((item, case.status, suite.name, case))
-    results.columns = {
-        "item": [row[0] for row in rows],
-        "passed": ["true" if row[1] == "passed" else "false" for row in rows],
-        "status": [row[1] for row in rows],
-        "suite": [row[2] for row in rows],
-        "classname": [row[3].classname for row in rows],
-        "name": [row[3].name for row in rows],
-    }
-    for name in dict.fromkeys(name for row in rows for name in row[3].properties or ()):
-        if f"properties.{name}".lower() in map(str.lower, wanted):
-            values = [(row[3].properties or {}).get(name) for row in rows]
-            results.columns[f"properties.{name}"] = values
-        results.nested_names.append(f"properties.{name}")
-    return results
-
-
-def _pytest_attempts(cases: list[_Case]) -> list[_Case]:
-    """One case for each test.
-
-    pytest writes a failed attempt that is run again as if it had passed. It writes an error in the
-    teardown of a failed test as a second case.
-    """
-    tests: dict[tuple[str, str], _Case] = {}
-    for case in cases:
-        earlier = tests.get((case.classname, case.name))
-        if earlier is None:
-            tests[case.classname, case.name] = case
-        elif (earlier.status, case.status) != ("failure", "error"):
-            retries = earlier.retries + case.retries + (earlier.status != "skipped")
-            tests[case.classname, case.name] = replace(case, retries=retries)
-    return list(tests.values())
-
-
-def _go_subtests(suite: _Suite) -> list[_Case]:
-    """Go lists a test beside its subtests, whose results it only repeats.
-
-    Such a test is left out, unless it failed though none of its subtests did. A subtest and those
-    nested in it are one item.
-    """
-    subtests = [case for case in suite.cases if "/" in case.name and _GO_SUBTEST.match(case.name)]
-    if not subtests:
-        return suite.cases
-    suite.runner = "go"
-    names = {(case.classname, case.name) for case in subtests}
-    parents: dict[tuple[str, str], bool] = {}
-    for case in subtests:
-        test, subtest, *_ = case.name.split("/", 2)
-        failed = case.status in ("failure", "error")
-        parents[case.classname, test] = parents.get((case.classname, test), False) or failed
-        if (case.classname, f"{test}/{subtest}") in names:
-            case.counts_as = f"{test}/{subtest}"
-    return [
-        case
-        for case in suite.cases
-        if (case.classname, case.name) not in parents
-        or (case.status in ("failure", "error") and not parents[case.classname, case.name])
-    ]
-
-
-class _Parser:
+class _Report:
     """Keeps no text, so memory does not grow with tracebacks and captured output."""
 
-    def __init__(self, label: str) -> None:
-        self._label = label
-        self._suites = [_Suite("", "")]
+    def __init__(self, label: str, wanted: Collection[str]) -> None:
+        self._label, self._wanted = label, set(map(str.lower, wanted))
+        self._suites = [_Suite(0, "", "")]
         self._open = self._suites[:]
-        self._case: _Case | None = None
-        self._is_junit = False
-        self._count = 0
+        self._in_case = False
+        self._suite_numbers: list[int] = []
+        self._classnames: list[str] = []
+        self._names: list[str] = []
+        # What only some cases have is kept by the case's index.
+        self._statuses: dict[int, str] = {}
+        self.retries: Counter[int] = Counter()
+        self.properties: defaultdict[str, dict[int, str]] = defaultdict(dict)
 
-    def suites_in(self, path: Path) -> list[_Suite]:
+    def parse(self, path: Path) -> None:
         parser = expat.ParserCreate("utf-8")
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.StartDoctypeDeclHandler = self._refuse_declarations
@@ -146,7 +134,7 @@ class _Parser:
                 block = file.read(BLOCK).removeprefix(codecs.BOM_UTF8).lstrip()
                 while block:
                     parser.Parse(block)
-                    check_height(self._label, self._count)
+                    check_height(self._label, len(self._names) + len(self._suites))
                     block = file.read(16 * BLOCK)
             parser.Parse(b"", True)
         except expat.ExpatError as error:
@@ -154,43 +142,74 @@ class _Parser:
                 f"Cannot read {self._label} as XML: {error}. If it was cut short, write it again; "
                 "to read several files, give a pattern such as 'runs/*.xml'."
             ) from None
-        if not self._is_junit:
+        if len(self._suites) == 1:
             raise InputError(
                 f"There is no <testsuite> in {self._label}. Of XML files, only JUnit reports are "
                 "read. Save any other table as CSV."
             )
-        return self._suites
+
+    def cases(self) -> pl.DataFrame:
+        numbers = pl.Series(self._suite_numbers, dtype=pl.UInt32)
+
+        def spread(values: dict[int, str] | Counter[int], usual: pl.Series) -> pl.Series:
+            column = usual.gather(numbers * 0)
+            return column.scatter(list(values), list(values.values())) if values else column
+
+        return pl.DataFrame(
+            {
+                "suite_number": numbers,
+                "suite": pl.Series([suite.name for suite in self._suites]).gather(numbers),
+                "runner": pl.Series([suite.runner for suite in self._suites]).gather(numbers),
+                "classname": pl.Series(self._classnames, dtype=pl.String),
+                "name": pl.Series(self._names, dtype=pl.String),
+                "status": spread(self._statuses, pl.Series(["passed"])),
+                "retries": spread(self.retries, pl.Series([0])),
+            }
+            | {
+                name: spread(values, pl.Series([None], dtype=pl.String))
+                for name, values in self.properties.items()
+                if values
+            }
+        )
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        case, suite = self._case, self._open[-1]
         if tag == "testcase":
-            status = attributes.get("status")
-            status = _STATUSES.get(status.lower(), "passed") if status else "passed"
-            self._case = _Case(attributes.get("classname", ""), attributes.get("name", ""), status)
-            suite.cases.append(self._case)
-            self._count += 1
-        elif tag in ("testsuite", "testsuites"):
-            name, self._is_junit = attributes.get("name", ""), True
-            runner = "pytest" if name in ("pytest", "pytest tests") else suite.runner
-            self._open.append(_Suite(name, runner))
+            self._in_case = True
+            self._suite_numbers.append(self._open[-1].number)
+            self._classnames.append(attributes.get("classname", ""))
+            self._names.append(attributes.get("name", ""))
+            if "status" in attributes and (status := _STATUSES.get(attributes["status"].lower())):
+                self._statuses[len(self._names) - 1] = status
+        elif tag in _SUITES:
+            name = attributes.get("name", "")
+            runner = "pytest" if name in ("pytest", "pytest tests") else self._open[-1].runner
+            self._open.append(_Suite(len(self._suites), name, runner))
             self._suites.append(self._open[-1])
-        elif case is None:
-            if tag in ("failure", "error"):  # The suite itself could not be set up.
-                suite.cases.append(_Case("", suite.name, tag))
-            elif tag == "property" and attributes.get("name") == "go.version":
-                suite.runner = "go"
-        elif tag in ("failure", "error") or (tag == "skipped" and case.status == "passed"):
-            case.status = tag
+        elif self._in_case:
+            self._add_to_case(len(self._names) - 1, tag, attributes)
+        elif tag in ("failure", "error"):  # The suite itself could not be set up.
+            self._start("testcase", {"name": self._open[-1].name, "status": tag})
+            self._end("testcase")
+        elif tag == "property" and attributes.get("name") == "go.version":
+            self._open[-1].runner = "go"
+
+    def _add_to_case(self, case: int, tag: str, attributes: dict[str, str]) -> None:
+        if tag in ("failure", "error"):
+            self._statuses[case] = tag
+        elif tag == "skipped":
+            self._statuses.setdefault(case, tag)
         elif tag in _RETRIES:
-            case.retries += 1
+            self.retries[case] += 1
         elif tag == "property":
-            case.properties = case.properties or {}
-            case.properties[attributes.get("name", "")] = attributes.get("value", "")
+            name = f"properties.{attributes.get('name')}"
+            values = self.properties[name]
+            if name.lower() in self._wanted:
+                values[case] = attributes.get("value", "")
 
     def _end(self, tag: str) -> None:
         if tag == "testcase":
-            self._case = None
-        elif tag in ("testsuite", "testsuites"):
+            self._in_case = False
+        elif tag in _SUITES:
             self._open.pop()
 
     def _refuse_declarations(self, _name: str, _file: object, _id: object, has_own: int) -> None:

@@ -4,12 +4,15 @@ import json
 from collections.abc import Collection, Iterable
 from typing import Any
 
+import polars as pl
+
 from howsure.data.readers.evals.results import Collector, Results, as_text, expecting, short_name
 from howsure.data.readers.json_records import Record
 from howsure.data.readers.table import Implied
 
 IMPLIED = Implied("promptfoo's results", ("passed",), one_of=("provider", "prompt"))
 
+_ARM = "howsure_arm"
 _ERROR = 2
 """The `failureReason` of a call that went wrong. A failed assertion has 1, and an `error` too."""
 
@@ -35,7 +38,7 @@ def read_promptfoo(records: Iterable[Record], label: str, wanted: Collection[str
             table.add(row, record)
             indexes.append(index)
         results = table.results(IMPLIED)
-        _tell_arms_apart(results, indexes)
+        results.rows = _with_distinct_arms(results.rows, pl.Series(indexes, dtype=pl.Int64))
     return results
 
 
@@ -59,20 +62,18 @@ def _item(record: Record) -> str:
     return short_name(name or f"test {record['testIdx']}")
 
 
-def _tell_arms_apart(results: Results, indexes: list[int]) -> None:
+def _with_distinct_arms(rows: pl.DataFrame, indexes: pl.Series) -> pl.DataFrame:
     """`promptIdx` numbers the pairs of prompt and provider, and two pairs can have the same names.
 
     One model at two temperatures is such a case, unless each has a label.
     """
-    providers, prompts = results.columns["provider"], results.columns["prompt"]
-    arms = list(zip(providers, prompts, indexes, strict=True))
-    alike: dict[tuple[str | None, str | None], list[int]] = {}
-    for provider, prompt, index in sorted(set(arms), key=lambda arm: arm[2]):
-        alike.setdefault((provider, prompt), []).append(index)
-    for row, (provider, prompt, index) in enumerate(arms):
-        if len(twins := alike[provider, prompt]) > 1:
-            number = f"#{twins.index(index) + 1}"
-            if prompt:
-                providers[row] = f"{provider} {number}"
-            else:
-                prompts[row] = number
+    provider, prompt = pl.col("provider"), pl.col("prompt")
+    number = pl.col(_ARM)
+    ranked = rows.with_columns(indexes.alias(_ARM)).with_columns(
+        number.rank("dense").over(provider, prompt)
+    )
+    has_twin, mark = number.max().over(provider, prompt) > 1, pl.format("#{}", number)
+    return ranked.with_columns(
+        provider=pl.when(has_twin & (prompt != "")).then(provider + " " + mark).otherwise(provider),
+        prompt=pl.when(has_twin & (prompt == "")).then(mark).otherwise(prompt),
+    ).drop(_ARM)

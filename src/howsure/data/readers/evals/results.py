@@ -22,10 +22,11 @@ _MAX_NAME_LENGTH = 80
 
 @dataclass
 class Results:
-    """One file's rows, with every value as text."""
+    """What was read from one file."""
 
     implied: Implied
-    columns: dict[str, list[str | None]]
+    rows: pl.DataFrame
+    """Every column is text."""
     notes: list[Note] = field(default_factory=list)
     nested_names: list[str] = field(default_factory=list)
     skipped: int = 0
@@ -64,7 +65,8 @@ class Collector:
         for name, values in self._named.items():
             if folded(name) not in map(folded, columns) and values.count(None) < len(values):
                 columns[name] = values
-        return Results(implied, columns, nested_names=self._nested_names)
+        rows = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+        return Results(implied, rows, nested_names=self._nested_names)
 
 
 class ResultsTable(InputTable):
@@ -72,9 +74,7 @@ class ResultsTable(InputTable):
 
     def __init__(self, label: str, files: Mapping[str, Results]) -> None:
         parts = list(files.values())
-        frames = [
-            pl.DataFrame(part.columns, dict.fromkeys(part.columns, pl.String)) for part in parts
-        ]
+        frames = [part.rows for part in parts]
         frame = pl.concat(frames, how="diagonal")
         origin = pl.concat(
             pl.repeat(as_text(name), each.height, dtype=pl.String, eager=True)
