@@ -40,7 +40,7 @@ def refusal():
     def message(source, read=count, **options):
         with pytest.raises(InputError) as error:
             read(source, **options)
-        return getattr(error.value, "message", str(error.value))
+        return error.value.message
 
     return message
 

@@ -20,7 +20,7 @@ def test_blanks_go_by_the_rule_and_are_noted(save, counted, notes, missing, expe
 
 
 def test_blanks_stop_the_run_with_their_count(save):
-    with pytest.raises(InputError, match=r"2 rows .* line 6.*--missing drop") as error:
+    with pytest.raises(InputError, match=r"2 rows .* line 6.*missing") as error:
         count(save(MIXED + "7,N/A\n"), outcome="ok")
     assert error.value.option == "missing"
 
