@@ -236,3 +236,9 @@ def test_uuids_and_periods_in_parquet_are_names(tmp_path, counted):
     table = pa.table(pd.DataFrame({"month": [pd.Period("2024-03")], "ok": [1]}))
     pq.write_table(table.append_column("key", pa.array([key.bytes], pa.uuid())), path)
     assert counted(path, outcome="ok", by=["month", "key"]) == {f"2024-03 / {key}": (1, 1)}
+
+
+def test_parquet_files_whose_types_differ(tmp_path, save, counted):
+    for lot, dtype in (("a", pl.Int8), ("b", pl.Int64), ("c", pl.Float32)):
+        pl.DataFrame({"ok": [1, 0]}, {"ok": dtype}).write_parquet(save(b"", f"lot={lot}/0.parquet"))
+    assert counted(tmp_path, outcome="ok", by="lot") == dict.fromkeys("abc", (1, 2))

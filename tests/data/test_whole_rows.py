@@ -97,3 +97,10 @@ def test_what_the_quick_pass_clears_has_full_rows(save, monkeypatch, pieces):
 )
 def test_ordinary_files_need_no_copy(save, text):
     assert survey(Body(save(text), "t", 0, ",", 2, 2, spaced=False)) != "irregular"
+
+
+def test_a_large_ragged_file_needs_no_copy(save, counted, refusal):
+    rows = "pass,1\nfail,2,x\n" * 30_000
+    assert survey(Body(save(rows), "t", 0, ",", 3, 3, spaced=False)) == "ragged"
+    assert counted(save(HEADER + rows), outcome="result", event="fail") == (30_000, 60_000)
+    assert "line 60002 " in refusal(save(HEADER + rows + "pa"), outcome="result", event="fail")

@@ -15,7 +15,7 @@ from howsure.data.readers.header import parse_header
 from howsure.data.readers.json_records import JsonTable, is_array, records
 from howsure.data.readers.json_stream import members
 from howsure.data.readers.local import Workspace, first_bytes, is_parquet, unzipped, with_plain_name
-from howsure.data.readers.parquet import read_parquet, refuse_versioned_table
+from howsure.data.readers.parquet import ParquetTable, refuse_versioned_table
 from howsure.data.readers.stacked import StackedTable
 from howsure.data.readers.table import InputTable, Wanted
 from howsure.data.readers.text import as_utf8
@@ -38,16 +38,24 @@ def read_files(
 ) -> InputTable:
     """The files as one table. `partitioned` says that they came from a folder or a pattern."""
     header_row = None if header is None else parse_header(header)
-    reader = _Reader(wanted, workspace, sheet, header_row, encoding, partitioned)
-    if partitioned:
-        refuse_versioned_table([path for path in paths if is_parquet(path)])
+    reader = _Reader(wanted, workspace, sheet, header_row, encoding)
     if len(paths) == 1:
-        parts = {paths[0].name: reader.read(paths[0], workspace.label)}
+        files = {paths[0].name: paths[0]}
     else:
         shared = os.path.commonpath(paths)
-        names = {os.path.relpath(path, shared): path for path in paths}
-        parts = {name: reader.read(path, quoted(name)) for name, path in names.items()}
-    table = _as_one(parts, workspace.label)
+        files = {os.path.relpath(path, shared): path for path in paths}
+    label = workspace.label
+    if all(map(is_parquet, paths)):
+        if partitioned:
+            refuse_versioned_table(paths)
+        files = {name: with_plain_name(path, workspace) for name, path in files.items()}
+        table: InputTable = ParquetTable(files, label, wanted, workspace, partitioned=partitioned)
+    else:
+        parts = {
+            name: reader.read(path, quoted(name) if len(files) > 1 else label)
+            for name, path in files.items()
+        }
+        table = _as_one(parts, label)
     if sheet is not None and table.sheet is None:
         raise InputError(
             f"--sheet is for Excel workbooks; {table.label} is not one.", option="sheet"
@@ -81,7 +89,6 @@ class _Reader:
     sheet: str | int | None
     header: int | None
     encoding: str | None
-    partitioned: bool
 
     def read(self, given: Path, label: str) -> InputTable | Results:
         wanted, workspace = self.wanted, self.workspace
@@ -96,8 +103,7 @@ class _Reader:
 
             return WorkbookTable(path, label, wanted, self.sheet, self.header)
         if is_parquet(path):
-            folders = given.parent.parts if self.partitioned else ()
-            return read_parquet(path, label, wanted, workspace, folders)
+            return ParquetTable({given.name: path}, label, wanted, workspace, partitioned=False)
         path = as_utf8(path, self.encoding, label, workspace)
         start = first_bytes(path, 4096)
         if _XML.match(start):

@@ -60,36 +60,62 @@ class Body:
         )
 
 
-def survey(body: Body) -> Literal["regular", "has empty rows", "irregular"]:
-    """What the bytes show. In a regular file every row has all its fields, plainly quoted."""
+def survey(body: Body) -> Literal["regular", "has empty rows", "ragged", "irregular"]:
+    """What the bytes show.
+
+    In a regular file every row has all its fields, plainly quoted. A ragged one clearly leaves off
+    trailing blanks throughout. Whatever is in doubt is irregular.
+    """
     separator = body.separator.encode()
     unmarked = bytes(set(range(256)) - set(separator + b'"\n'))
     full_row = separator * (body.fields - 1) + b"\n"
     trailing = separator * (body.fields - body.columns)
     not_data = re.compile(rf"\n(?:{_NOT_DATA})".encode())
     empty_row = re.compile(rb'\n[ \t\r"' + re.escape(separator) + rb"]*+\n")
-    has_empty_rows = False
+    has_empty_rows, ragged = False, set()
     with body.path.open("rb") as file:
         for _ in range(body.skipped):
             file.readline()
         while block := _whole_rows(file, body.label):
+            if b'"' in block and not _plainly_quoted(block, separator):
+                return "irregular"
+            parts = _split_at_quotes(block.translate(None, unmarked))
+            if b"\n" in b"".join(parts[1::2]):
+                if _may_join_rows(block, body, unmarked):
+                    return "irregular"
+                # The lines inside a value are not rows, so the values are emptied.
+                block = b'""'.join(block.split(b'"')[::2])
             if _has_odd_start(block, separator):
                 if not_data.search(b"\n" + block):
                     return "irregular"
                 if empty_row.search(b"\n" + block):
                     has_empty_rows = True
                     block = re.sub(rb"\n[\r\n]+", b"\n", block).lstrip(b"\r\n")
-            marks = block.translate(None, unmarked)
-            if b'"' in marks:
-                if not _plainly_quoted(block, separator) or _may_join_rows(block, body, unmarked):
-                    return "irregular"
-                marks = b"".join(_split_at_quotes(marks)[::2])
+                    parts = _split_at_quotes(block.translate(None, unmarked))
+            marks = b"".join(parts[::2])
             rows = len(marks) // len(full_row)
-            if marks != full_row * rows:
+            if marks == full_row * rows:
+                if trailing and _rows_ending_in(trailing, block) < rows:
+                    return "irregular"
+                ragged.add(False)
+            elif _is_ragged(marks, body) and not _rows_ending_in(separator, block):
+                ragged.add(True)
+            else:
                 return "irregular"
-            if trailing and block.count(trailing + b"\n") + block.count(trailing + b"\r\n") != rows:
-                return "irregular"
+    if True in ragged:
+        return "irregular" if False in ragged else "ragged"
     return "has empty rows" if has_empty_rows else "regular"
+
+
+def _rows_ending_in(end: bytes, block: bytes) -> int:
+    return block.count(end + b"\n") + (block.count(end + b"\r\n") if b"\r" in block else 0)
+
+
+def _is_ragged(marks: bytes, body: Body) -> bool:
+    """Whether no row is too long, and the shortest are common and have more than one field."""
+    fields = np.diff(np.flatnonzero(np.frombuffer(b"\n" + marks, np.uint8) == ord("\n")))
+    are_common = (fields == fields.min()).sum() > max(1, _RARE * len(fields))
+    return bool(are_common and fields.min() > 1 and fields.max() <= body.columns)
 
 
 def _whole_rows(file: BinaryIO, label: str) -> bytes:
@@ -127,14 +153,21 @@ def _plainly_quoted(block: bytes, separator: bytes) -> bool:
 
 def _split_at_quotes(marks: bytes) -> list[bytes]:
     """What is outside quotation marks, then inside, then outside, and so on."""
-    return marks.replace(b'""', b"").split(b'"')
+    return marks.replace(b'""', b"").split(b'"') if b'"' in marks else [marks]
 
 
 def _may_join_rows(block: bytes, body: Body, unmarked: bytes) -> bool:
-    """Whether a quoted value holds a line break, and separators enough for a row."""
-    text = block if body.spaced else block.replace(body.separator.encode() + b" ", b"")
-    values = set(_split_at_quotes(text.translate(None, unmarked))[1::2])
-    return any(b"\n" in value and len(value) >= body.columns for value in values)
+    """Whether most lines of some quoted value have separators enough to be rows."""
+    text = block if body.spaced else block.replace(body.separator.encode() + b" ", b"x")
+    marks = re.sub(rb"\n\s*\n", b"\n", text).translate(None, unmarked)
+    needed = body.columns - 1
+    for value in {value for value in set(_split_at_quotes(marks)[1::2]) if b"\n" in value}:
+        first, *inner, last = map(len, value.split(b"\n"))
+        # The first and last lines have more separators outside the value.
+        rows = sum(line >= needed for line in inner) + 1 + (first + last >= needed)
+        if 2 * rows > len(inner) + 2:
+            return True
+    return False
 
 
 def checked_copy(body: Body, workspace: Workspace) -> Path:

@@ -111,6 +111,8 @@ class DelimitedTable(InputTable):
             schema={key(position): pl.String for position in range(fields)},
             row_index_name=ROW,
             glob=False,
+            # Polars marks this option as unstable, so it is kept to the files that need it.
+            **({"missing_columns": "insert"} if found == "ragged" else {}),  # type: ignore[arg-type]
         )
         if found == "regular" or self.gaps_are_blanks:
             return rows
