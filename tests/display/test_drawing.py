@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 
@@ -5,6 +6,8 @@ import matplotlib
 import pytest
 
 import howsure as hs
+from howsure.display.chart import Axis, Chart
+from howsure.display.drawing import as_image
 
 
 def saved(path, name="north"):
@@ -26,3 +29,14 @@ def test_chinese_names_are_drawn(tmp_path):
         pytest.skip("No Chinese font is installed.")
     # As boxes, the two names would look the same.
     assert saved(tmp_path / "a.png", "北京") != saved(tmp_path / "b.png", "上海")
+
+
+def test_a_warning_is_drawn_once_and_ticks_have_no_exponent():
+    tiny = (
+        Axis("Rate", kind="rate", limits=(0, 4e-9)),
+        Axis("Cost", kind="number", limits=(0, 5e-5)),
+    )
+    chart = Chart("Supported", *tiny, [], "", warning="The rate is rising.")
+    texts = re.findall(r">([^<>]+)</text>", as_image([chart, chart], "svg").decode())
+    assert texts.count("The rate is rising.") == 1
+    assert {"2 per billion", "0.00002"} <= set(texts)

@@ -16,10 +16,10 @@ from matplotlib.figure import Figure
 
 from howsure.display.chart import Area, Axis, Chart, Curve, Dots, Intervals, Layer, Marker, Style
 from howsure.display.fonts import add_fallback_fonts, printed_length
-from howsure.display.formats import printable, shortened
+from howsure.display.formats import printable, shortened, significant
 
 WIDTH = 8.0
-_INK, _MUTED, _FAINT = "#1b2430", "#556070", "#e2e6eb"
+_INK, _MUTED, _FAINT, _AMBER = "#1b2430", "#556070", "#e2e6eb", "#8a4b00"
 _MAX_NAME_LENGTH = 30
 # Sizes in inches, for laying a chart out without drawing it twice.
 _CHARACTER, _LINE = 0.076, 0.22
@@ -66,7 +66,8 @@ def as_image(charts: Sequence[Chart], kind: str, width: float = WIDTH) -> bytes:
 
 def lay_out(charts: Sequence[Chart], figure: Figure, width: float = WIDTH) -> list[Axes]:
     """Size `figure` for the charts and draw them on it, each with its legend beneath."""
-    frames = [_Frame.of(chart, width) for chart in charts]
+    warning = next((chart.warning for chart in charts if chart.warning), "")
+    frames = [_Frame.of(chart, "" if i else warning, width) for i, chart in enumerate(charts)]
     top = height = sum(frame.above + frame.plot + frame.below for frame in frames)
     figure.set_size_inches(width, height)
     panels = []
@@ -77,7 +78,7 @@ def lay_out(charts: Sequence[Chart], figure: Figure, width: float = WIDTH) -> li
         )
         corner = (0.2 - frame.left) / across
         _draw_plot(chart, ax, across)
-        _draw_title(ax, frame.title, corner)
+        _draw_title(ax, frame.title, frame.warning, corner)
         _draw_legend(
             ax, loc="upper left", bbox_to_anchor=(corner, -0.6 / frame.plot), ncols=frame.columns
         )
@@ -91,7 +92,7 @@ def draw(chart: Chart, ax: Axes) -> None:
     """Draw on the caller's own axes, keeping within them."""
     across = ax.get_window_extent().width / ax.figure.dpi
     _draw_plot(chart, ax, across)
-    _draw_title(ax, _wrapped_title(chart, across), 0)
+    _draw_title(ax, _wrapped(chart.title, across), _wrapped(chart.warning, across, _CHARACTER), 0)
     _draw_legend(ax, loc="best")
     add_fallback_fonts(ax)
 
@@ -100,6 +101,7 @@ class _Frame(NamedTuple):
     """The inches that one chart needs."""
 
     title: str
+    warning: str
     left: float
     above: float
     plot: float
@@ -107,8 +109,9 @@ class _Frame(NamedTuple):
     columns: int
 
     @classmethod
-    def of(cls, chart: Chart, width: float) -> "_Frame":
-        title = _wrapped_title(chart, width - 0.4)
+    def of(cls, chart: Chart, warning: str, width: float) -> "_Frame":
+        title = _wrapped(chart.title, width - 0.4)
+        warning = _wrapped(warning, width - 0.4, _CHARACTER)
         labels = [label for layer in chart.layers if (label := _label(layer, chart))]
         entry = max(map(printed_length, labels), default=0) * _CHARACTER * 0.92 + 0.65
         columns = max(min(int((width - 0.3) / entry), len(labels)), 1)
@@ -119,12 +122,13 @@ class _Frame(NamedTuple):
             left = 0.55 if chart.y.kind == "bare" else 0.6 + _tick_length(chart.y) * _CHARACTER
         plot = max(0.24 * len(names) + 0.3, 1.3) if names else min(3.1, 0.55 * width)
         below = 0.75 + _LINE * math.ceil(len(labels) / columns)
-        return cls(title, left, 0.32 + 0.24 * len(title.splitlines()), plot, below, columns)
+        above = 0.32 + 0.24 * len(title.splitlines()) + _LINE * len(warning.splitlines())
+        return cls(title, warning, left, above, plot, below, columns)
 
 
-def _wrapped_title(chart: Chart, inches: float) -> str:
-    title = printable(chart.title)
-    return textwrap.fill(title, _characters_in(max(int(inches / 0.102), 20), title))
+def _wrapped(text: str, inches: float, character: float = 0.102) -> str:
+    text = printable(text)
+    return textwrap.fill(text, _characters_in(max(int(inches / character), 20), text))
 
 
 def _name(name: str, inches: float) -> str:
@@ -149,9 +153,12 @@ def _tick(axis: Axis, value: float, step: float) -> str:
     """A tick's label, with the digits that tell it from a neighbour `step` away."""
     digits = max(math.floor(math.log10(abs(value) or 1)) - math.floor(math.log10(step or 1)) + 1, 1)
     value = float(f"{value:.{digits}g}") if abs(value) > step / 100 else 0.0
-    if axis.kind == "rate" and not 0 < abs(value) < 1e-6:
-        return f"{np.format_float_positional(100 * value, digits, fractional=False, trim='-')}%"
-    return f"{value:,.{max(digits, 9)}g}" if abs(value) >= 1e-4 else f"{value:.{digits}g}"
+    if axis.kind != "rate":
+        return significant(value, max(digits, 9))
+    if 0 < abs(value) < 1e-6:
+        power, name = (9, "billion") if abs(value) >= 1e-9 else (12, "trillion")
+        return f"{significant(10**power * value, digits)} per {name}"
+    return f"{significant(100 * value, digits)}%"
 
 
 def _label(layer: Layer, chart: Chart) -> str:
@@ -163,8 +170,22 @@ def _label(layer: Layer, chart: Chart) -> str:
     return label
 
 
-def _draw_title(ax: Axes, title: str, x: float) -> None:
-    ax.set_title(title, x=x, y=1, ha="left", pad=12, size=12, weight="bold", color=_INK, **_PLAIN)
+def _draw_title(ax: Axes, title: str, warning: str, x: float) -> None:
+    pad = 12 + 72 * _LINE * len(warning.splitlines())
+    ax.set_title(title, x=x, y=1, ha="left", pad=pad, size=12, weight="bold", color=_INK, **_PLAIN)
+    if warning:
+        ax.annotate(
+            warning,
+            (x, 1),
+            xytext=(0, 8),
+            xycoords="axes fraction",
+            textcoords="offset points",
+            va="bottom",
+            size=10,
+            linespacing=1.4,
+            color=_AMBER,
+            **_PLAIN,
+        )
 
 
 def _draw_legend(ax: Axes, **placing: Any) -> None:

@@ -19,7 +19,7 @@ def add_fallback_fonts(ax: Axes) -> None:
     """Let installed fonts draw the characters in these axes that their own font cannot."""
     legend = ax.get_legend()
     texts = [ax.title, ax.xaxis.label, ax.yaxis.label, *(legend.get_texts() if legend else ())]
-    texts += [*ax.get_xticklabels(), *ax.get_yticklabels()]
+    texts += [*ax.texts, *ax.get_xticklabels(), *ax.get_yticklabels()]
     texts = [text for text in texts if not text.get_text().isascii()]
     if not texts:
         return
