@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from howsure.analyses.prior.result import PriorSummary as PriorSummary
     from howsure.analyses.score import score as score
     from howsure.analyses.score.function import Scored as Scored
-    from howsure.analyses.segments.result import DecidedSegments as DecidedSegments
+    from howsure.analyses.segments.decided import DecidedSegments as DecidedSegments
     from howsure.analyses.segments.result import Segments as Segments
     from howsure.counts import Counts as Counts
     from howsure.data.counting.count import count as count
@@ -43,7 +43,7 @@ _HOMES = {name: f"analyses.{name}" for name in QUESTIONS} | {
     "BetaMixture": "distributions.mixture",
     "Comparison": "analyses.compare.result",
     "Counts": "counts",
-    "DecidedSegments": "analyses.segments.result",
+    "DecidedSegments": "analyses.segments.decided",
     "Decision": "analyses.decide.result",
     "Estimate": "analyses.estimate.result",
     "Monitoring": "analyses.monitor.result",

@@ -108,9 +108,9 @@ TAU_OPTIONS = TAU, COST_WRONG_SUPPORT, COST_MISSED_SUPPORT
 LEVEL = Option("level", CHANCE, "Interval", "The chance that an interval holds.", MORE, "95%")
 INTERVAL = Option(
     "interval",
-    choice(central="Central", hdi="Highest density"),
+    choice(central="Central", hdi="Highest density", upper="Upper limit", lower="Lower limit"),
     "Kind of interval",
-    "Equal tails, or the highest density.",
+    "Equal tails, the highest density, or a one-sided limit.",
     MORE,
     "central",
 )

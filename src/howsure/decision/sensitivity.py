@@ -13,7 +13,7 @@ from howsure.priors.prior import DEFAULT_PRIOR, Prior
 _SCAN_PER_E_FOLD = 24
 
 
-def probability_at_strength(rule: Rule, events: int, trials: int, strength: Floats) -> Floats:
+def probability_at_strength(rule: Rule, events: float, trials: float, strength: Floats) -> Floats:
     """P(claim) under the Betas with the prior's mean and each of these strengths."""
     prior = rule.prior.betas
     scaled = Betas.single(prior.mean * strength, prior.mirrored.mean * strength)
@@ -27,7 +27,7 @@ def strength_limits(prior: BetaMixture) -> tuple[float, float]:
     return total * SMALLEST_SHAPE / min(alpha, beta), total * LARGEST_SHAPE / max(alpha, beta)
 
 
-def tipping_strength(rule: Rule, events: int, trials: int) -> float | None:
+def tipping_strength(rule: Rule, events: float, trials: float) -> float | None:
     """The strength nearest the prior's own, as a ratio, at which the verdict changes."""
     own = np.log(rule.prior.strength)
     verdict = rule.judge(*floats(events, trials)).verdict[0]

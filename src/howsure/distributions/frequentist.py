@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from scipy.special import ndtri
+from scipy.special import expit, ndtri
 
 from howsure.distributions.betas import Betas
 from howsure.numerics.arrays import floats
@@ -15,16 +15,26 @@ class Frequentist(NamedTuple):
     clopper_pearson: tuple[float, float]
 
 
-def confidence_intervals(events: int, trials: int, level: float) -> Frequentist:
+def confidence_intervals(
+    events: int, trials: int, level: float, kind: str = "central"
+) -> Frequentist:
+    """A one-sided limit is an end of the two-sided interval with the same tail."""
+    if kind not in ("upper", "lower"):
+        return _two_sided(events, trials, (1 - level) / 2)
+    both = _two_sided(events, trials, 1 - level)
+    return Frequentist(*((0.0, high) if kind == "upper" else (low, 1.0) for low, high in both))
+
+
+def _two_sided(events: int, trials: int, tail: float) -> Frequentist:
     if trials == 0:
         return Frequentist((0.0, 1.0), (0.0, 1.0), (0.0, 1.0))
-    z, others = -float(ndtri((1 - level) / 2)), trials - events
+    z, others = -float(ndtri(tail)), trials - events
     observed, wald = events / trials, z * math.sqrt(events * others / trials**3)
     wilson = events + z * z / 2 + z * math.sqrt(events * others / trials + z * z / 4)
     exact = Betas.single(*floats([max(events, 1), events + 1], [others + 1, max(others, 1)]))
-    lower, upper = exact.central_interval(level)
+    lower, upper = exact.quantile(tail), expit(-exact.mirrored.logit_quantile(tail))
     return Frequentist(
-        (max(observed - wald, 0.0), min(observed + wald, 1.0)),
+        (min(max(observed - wald, 0.0), 1.0), max(min(observed + wald, 1.0), 0.0)),
         # The ends' product is known, which spares the lower end a cancellation.
         (
             events * observed / wilson if events else 0.0,

@@ -6,6 +6,7 @@ import numpy as np
 
 from howsure.distributions.base import Distribution
 from howsure.distributions.betas import Betas
+from howsure.errors import InputError
 from howsure.notes import Note
 from howsure.numerics.arrays import Bools, Floats
 
@@ -16,13 +17,23 @@ class IntervalChoice(NamedTuple):
 
     def of(self, distribution: Distribution) -> tuple[Floats, Floats, Bools]:
         """The ends, and where a central interval stands in for a region that is in pieces."""
+        if self.kind == "hdi":
+            from howsure.distributions.hdi import highest_density
+
+            if not isinstance(distribution, Betas):
+                raise InputError(
+                    "The highest density is not worked out for this model. Set --interval to "
+                    "central, upper or lower.",
+                    option="interval",
+                )
+            return highest_density(distribution, self.level)
         if self.kind == "central":
             lower, upper = distribution.central_interval(self.level)
-            return lower, upper, np.zeros(len(lower), dtype=bool)
-        from howsure.distributions.hdi import highest_density
-
-        assert isinstance(distribution, Betas)
-        return highest_density(distribution, self.level)
+        else:
+            limit = distribution.quantile(self.level if self.kind == "upper" else 1 - self.level)
+            ends = np.zeros_like(limit), limit, np.ones_like(limit)
+            lower, upper = ends[:2] if self.kind == "upper" else ends[1:]
+        return lower, upper, np.zeros(len(lower), dtype=bool)
 
 
 def split_note(where: str = "") -> Note:

@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from howsure.counts import Counts, distinct_pairs
+from howsure.counts import Counts
 from howsure.distributions.betas import Betas, ImproperBetas
+from howsure.models.effective import problems
 from howsure.models.fit import Check, Demand, Fit, Model
 from howsure.numerics.arrays import Bools, Floats, Ints
 from howsure.priors.conflict import surprises
@@ -35,7 +36,7 @@ def assumptions(*priors: Prior) -> tuple[str, ...]:
 
 
 def model(counts: Counts, prior: Prior) -> Model:
-    events, trials, index = distinct_pairs(counts.event_counts, counts.trial_counts)
+    events, trials, index = problems(counts)
     cost = len(prior.components)
     return Model(prior, partial(fit, prior), (events, trials), index, assumptions(prior), cost)
 

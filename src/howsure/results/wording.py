@@ -6,7 +6,16 @@ from typing import Literal, cast
 
 from howsure.decision.claim import Claim, Superiority
 from howsure.decision.pair_rule import PairRule
-from howsure.display.formats import chance, counted, number, rate, setting, shortened, significant
+from howsure.display.formats import (
+    chance,
+    counted,
+    number,
+    rate,
+    setting,
+    shortened,
+    significant,
+    span,
+)
 from howsure.parsing import percent_text
 from howsure.priors.prior import Prior
 
@@ -26,10 +35,23 @@ def worst(verdicts: Iterable[str]) -> Verdict:
     return as_verdict(next(each for each in ("refuted", "undecided", "supported") if each in given))
 
 
-def counts_words(events: int, trials: int) -> str:
+def counts_words(events: float, trials: int) -> str:
     if not trials:
         return "no trials yet"
-    return f"{counted(events, 'event')} in {counted(trials, 'trial')} ({rate(events / trials)})"
+    credit = counted(int(events), "event") if events == int(events) else f"{number(events)} points"
+    return f"{credit} in {counted(trials, 'trial')} ({rate(events / trials)})"
+
+
+def range_words(kind: str, lower: float, upper: float) -> str:
+    """What follows 'it is', for an interval of this kind."""
+    ends = {"upper": f"at most {rate(upper)}", "lower": f"at least {rate(lower)}"}
+    return ends.get(kind, f"from {span(lower, upper)}")
+
+
+def interval_words(level: float, kind: str, lower: float, upper: float) -> str:
+    if kind in ("upper", "lower"):
+        return f"{setting(level)} {kind} limit {rate(upper if kind == 'upper' else lower)}"
+    return f"{setting(level)}{' highest-density' * (kind == 'hdi')} interval {span(lower, upper)}"
 
 
 def verdict_words(verdict: str, claim: str, probability: float, tau: float) -> str:

@@ -16,7 +16,7 @@ from howsure.parsing import Number
 from howsure.results.analysis import analysis
 
 if TYPE_CHECKING:
-    from howsure.analyses.segments.result import DecidedSegments
+    from howsure.analyses.segments.decided import DecidedSegments
 
 MAX_OTHER_PRIORS = 20
 
@@ -80,7 +80,7 @@ def decide(
         )
     problem = Problem(counts := read_counts(data, reading))
     if counts.segmented:
-        from howsure.analyses.segments.result import DecidedSegments
+        from howsure.analyses.segments.decided import DecidedSegments
 
         if others or prior_h1 is not None:
             option = ALSO if others else PRIOR_H1

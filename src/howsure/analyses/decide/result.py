@@ -9,12 +9,14 @@ from scipy.special import expit, logit
 from howsure.analyses.estimate.result import Estimate
 from howsure.decision import evidence, sensitivity
 from howsure.decision.claim import Claim
+from howsure.decision.outlook import Outlook, likely_verdict
 from howsure.decision.rule import Rule
 from howsure.decision.verdict import VERDICTS, Judgement, judge
+from howsure.distributions.base import Distribution
 from howsure.distributions.mixture import Component
 from howsure.lazy import lazy
 from howsure.notes import Note
-from howsure.numerics.arrays import Floats, floats
+from howsure.numerics.arrays import Floats, Ints, floats
 from howsure.parsing import MAX_TRIALS
 from howsure.priors import jeffreys, uniform
 from howsure.priors.prior import Prior
@@ -72,7 +74,7 @@ class Decision(Estimate):
     @figure
     def clean_trials(self) -> int | None:
         """The fewest further trials, all in the claim's favour, that would support it."""
-        if self.tested.is_range:
+        if self.tested.is_range or not self.problem.is_plain:
             return None
         more = int(self.rule.clean_trials(*self._counts)[0])
         return more if self.trials + more <= MAX_TRIALS else None
@@ -84,6 +86,19 @@ class Decision(Estimate):
             return None
         facing, _ = self.tested.facing(self.prior.betas.updated(*self._counts))
         return min(math.exp(facing.log_predictive(*floats(0, self.clean_trials))[0]), 1.0)
+
+    @figure
+    def outlook(self) -> Outlook | None:
+        """If undecided: the further trials after which a verdict, either way, is likely."""
+        if self.verdict != "undecided":
+            return None
+        events, trials = self._counts
+
+        def verdict_after(_: Ints, more_events: Floats, more_trials: Floats) -> Ints:
+            return self.rule.judge(events + more_events, trials + more_trials).verdict
+
+        rate, most = self.prior.betas.updated(events, trials), MAX_TRIALS - self.trials
+        return likely_verdict(verdict_after, self.tested, rate, (events, trials), most)
 
     @figure
     def bayes_factor(self) -> BayesFactor | None:
@@ -121,7 +136,7 @@ class Decision(Estimate):
         """The prior strength nearest its own, at the same mean, where the verdict changes."""
         if not self.strength_limits:
             return None
-        return sensitivity.tipping_strength(self.rule, self.events, self.trials)
+        return sensitivity.tipping_strength(self.rule, *self.worth)
 
     @lazy
     def judgement(self) -> Judgement:
@@ -139,7 +154,7 @@ class Decision(Estimate):
         return sensitivity.strength_limits(self.prior)
 
     def probability_at_strength(self, strengths: Floats) -> Floats:
-        return sensitivity.probability_at_strength(self.rule, self.events, self.trials, strengths)
+        return sensitivity.probability_at_strength(self.rule, *self.worth, strengths)
 
     @property
     def _counts(self) -> tuple[Floats, Floats]:
@@ -150,6 +165,13 @@ class Decision(Estimate):
         if self.tested.is_range:
             return None
         return float(evidence.log_bf10(prior.betas, self.tested, *self._counts)[0])
+
+    def _probability_under(self, posterior: Distribution) -> float:
+        return float(self.tested.probability(posterior)[0])
+
+    def _check_notes(self) -> list[Note]:
+        """Here a check speaks only through the verdict."""
+        return []
 
     def _own_notes(self) -> list[Note]:
         return super()._own_notes() + verdict_notes(self.judgement)

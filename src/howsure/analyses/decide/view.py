@@ -3,13 +3,19 @@
 import numpy as np
 
 from howsure.analyses.decide.result import Decision
-from howsure.analyses.estimate.view import basis, rate_chart, weight_shifts
+from howsure.analyses.estimate.view import (
+    basis,
+    classical_limit,
+    rate_chart,
+    rate_name,
+    weight_shifts,
+)
 from howsure.call import Call
 from howsure.display.blocks import Block, Facts, Headline, NextStep, Table, Text, View
 from howsure.display.chart import Axis, Chart, Curve, Dots, Layer, Marker
-from howsure.display.formats import chance, counted, from_log, number, rate, setting, span
-from howsure.parsing import MAX_TRIALS, percent_text
-from howsure.results import wording
+from howsure.display.formats import chance, counted, from_log, number, rate, setting
+from howsure.parsing import percent_text
+from howsure.results import designs, wording
 from howsure.results.result import describe
 from howsure.results.steps import rule_arguments
 
@@ -20,16 +26,15 @@ def decision_view(r: Decision) -> View:
     title = f"{r.verdict.capitalize()}: a chance of {_chance(r)} that the rate is {claim.words}"
     choices = "act on the claim", "hold back"
     action = wording.action_words(r.verdict, chances, r.tau, *choices, held=r.holds_gate)
-    answer: list[Block] = [Facts([("Action", action), ("Rate", _estimate(r)), *_next_step(r)])]
-    if r.verdict == "undecided" and r.clean_trials is not None:
-        size = min(max(2 * r.trials, r.trials + 2 * r.clean_trials, 10), MAX_TRIALS)
-        arguments = {"data": f"{r.events}/{r.trials}", **rule_arguments(r.rule), "trials": size}
-        answer.append(NextStep(Call("plan", arguments)))
+    facts = [("Action", action), ("Rate", _estimate(r))]
+    facts += [("Classical", text) for text in classical_limit(r)]
+    if judge := designs.judge_words(r.design):
+        facts.append(("Judge", judge))
     return View(
         f"Is the rate {claim.words}?",
         _headline(r),
         lambda: [rate_chart(r, title, claim), *_strength_chart(r)],
-        answer=answer,
+        answer=_with_next_step(r, facts),
         figures=_evidence(r),
         prior=[*_sensitivity(r), *weight_shifts(r)],
         assumptions=r.model.assumptions,
@@ -43,37 +48,52 @@ def _chance(r: Decision, probability: float | None = None) -> str:
 def _headline(r: Decision) -> Headline:
     if not r.trials and r.prior.is_default:
         return Headline("Undecided: there are no trials yet, and no prior was given.", "undecided")
-    text = wording.verdict_words(r.verdict, f"the rate is {r.tested.words}", r.probability, r.tau)
+    text = wording.verdict_words(
+        r.verdict, f"the {rate_name(r)} is {r.tested.words}", r.probability, r.tau
+    )
     return Headline(text, wording.as_verdict(r.verdict))
 
 
 def _estimate(r: Decision) -> str:
-    kind = " highest-density" if r.interval == "hdi" else ""
-    text = (
-        f"About {rate(r.mean, r.upper - r.lower)} ({setting(r.level)}{kind} interval "
-        f"{span(r.lower, r.upper)}), {basis(r)}."
-    )
+    interval = wording.interval_words(r.level, r.interval, r.lower, r.upper)
+    text = f"About {rate(r.mean, r.upper - r.lower)} ({interval}), {basis(r)}."
     spanned = [end for end in r.tested.thresholds if r.lower < end < r.upper]
     if spanned and r.verdict != "undecided" and not r.tested.is_range and r.interval == "central":
         text += " " + wording.one_sided_words(r.level, percent_text(spanned[0]))
     return text
 
 
-def _next_step(r: Decision) -> list[tuple[str, str]]:
-    if r.verdict != "undecided":
-        return []
-    if r.tested.is_range:
-        return [("Next", "Get more data: it will narrow the interval, inside the range or out.")]
-    if r.clean_trials is None or r.clean_chance is None:
-        return [("Next", "No run of up to 1e12 trials would support it.")]
-    run = wording.clean_run(r.tested)
-    return [
-        (
-            "Next",
-            f"Not supported yet. {counted(r.clean_trials, 'more trial')} {run} would do it; the "
-            f"chance of such a run is {chance(r.clean_chance)}. To weigh a longer test:",
-        )
+def _with_next_step(r: Decision, facts: list[tuple[str, str]]) -> list[Block]:
+    # Where a check on the rows stands in the way, the headline has said what to do.
+    if r.verdict != "undecided" or any(each.advice for each in r.judgement.objections):
+        return [Facts(facts)]
+    if r.outlook is None:
+        text = "No test within reach is likely to settle this. Decide on what is known now."
+        return [Facts([*facts, ("Next", text)])]
+    more, supported, refuted = r.outlook
+    size = designs.more_units_words(r.design, more) if r.design else counted(more, "more trial")
+    outcomes = ("supported", supported), ("refuted", refuted)
+    ways = " or ".join(f"{verdict} ({chance(each)})" for verdict, each in outcomes if each >= 0.001)
+    text = f"With {size}, it is likely to be {ways}."
+    if r.design or r.tested.is_range:
+        repeats = designs.repeats_words(r.design, more) if r.design else ""
+        return [Facts([*facts, ("Next", f"{text} {repeats}".strip())])]
+    arguments = {
+        "data": f"{r.events}/{r.trials}",
+        **rule_arguments(r.rule),
+        "trials": r.trials + more,
+    }
+    blocks: list[Block] = [
+        Facts([*facts, ("Next", f"{text} To plan that test:")]),
+        NextStep(Call("plan", arguments)),
     ]
+    if r.clean_trials is None or r.clean_chance is None:
+        return blocks
+    shortest = (
+        f"The shortest way to support is {counted(r.clean_trials, 'more trial')} "
+        f"{wording.clean_run(r.tested)}, which has a chance of {chance(r.clean_chance)}."
+    )
+    return [*blocks, Text(shortest, detail=True)]
 
 
 def _evidence(r: Decision) -> list[Block]:

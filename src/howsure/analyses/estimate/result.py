@@ -6,16 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from howsure.analyses.modelling import Problem
+from howsure.display.formats import span
 from howsure.distributions.base import Distribution
 from howsure.distributions.betas import Betas
 from howsure.distributions.frequentist import Frequentist, confidence_intervals
 from howsure.distributions.interval import IntervalChoice, split_note
 from howsure.distributions.mixture import BetaMixture
+from howsure.effective import Effective, JudgeAccuracy
 from howsure.lazy import lazy
-from howsure.models.fit import Fit, Model
-from howsure.notes import Note
+from howsure.models.fit import Check, Fit, Model
+from howsure.notes import Note, Severity
+from howsure.numerics.arrays import floats
 from howsure.priors.conflict import reported_conflicts
 from howsure.priors.prior import Prior
+from howsure.results.designs import EffectiveCounts, RowCheck, differ_much
 from howsure.results.reasons import conflict_notes
 from howsure.results.result import NotInJson, Result, figure
 
@@ -39,8 +43,11 @@ class Estimate(Result):
         return self.model.prior
 
     @figure
-    def events(self) -> int:
-        return int(self.problem.counts.events)
+    def events(self) -> float:
+        """A whole number, but for partial credit."""
+        counts = self.problem.counts
+        credit = getattr(counts, "credit", None)
+        return int(counts.events) if credit is None else float(credit[0])
 
     @figure
     def trials(self) -> int:
@@ -48,7 +55,35 @@ class Estimate(Result):
 
     @figure
     def observed(self) -> float | None:
+        """The rate in the data alone, by the design's own estimate where there is one."""
+        if self.design:
+            return float(self.design.observed[0])
         return self.events / self.trials if self.trials else None
+
+    @figure
+    def units(self) -> int | None:
+        """The items, clusters or strata."""
+        return None if not self.design or self.design.units is None else int(self.design.units[0])
+
+    @figure
+    def effective(self) -> EffectiveCounts | None:
+        """What the trials are worth, in independent ones."""
+        return EffectiveCounts(*self.worth) if self.design else None
+
+    @figure
+    def judge(self) -> JudgeAccuracy | None:
+        return self.design.judge if self.design else None
+
+    @figure
+    def checks(self) -> tuple[RowCheck, ...]:
+        """The answer under each design that the rows suggest, but that nobody named."""
+        found = []
+        for design, check in self._row_checks:
+            posterior = check.fit(np.zeros(1, np.int64)).posterior
+            (lower,), (upper,), _ = self.choice.of(posterior)
+            figures = float(lower), float(upper), self._probability_under(posterior)
+            found.append(RowCheck(check.code, design.column, design.option, *figures))
+        return tuple(found)
 
     @figure
     def posterior(self) -> BetaMixture | Distribution:
@@ -82,12 +117,23 @@ class Estimate(Result):
 
     @figure
     def frequentist(self) -> Frequentist:
-        return confidence_intervals(self.events, self.trials, self.level)
+        return confidence_intervals(
+            round(self.worth[0]), round(self.worth[1]), self.level, self.interval
+        )
 
     @figure
     def conflict(self) -> float | None:
         """The smaller tail of the prior predictive at the observed count."""
         return reported_conflicts(self.prior, *self.model.data[:2])[0]
+
+    @property
+    def design(self) -> Effective | None:
+        return self.problem.counts.effective
+
+    @property
+    def worth(self) -> tuple[float, float]:
+        """The events and trials that the model was given."""
+        return float(self.model.data[0][0]), float(self.model.data[1][0])
 
     @lazy
     def fit(self) -> Fit:
@@ -113,6 +159,31 @@ class Estimate(Result):
         lower, upper, split = self.choice.of(self.fit.posterior)
         return float(lower[0]), float(upper[0]), bool(split[0])
 
+    @property
+    def _row_checks(self) -> list[tuple[Effective, Check]]:
+        designs = self.problem.counts.checks
+        return list(
+            zip(designs, self.fit.checks[len(self.fit.checks) - len(designs) :], strict=True)
+        )
+
+    def _probability_under(self, posterior: Distribution) -> float | None:
+        return None
+
+    def _check_notes(self) -> list[Note]:
+        """A check that changes little says nothing."""
+        return [
+            Note(
+                check.code,
+                f"But {check.reading}, it is from {span(found.lower, found.upper)}. {check.advice}",
+                Severity.WARNING,
+            )
+            for (_, check), found in zip(self._row_checks, self.checks, strict=True)
+            if found.lower is not None
+            and found.upper is not None
+            and differ_much(floats(self.lower, self.upper), floats(found.lower, found.upper))[0]
+        ]
+
     def _own_notes(self) -> list[Note]:
         advice = "" if "doubt" in self.prior.parts else "To allow for that, wrap it in robust(...)."
-        return [split_note()] * self._ends[2] + conflict_notes(self.conflict, advice=advice)
+        conflicts = conflict_notes(self.conflict, advice=advice)
+        return [split_note()] * self._ends[2] + self._check_notes() + conflicts

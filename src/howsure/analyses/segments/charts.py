@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from howsure.analyses.segments.result import DecidedSegments, Segments
+from howsure.analyses.segments.decided import DecidedSegments
+from howsure.analyses.segments.result import Segments
 from howsure.decision.verdict import VERDICTS
 from howsure.display.chart import Axis, Chart, Dots, Intervals, Layer, Marker, Style
 from howsure.display.formats import setting, span

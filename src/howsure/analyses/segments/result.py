@@ -1,7 +1,7 @@
 """The figures of many segments."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,40 +9,27 @@ import polars as pl
 
 from howsure.analyses.inputs import provenance
 from howsure.analyses.modelling import Problem
-from howsure.analyses.segments.columns import Columns, columns_of, objections_among, verdicts_of
-from howsure.counts import distinct_pairs
-from howsure.decision.claim import Claim
-from howsure.decision.rule import Rule
-from howsure.decision.sensitivity import rival_prior
-from howsure.decision.verdict import (
-    REFUTED,
-    SUPPORTED,
-    UNDECIDED,
-    VERDICTS,
-    plain_verdict,
-)
-from howsure.display.formats import counted
+from howsure.analyses.segments.columns import Columns, columns_of
+from howsure.display.formats import counted, span
 from howsure.distributions.interval import IntervalChoice, split_note
+from howsure.effective import Effective
 from howsure.lazy import lazy
-from howsure.models.fit import Model
+from howsure.models.fit import Check, Model
 from howsure.notes import Note, Severity
-from howsure.numerics.arrays import Bools, Ints
-from howsure.parsing import MAX_TRIALS
+from howsure.numerics.arrays import Ints
 from howsure.priors.conflict import surprises
 from howsure.priors.prior import Pooled, Prior
 from howsure.results import wording
-from howsure.results.reasons import objection_notes, reservation_notes
+from howsure.results.designs import EffectiveCounts, RowCheck, differ_much
 from howsure.results.result import NotInJson, TabularResult, figure
 
-# Each takes a search, which would outweigh everything else in a larger table.
-MAX_WITH_CLEAN_TRIALS = 5000
 _MAX_SAMPLED = 20_000
 
 
 class Segment(NamedTuple):
     name: str
     group: dict[str, str]
-    events: int
+    events: float
     trials: int
     observed: float | None
     mean: float | None
@@ -52,6 +39,9 @@ class Segment(NamedTuple):
     verdict: str | None = None
     clean_trials: int | None = None
     outlier: bool | None = None
+    verdict_chance: float | None = None
+    units: int | None = None
+    effective: dict[str, float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -59,8 +49,7 @@ class Segments(TabularResult):
     prior: Prior
     """When pooled, that of a new segment."""
     pooled: str | None
-    level: float
-    interval: str
+    choice: NotInJson[IntervalChoice]
     problem: NotInJson[Problem]
     model: NotInJson[Model]
     columns: NotInJson[Columns]
@@ -75,8 +64,7 @@ class Segments(TabularResult):
         return cls(
             prior=model.prior,
             pooled=prior.spec if isinstance(prior, Pooled) else None,
-            level=choice.level,
-            interval=choice.kind,
+            choice=choice,
             problem=problem,
             model=model,
             columns=columns_of(model, choice, claim.get("tested"), claim.get("tau", 0)),
@@ -85,12 +73,41 @@ class Segments(TabularResult):
         )
 
     @figure
-    def events(self) -> int:
-        return _total(self.problem.counts.event_counts)
+    def level(self) -> float:
+        return self.choice.level
+
+    @figure
+    def interval(self) -> str:
+        return self.choice.kind
+
+    @figure
+    def events(self) -> float:
+        credit = getattr(self.problem.counts, "credit", None)
+        return _total(self.problem.counts.event_counts) if credit is None else float(credit.sum())
 
     @figure
     def trials(self) -> int:
         return _total(self.problem.counts.trial_counts)
+
+    @figure
+    def units(self) -> int | None:
+        """The items, clusters or strata, counted in each segment."""
+        return None if not self.design or self.design.units is None else _total(self.design.units)
+
+    @figure
+    def effective(self) -> EffectiveCounts | None:
+        if not self.design:
+            return None
+        return EffectiveCounts(float(self.design.events.sum()), float(self.design.trials.sum()))
+
+    @figure
+    def checks(self) -> tuple[RowCheck, ...]:
+        """The designs that the rows suggest. Their figures differ from segment to segment."""
+        designs = self.problem.counts.checks
+        return tuple(
+            RowCheck(check.code, design.column, design.option, None, None, None)
+            for design, check in zip(designs, self._row_checks(slice(1)), strict=True)
+        )
 
     @figure
     def segments(self) -> tuple[Segment, ...]:
@@ -120,6 +137,10 @@ class Segments(TabularResult):
         return pd.DataFrame({column.name: column.to_numpy() for column in self.table})
 
     @property
+    def design(self) -> Effective | None:
+        return self.problem.counts.effective
+
+    @property
     def size(self) -> int:
         return len(self.problem.counts)
 
@@ -127,26 +148,24 @@ class Segments(TabularResult):
     def figures(self) -> pl.DataFrame:
         """`table` without the grouping columns."""
         counts = self.problem.counts
-        observed = pl.when(pl.col("trials") > 0).then(pl.col("events") / pl.col("trials"))
-        return (
-            pl.DataFrame(
-                {"name": counts.names, "events": counts.event_counts, "trials": counts.trial_counts}
+        credit = getattr(counts, "credit", None)
+        events = counts.event_counts if credit is None else credit
+        columns: Columns = {"events": events, "trials": counts.trial_counts}
+        with np.errstate(invalid="ignore"):
+            columns["observed"] = (
+                self.design.observed if self.design else events / counts.trial_counts
             )
-            .with_columns(
-                observed.alias("observed"),
-                *(
-                    pl.Series(name, column, nan_to_null=True)
-                    for name, column in self.columns.items()
-                    if name in Segment._fields
-                ),
-            )
-            .with_columns(**self._own_columns())
-        )
+        columns |= {name: each for name, each in self.columns.items() if name in Segment._fields}
+        if design := self.design:
+            columns |= {"effective_events": design.events, "effective_trials": design.trials}
+            columns |= {} if design.units is None else {"units": design.units}
+        series = (pl.Series(name, column, nan_to_null=True) for name, column in columns.items())
+        return pl.DataFrame([counts.names, *series]).with_columns(**self._own_columns())
 
     @lazy
     def worst_first(self) -> Ints:
         """With no claim, the most surely high first. A mean would put the tiniest on top."""
-        return np.argsort(-self.columns["lower"], kind="stable")
+        return np.lexsort([-self.columns["upper"], -self.columns["lower"]])
 
     @lazy
     def period_order(self) -> Ints | None:
@@ -175,7 +194,13 @@ class Segments(TabularResult):
             return super()._json_value(key)
         groups = self.problem.counts.groups
         group_of = [{}] * self.size if groups is None else groups.to_dicts()
-        rows = zip(self.figures.to_dicts(), group_of, strict=True)
+        figures = self.figures
+        if self.design:
+            nested = pl.struct(events="effective_events", trials="effective_trials")
+            figures = figures.with_columns(effective=nested).drop(
+                "effective_events", "effective_trials"
+            )
+        rows = zip(figures.to_dicts(), group_of, strict=True)
         return [{"name": row["name"], "group": dict(group), **row} for row, group in rows]
 
     def _own_notes(self) -> list[Note]:
@@ -184,7 +209,29 @@ class Segments(TabularResult):
         if self.pooled and (outliers := np.flatnonzero(self.columns["outlier"])).size:
             text = f"Not pooled, being too unlike the rest: {self.names_of(outliers)}."
             notes.append(Note("outliers", text))
-        return notes + self._conflict_notes()
+        return notes + self._check_notes() + self._conflict_notes()
+
+    def _row_checks(self, segments: slice) -> Sequence[Check]:
+        checks = self.model.fit(self.model.index[segments]).checks
+        return checks[len(checks) - len(self.problem.counts.checks) :]
+
+    def _check_notes(self) -> list[Note]:
+        if not self.problem.counts.checks:
+            return []
+        notes, rows = [], np.arange(self.size)[self._sampled]
+        own = self.columns["lower"][rows], self.columns["upper"][rows]
+        for check in self._row_checks(self._sampled):
+            lower, upper, _ = self.choice.of(check.fit(np.arange(len(rows))).posterior)
+            if (differing := np.flatnonzero(differ_much(own, (lower, upper)))).size:
+                first = differing[0]
+                text = (
+                    f"But {check.reading}, the interval differs much for "
+                    f"{self.names_of(rows[differing])}: "
+                    f"{'the first is' if len(differing) > 1 else 'it is'} from "
+                    f" {span(lower[first], upper[first])}. {check.advice}"
+                )
+                notes.append(Note(check.code, text, Severity.WARNING))
+        return notes
 
     def _conflict_notes(self) -> list[Note]:
         if self.pooled or not self.prior.is_informative:
@@ -198,96 +245,6 @@ class Segments(TabularResult):
         advice = " Consider robust(...) or pooled." * bool(share > 0.04)
         text = f"The data surprise the prior in {many}{by_chance}.{advice}"
         return [Note("conflict", text, Severity.WARNING)]
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class DecidedSegments(Segments):
-    tau: float
-    tested: NotInJson[Claim]
-
-    @figure
-    def claim(self) -> str:
-        return str(self.tested)
-
-    @figure
-    def verdicts(self) -> dict[str, int]:
-        """How many segments have each verdict."""
-        sizes = np.bincount(self.columns["verdict"], minlength=3).tolist()
-        return dict(zip(VERDICTS, sizes, strict=True))
-
-    @figure
-    def expected_wrong(self) -> float:
-        """How many of the supported and refuted verdicts are expected to be wrong."""
-        probability, verdict = self.columns["probability"], self.columns["verdict"]
-        wrongly_supported = (1 - probability[verdict == SUPPORTED]).sum()
-        return float(wrongly_supported + probability[verdict == REFUTED].sum())
-
-    @lazy
-    def worst_first(self) -> Ints:
-        """Refuted, undecided, then supported; within each, the least likely first."""
-        claim, lower, upper = self.tested, self.columns["lower"], self.columns["upper"]
-        # Chances that have reached 0 or 1 are told apart by where the interval lies.
-        ends = lower - claim.low if claim.low else 1, claim.high - upper if claim.high < 1 else 1
-        severity = np.array([2, 0, 1])[self.columns["verdict"]]
-        return np.lexsort([np.minimum(*ends), self.columns["probability"], severity])
-
-    @lazy
-    def withheld(self) -> Bools:
-        """Where the probability alone would have given a verdict."""
-        plain = plain_verdict(self.columns["probability"], self.tau)
-        return np.asarray(plain != self.columns["verdict"])
-
-    @property
-    def rival_prior(self) -> Prior:
-        return rival_prior(self.prior)
-
-    @lazy
-    def verdicts_that_change(self) -> int:
-        """Under `rival_prior`. In a very long table, from a sample."""
-        rival, own = self.problem.model(self.rival_prior), self.columns["verdict"][self._sampled]
-        changed = verdicts_of(rival, self.tested, self.tau, self._sampled) != own
-        return round(
-            self.size * float(np.mean(changed & ~np.isnan(self.columns["mean"][self._sampled])))
-        )
-
-    def clean_trials_of(self, rows: Ints) -> pl.Series:
-        """For each of these that is undecided, the clean run that would support the claim."""
-        needs = pl.Series([None] * len(rows), dtype=pl.Int64)
-        undecided = np.flatnonzero(self.columns["verdict"][rows] == UNDECIDED)
-        if self.tested.is_range or self.pooled or not undecided.size:
-            return needs
-        counts, rows = self.problem.counts, rows[undecided]
-        events, trials, index = distinct_pairs(counts.event_counts[rows], counts.trial_counts[rows])
-        more = Rule(self.tested, self.tau, self.prior).clean_trials(events, trials)
-        possible = (more + trials <= MAX_TRIALS)[index]
-        return needs.scatter(undecided[possible], more[index][possible])
-
-    def _own_columns(self) -> dict[str, Any]:
-        few = self.size <= MAX_WITH_CLEAN_TRIALS
-        return {
-            "verdict": pl.Series(VERDICTS).gather(self.columns["verdict"]),
-            "clean_trials": self.clean_trials_of(np.arange(self.size))
-            if few
-            else pl.lit(None, pl.Int64),
-        }
-
-    def _own_notes(self) -> list[Note]:
-        question = self.model, self.tested, self.tau
-        withheld = objections_among(*question, self.withheld, attrgetter("objections"))
-        # Only an informative prior gives reservations, and asking would judge every segment again.
-        supported = (self.columns["verdict"] == SUPPORTED) & self.prior.is_informative
-        held = objections_among(*question, supported, attrgetter("reservations"))
-        withheld = [
-            each._replace(code=each.code.replace("verdict_", "verdicts_")) for each in withheld
-        ]
-        return [
-            *super()._own_notes(),
-            *objection_notes(withheld, self.names_of, Severity.REMARK),
-            *reservation_notes(held, lambda rows: f"the claim for {self.names_of(rows)}"),
-        ]
-
-    def _verdicts_to_gate(self) -> list[str]:
-        return [verdict for verdict, size in self.verdicts.items() if size]
 
 
 def _total(counts: Ints) -> int:

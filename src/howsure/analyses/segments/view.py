@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from howsure.analyses.segments.charts import forest_plots
-from howsure.analyses.segments.result import DecidedSegments, Segments
+from howsure.analyses.segments.decided import DecidedSegments
+from howsure.analyses.segments.result import Segments
 from howsure.decision.verdict import REFUTED, SUPPORTED, UNDECIDED
 from howsure.display.blocks import Block, Headline, Table, Text, View
-from howsure.display.formats import chance, counted, rate, setting, span
+from howsure.display.formats import chance, counted, number, rate, setting, span
 from howsure.numerics.arrays import Ints
-from howsure.results import wording
+from howsure.results import designs, wording
 from howsure.results.result import describe
 
 _ALL_ON_SCREEN = 24
@@ -66,6 +67,7 @@ def _decided_view(r: DecidedSegments) -> View:
     answer = f"'Chance' is the chance that a segment's rate is {words}."
     if given := r.size - r.verdicts["undecided"]:
         answer = f"{wording.expected_wrong_words(r.expected_wrong, given, 'verdict')} {answer}"
+    answer += _where_data_help(r)
     prior = _prior(r)
     prior = Text(
         prior.text + wording.changed_words(r.verdicts_that_change, r.rival_prior),
@@ -74,6 +76,26 @@ def _decided_view(r: DecidedSegments) -> View:
     tone = wording.worst(verdict for verdict, size in r.verdicts.items() if size)
     lists = [(f"{title}, worst first", rows) for title, rows in lists]
     return _view(r, f"Is the rate {words}, by segment?", Headline(text, tone), answer, lists, prior)
+
+
+def _where_data_help(r: DecidedSegments) -> str:
+    chances = r.verdict_chances
+    ranked = np.argsort(-chances, kind="stable")[: np.count_nonzero(~np.isnan(chances))]
+    if not len(ranked):
+        return ""
+    first = (
+        f"{r.names_of(ranked[i : i + 1])} ({chance(chances[row])})"
+        for i, row in enumerate(ranked[:3])
+    )
+    more = (
+        f"the worth of {r.more_trials:,} more trials"
+        if r.design
+        else counted(r.more_trials, "more trial")
+    )
+    return (
+        f" More data are best spent on {wording.joined(first)}: that is the chance of a verdict "
+        f"after {more}{' each' * (len(ranked) > 1)}."
+    )
 
 
 def _view(
@@ -100,11 +122,18 @@ def _view(
         title,
         headline,
         lambda: forest_plots(r, [rows for _, rows in lists]),
-        answer=[Text(answer)] * bool(answer),
+        answer=[Text(each) for each in (answer, _worth(r)) if each],
         figures=figures,
         prior=[prior],
         assumptions=r.model.assumptions,
     )
+
+
+def _worth(r: Segments) -> str:
+    if r.design is None:
+        return ""
+    text = f"In all there are {designs.worth_words(r.design, r.trials)}."
+    return f"{text} {designs.judge_words(r.design)}".strip()
 
 
 def _prior(r: Segments) -> Text:
@@ -129,24 +158,26 @@ def _table(r: Segments, rows: Ints, caption: str) -> Table:
             wording.whole_name(row["name"]) + " (outlier)" * row.get("outlier", False)
             for row in shown
         ],
-        "Events": [f"{row['events']:,}/{row['trials']:,}" for row in shown],
+        "Events": [f"{round(row['events'], 2):,}/{row['trials']:,}" for row in shown],
     }
+    if r.design:
+        columns["Worth"] = [number(round(row["effective_trials"], 1)) for row in shown]
     if r.pooled or not isinstance(r, DecidedSegments):
-        columns["Raw"] = [rate(row["observed"]) if row["trials"] else "-" for row in shown]
+        columns["Raw"] = [
+            "-" if row["observed"] is None else rate(row["observed"]) for row in shown
+        ]
     columns["Pooled" if r.pooled else "Estimate"] = [
-        rate(row["mean"], row["upper"] - row["lower"]) if row["trials"] else "-" for row in shown
+        rate(row["mean"], row["upper"] - row["lower"]) if row["mean"] is not None else "-"
+        for row in shown
     ]
     columns[f"{setting(r.level)} interval"] = [
-        span(row["lower"], row["upper"]) if row["trials"] else "-" for row in shown
+        span(row["lower"], row["upper"]) if row["mean"] is not None else "-" for row in shown
     ]
     if isinstance(r, DecidedSegments):
         columns["Chance"] = [
-            chance(row["probability"], r.tau, 1 - r.tau) if row["trials"] else "-" for row in shown
+            chance(row["probability"], r.tau, 1 - r.tau) if row["mean"] is not None else "-"
+            for row in shown
         ]
         if not caption:
             columns["Verdict"] = [row["verdict"] for row in shown]
-        if (needs := r.clean_trials_of(rows)).count():
-            columns["Needs"] = ["" if more is None else f"{more:,}" for more in needs]
-            run = wording.clean_run(r.tested)
-            caption += f" 'Needs' is how many more trials {run} would support it."
     return Table.of(columns, caption.strip(), words=("Verdict",))

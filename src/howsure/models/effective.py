@@ -1,0 +1,76 @@
+"""Trials that are not independent enter any model as the fewer trials that they are worth."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from howsure.call import shell_word
+from howsure.counts import Counts, distinct_pairs
+from howsure.effective import Effective
+from howsure.errors import quoted
+from howsure.models.fit import Check, Fit, Model
+from howsure.numerics.arrays import Floats, Ints, floats
+
+# For each design: the code of its check, and how that check reads the data.
+_CHECKS = {
+    "item": ("repeated_items", "with the repeats of each {} taken as one item"),
+    "cluster": ("clustered", "allowing for how much the rate varies with {}"),
+    "weight": ("weighted", "weighted by {}"),
+    "within": ("confounded", "within each {}"),
+}
+
+
+def worth(counts: Counts) -> tuple[Floats, Floats]:
+    """Each segment's events and trials: the effective ones, where there is a design."""
+    if counts.effective:
+        return counts.effective.events, counts.effective.trials
+    return floats(counts.event_counts, counts.trial_counts)
+
+
+def problems(counts: Counts) -> tuple[Floats, Floats, Ints]:
+    """The distinct events and trials to fit, and which of them each segment has."""
+    if counts.effective or counts.checks:
+        return *worth(counts), np.arange(len(counts))
+    return distinct_pairs(counts.event_counts, counts.trial_counts)
+
+
+def row_check(design: Effective, fit: Callable[[Ints], Fit]) -> Check:
+    """A verdict must also hold under a design that the rows suggest."""
+    code, reading = _CHECKS[design.option]
+    if design.column:
+        fix = f"Add --{design.option} {shell_word(design.column)}"
+    else:
+        fix = f"Name the rows in a column and give it to --{design.option}"
+    advice = f"{fix}, or --independent if that makes no difference to a trial."
+    return Check(code, reading.format(quoted(design.column or "row")), fit, advice=advice)
+
+
+def with_row_checks(
+    model: Model, designs: Sequence[Effective], fit_to: Callable[..., Fit]
+) -> Model:
+    """`fit_to` fits a design's effective events and trials."""
+    if not designs:
+        return model
+    counts = (column for each in designs for column in (each.events, each.trials))
+    checked = partial(_checked_fit, model.fit_to, fit_to, designs)
+    return replace(model, fit_to=checked, data=(*model.data, *counts))
+
+
+def _checked_fit(
+    own: Callable[..., Fit], other: Callable[..., Fit], designs: Sequence[Effective], *data: Floats
+) -> Fit:
+    split = len(data) - 2 * len(designs)
+    fit = own(*data[:split])
+    checks = [
+        row_check(design, partial(_fit_rows, other, events, trials))
+        for design, events, trials in zip(
+            designs, data[split::2], data[split + 1 :: 2], strict=True
+        )
+    ]
+    return replace(fit, checks=[*fit.checks, *checks])
+
+
+def _fit_rows(fit_to: Callable[..., Fit], events: Floats, trials: Floats, rows: Ints) -> Fit:
+    return fit_to(events[rows], trials[rows])
