@@ -54,6 +54,10 @@ class PairedDifference(_Shapes, Distribution):
     def above(self, value: Numbers, *, inclusive: bool = False) -> Floats:
         """A zero shape is a share of zero. With all three zero, the chance is NaN."""
         first, second, tied, gap = floats(*self, value)
+        if not gap.any():
+            # Ties do not bear on which is ahead, so that is one Beta's tail.
+            ahead = lower_tail_or_end(second, first, Point.at(0.5))
+            return np.where((first + second == 0) & (tied > 0), 0.5, ahead)
         proper = np.minimum(np.minimum(first, second), tied) > 0
         usable = PairedDifference(*np.where(proper, [first, second, tied], 1))
         chance = _below(usable.swapped, -gap)[0]

@@ -1,39 +1,54 @@
 """The function `plan_compare`, and the options that are its own."""
 
-import math
 from collections.abc import Sequence
 
-from scipy.special import ndtri
+import numpy as np
 
 from howsure.analyses import options as shared
 from howsure.analyses.options import PriorLike
-from howsure.analyses.plan_compare.result import PairPlan, null_rate
-from howsure.decision.designs.pair_design import PairDesign, fewest_per_group
-from howsure.decision.pair_rule import PairRule
-from howsure.display.formats import chance, setting
+from howsure.analyses.plan_compare.result import PairPlan
+from howsure.analyses.plan_compare.sizing import MAX_PER_GROUP, Setting, detectable, size_for_power
+from howsure.decision.designs.same_items import MAX_ITEMS, possible_rates
 from howsure.errors import InputError
 from howsure.numerics.arrays import Floats
-from howsure.options import MORE, RATE, Kind, Option
-from howsure.parsing import Number, parse_whole, percent_text
+from howsure.options import MORE, RATE, SAMPLING, SWITCH, Kind, Option
+from howsure.parsing import Number, flag, parse_whole, percent_text
 from howsure.results.analysis import analysis
 
-MAX_PER_GROUP = 10**9
 MAX_COMPONENT_PAIRS = 200
 
 _SIZE = Kind(
     "N", lambda value, name: parse_whole(value, name, least=1, most=MAX_PER_GROUP), "trials"
 )
 BASELINE = Option("baseline", RATE, "Control's true rate", "The control's true rate.")
-TRIALS = Option("trials", _SIZE, "Trials in each group", "The size of each group.")
+TRIALS = Option(
+    "trials",
+    _SIZE,
+    "Trials in each group",
+    "The size of each group. With --power and no --at: what rate can it detect?",
+)
 CONTROL_TRIALS = Option(
     "control_trials", _SIZE, "Trials in the control", "The control's size, if it differs.", MORE
+)
+PAIRED = Option(
+    "paired", SWITCH, "The same items go through both", "The same items go through both.", SAMPLING
+)
+DISAGREE = Option(
+    "disagree",
+    RATE,
+    "Share of items on which they differ",
+    "With --paired: the share of items that one passes and the other fails.",
+    SAMPLING,
 )
 
 
 @analysis(
     *(BASELINE, shared.AT, shared.POWER, TRIALS, shared.BETTER, shared.MARGIN, shared.PRIOR),
-    *(*shared.TAU_OPTIONS, CONTROL_TRIALS, shared.CONTROL_PRIOR),
-    examples=["--baseline 10% --at 12% --power 80%"],
+    *(*shared.TAU_OPTIONS, CONTROL_TRIALS, shared.CONTROL_PRIOR, PAIRED, DISAGREE),
+    examples=[
+        "--baseline 10% --at 12% --power 80%",
+        "--paired --disagree 10% --baseline 80% --trials 300 --power 80%",
+    ],
 )
 def plan_compare(
     baseline: Number,
@@ -42,6 +57,8 @@ def plan_compare(
     trials: Number | None = None,
     control_trials: Number | None = None,
     power: Number | None = None,
+    paired: bool = False,
+    disagree: Number | None = None,
     better: str | None = None,
     margin: Number | None = None,
     prior: PriorLike = None,
@@ -50,7 +67,7 @@ def plan_compare(
     cost_wrong_support: Number | None = None,
     cost_missed_support: Number | None = None,
 ) -> PairPlan:
-    """A test of two groups that `compare` will judge, fixed by `trials` or by `power`.
+    """A test of two groups that `compare` will judge. Give two of `trials`, `at` and `power`.
 
     >>> r = hs.plan_compare("10%", at="20%", trials=200)
     >>> round(r.operating[0].support, 2)
@@ -66,60 +83,62 @@ def plan_compare(
             f"for a plan is {MAX_COMPONENT_PAIRS}. Give the larger as --control-prior only.",
             option="prior",
         )
-    if (trials is None) == (power is None):
+    unpaired = {"prior": prior, "control_prior": control_prior, "control_trials": control_trials}
+    share = _read_disagree(disagree, paired, unpaired)
+    setting = Setting(rule, base, share, CONTROL_TRIALS.read_if_given(control_trials))
+    size, wanted = TRIALS.read_if_given(trials), shared.read_power(power, rule.tau)
+    if share is not None:
+        _check_paired(base, share, rates, size)
+    nearest = None
+    if size is None and wanted is not None:
+        size = size_for_power(setting, rates, wanted)
+    elif size is None or (wanted is not None and len(rates)):
         raise InputError(
-            "Give either --trials for each group, or --power, such as --power 80%.", option="power"
-        )
-    fixed, wanted = CONTROL_TRIALS.read_if_given(control_trials), shared.read_power(power, rule.tau)
-    size = (
-        TRIALS.read(trials) if wanted is None else _size_for_power(rule, base, rates, wanted, fixed)
-    )
-    return PairPlan(power=wanted, design=PairDesign(rule, base, fixed or size, size), rates=rates)
-
-
-def _size_for_power(
-    rule: PairRule, baseline: float, rates: Floats, power: float, fixed: int | None
-) -> int:
-    null = null_rate(rule, baseline)
-    side = "above" if rule.higher_is_better else "below"
-    if not len(rates):
-        raise InputError(
-            f"--power needs the other group's true rate. Give --at a rate {side} "
-            f"{percent_text(null)}.",
-            option="at",
-        )
-    lead = (rates[0] - null) * (1 if rule.higher_is_better else -1)
-    if lead <= 0:
-        ceiling = "0%" if lead else f"about {setting(1 - rule.tau)}"
-        other = "lower" if rule.higher_is_better else "higher"
-        raise InputError(
-            f"A power of {setting(power)} cannot be reached: at {percent_text(rates[0])} the "
-            "claim is "
-            f"false, so the ceiling for a large test is {ceiling}. Give --at a rate {side} "
-            f"{percent_text(null)}, or use --better {other}.",
-            option="at",
-        )
-
-    def power_at(size: int) -> float:
-        return float(
-            PairDesign(rule, baseline, fixed or size, size, 1e-11).support_at(rates[:1])[0]
-        )
-
-    variance = baseline * (1 - baseline) + rates[0] * (1 - rates[0])
-    z = max(ndtri(rule.tau) + ndtri(power), 0)
-    normal = min(z * math.sqrt(variance) / max(lead, 1e-12), 1e6) ** 2
-    size = fewest_per_group(
-        power_at,
-        power,
-        int(normal),
-        MAX_PER_GROUP,
-        thorough_below=min(400, 1200 // rule.component_pairs),
-    )
-    if size is None:
-        raise InputError(
-            f"A power of {setting(power)} cannot be reached: at the limit of 1e9 trials the "
-            f"ceiling is {chance(power_at(MAX_PER_GROUP), power)}. Ask for less, or "
-            f"{'enlarge the control' if fixed else 'aim at a larger difference'}.",
+            "Give two of --trials, --at and --power, such as --at 12% --power 80%. The plan works "
+            "out the third.",
             option="power",
         )
-    return size
+    design = setting.design(size)
+    if trials is not None and wanted is not None:
+        nearest = detectable(setting, design, wanted)
+        rates = np.array([nearest])
+    return PairPlan(power=wanted, detectable=nearest, design=design, rates=rates)
+
+
+def _read_disagree(disagree: object, paired: bool, unpaired: dict[str, object]) -> float | None:
+    if bool(paired) == (disagree is None):
+        raise InputError(
+            "--paired and --disagree go together. The second is the share of items that one "
+            "system passes and the other fails, such as 10%.",
+            option="disagree" if paired else "paired",
+        )
+    for option, value in unpaired.items():
+        if paired and value is not None:
+            raise InputError(
+                f"{flag(option)} does not apply to a paired test, which puts the same items "
+                "through both systems under a flat prior. Leave it out.",
+                option=option,
+            )
+    if (share := DISAGREE.read_if_given(disagree)) == 0:
+        raise InputError(
+            "--disagree must be above 0: systems that never disagree are the same system.",
+            option="disagree",
+        )
+    return share
+
+
+def _check_paired(baseline: float, disagree: float, rates: Floats, items: int | None) -> None:
+    if (items or 0) > MAX_ITEMS:
+        raise InputError(
+            f"A paired plan takes up to {MAX_ITEMS:,} items, not {items:,}. Lower --trials.",
+            option="trials",
+        )
+    low, high = possible_rates(baseline, disagree)
+    for rate in rates[(rates < low) | (rates > high)]:
+        least, most = (percent_text(each) for each in possible_rates(baseline, rate))
+        raise InputError(
+            f"Systems at {percent_text(baseline)} and {percent_text(rate)} must disagree on "
+            f"{least} to {most} of the items, not {percent_text(disagree)}. Change --disagree or "
+            "--at.",
+            option="disagree",
+        )

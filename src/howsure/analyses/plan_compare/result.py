@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from howsure.decision.designs.pair_design import PairDesign
+from howsure.decision.designs.same_items import SameItemsDesign, possible_rates
 from howsure.decision.pair_rule import PairRule
 from howsure.lazy import lazy
 from howsure.numerics.arrays import Floats
@@ -24,7 +25,9 @@ class PairOperating(NamedTuple):
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class PairPlan(TabularResult):
     power: float | None
-    design: NotInJson[PairDesign]
+    detectable: float | None
+    """The nearest rate at which a test of the given size has the given power."""
+    design: NotInJson[PairDesign | SameItemsDesign]
     rates: NotInJson[Floats]
 
     @figure
@@ -44,12 +47,20 @@ class PairPlan(TabularResult):
         return self.design.rule.tau
 
     @figure
-    def prior(self) -> Prior:
-        return self.design.rule.prior
+    def paired(self) -> bool:
+        return self.disagree is not None
 
     @figure
-    def control_prior(self) -> Prior:
-        return self.design.rule.control_prior
+    def disagree(self) -> float | None:
+        return self.design.disagree if isinstance(self.design, SameItemsDesign) else None
+
+    @figure
+    def prior(self) -> Prior | None:
+        return None if self.paired else self.design.rule.prior
+
+    @figure
+    def control_prior(self) -> Prior | None:
+        return None if self.paired else self.design.rule.control_prior
 
     @figure
     def trials(self) -> int:
@@ -62,8 +73,12 @@ class PairPlan(TabularResult):
     @figure
     def false_support(self) -> float | None:
         """The chance of support when the true difference equals the margin, if it can."""
-        null = null_rate(self.design.rule, self.baseline)
-        return float(self.design.support_at(np.array([null]))[0]) if 0 <= null <= 1 else None
+        null, (low, high) = null_rate(self.design.rule, self.baseline), self.possible_rates
+        return float(self.design.support_at(np.array([null]))[0]) if low <= null <= high else None
+
+    @property
+    def possible_rates(self) -> tuple[float, float]:
+        return possible_rates(self.baseline, self.disagree)
 
     @figure
     def operating(self) -> tuple[PairOperating, ...]:
