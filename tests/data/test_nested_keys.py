@@ -58,8 +58,9 @@ def test_a_key_that_holds_an_object_only_sometimes(save, counted):
         ('[{"ok": 1}]\n[{"ok": 0}]', "line 2"),
         ('[{"ok": 1}, {"ok": ' + "[" * 100_000, "nested too deeply"),
         ("[]", "no rows"),
+        ('{\n"results": {"arc": 0.5}}', "samples_*.jsonl"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_arrays_that_are_refused(save, refusal, text, says):
     assert says in refusal(save(text), outcome="ok")

@@ -116,7 +116,7 @@ def test_sheets(workbook, counted, refusal, save):
     assert "Did you mean 'June'?" in refusal(path, outcome="ok", sheet="Jun")
     assert "no rows" in refusal(path, outcome="ok", sheet="July")
     assert "--sheet" in refusal(save("ok\n1\n"), outcome="ok", sheet="May")
-    assert "Cannot read" in refusal(save(path.read_bytes()[:500]), outcome="ok")
+    assert "cut short" in refusal(save(path.read_bytes()[:500]), outcome="ok")
 
 
 def test_cells_keep_their_digits_and_dates(workbook):
@@ -242,3 +242,10 @@ def test_parquet_files_whose_types_differ(tmp_path, save, counted):
     for lot, dtype in (("a", pl.Int8), ("b", pl.Int64), ("c", pl.Float32)):
         pl.DataFrame({"ok": [1, 0]}, {"ok": dtype}).write_parquet(save(b"", f"lot={lot}/0.parquet"))
     assert counted(tmp_path, outcome="ok", by="lot") == dict.fromkeys("abc", (1, 2))
+
+
+def test_a_repeated_name_matters_only_where_it_is_used(tmp_path, workbook, counted, refusal):
+    pq.write_table(pa.table([[1], [0], [1]], names=["x", "x", "ok"]), tmp_path / "a.parquet")
+    for path in (tmp_path / "a.parquet", workbook(A=[["x", "x", "ok"], [1, 0, 1]])):
+        assert counted(path, outcome="ok") == (1, 1)
+        assert "'x'" in refusal(path, outcome="x")

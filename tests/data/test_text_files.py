@@ -186,7 +186,8 @@ def test_origin(save):
 
 def test_limits(save, refusal, monkeypatch):
     assert "at most 20,000" in refusal(save("a," * 20_001 + "ok\n"), outcome="ok")
-    assert "16 MiB" in refusal(save("x" * 18 * 2**20), outcome="ok")
+    for top in ("", "ok\n" + "1\n" * 600_000):
+        assert "16 MiB" in refusal(save(top + "x" * 18 * 2**20), outcome="ok")
     ids = save("id\n" + "".join(f"u{number}\n" for number in range(1_001)))
     assert "over 1,000 different values" in refusal(ids, outcome="id", event="u1")
     monkeypatch.setattr(local, "MAX_COPIED_BYTES", 100)

@@ -95,6 +95,11 @@ class _Reader:
         path = unzipped(with_plain_name(given, workspace), workspace)
         mark = first_bytes(path, 4)
         if mark == _ZIP:
+            if not zipfile.is_zipfile(path):
+                raise InputError(
+                    f"Cannot read {label}: it starts like a workbook or an Inspect log, but is "
+                    "cut short. Save or download it again."
+                )
             with zipfile.ZipFile(path) as archive:
                 if inspect_log.is_log_archive(archive):
                     return inspect_log.read_log_archive(archive, label, self._keys)

@@ -118,6 +118,13 @@ def _entries(path: Path, label: str) -> Iterator[tuple[int, Record, str]]:
                     record = DECODER.decode(line)
                 except (ValueError, RecursionError):
                     record = None
+                if line.strip() == "{":
+                    raise InputError(
+                        f"On line {number} of {label}, an object starts that runs over several "
+                        "lines, and it is no whole log of Inspect or promptfoo. Give an array of "
+                        "records, or one record on each line; from lm-evaluation-harness, give "
+                        "the samples_*.jsonl that --log_samples writes."
+                    )
                 if not isinstance(record, dict):
                     raise _not_a_record(f"On line {number} of {label}", line)
                 yield number, record, line

@@ -3,8 +3,11 @@
 import base64
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import timedelta
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -42,13 +45,14 @@ class ParquetTable(InputTable):
         self._partitioned, self.label = partitioned, label
         paths = list(files.values())
         # One scan of all the files is far quicker than a scan of each, but needs them to be alike.
-        if any(_arrow_zones(path).zones for path in paths):
-            self._table = self._each_apart()
-        else:
-            rows = pl.scan_parquet(
-                paths, glob=False, hive_partitioning=False, include_file_paths=_PATH
-            )
-            self._table = self._with_partitions(label, rows, paths)
+        together = None
+        if not any(_arrow_zones(path).zones for path in paths):
+            with suppress(pl.exceptions.DuplicateError):
+                rows = pl.scan_parquet(
+                    paths, glob=False, hive_partitioning=False, include_file_paths=_PATH
+                )
+                together = self._with_partitions(label, rows, paths)
+        self._table = together or self._each_apart()
         table = self._table
         super().__init__(label, table.names, table.rows(table.keys).drop(WEIGHT))
         self.nested_names = table.nested_names
@@ -65,7 +69,9 @@ class ParquetTable(InputTable):
 
     def _each_apart(self) -> InputTable:
         parts = [
-            self._with_partitions(quoted(name), _scan_one(path, self._workspace), [path])
+            self._with_partitions(
+                quoted(name), _scan_one(path, quoted(name), self._workspace), [path]
+            )
             for name, path in self._files.items()
         ]
         return parts[0] if len(parts) == 1 else StackedTable(self.label, parts)
@@ -102,7 +108,7 @@ def refuse_versioned_table(paths: Sequence[Path]) -> None:
                 )
 
 
-def _scan_one(path: Path, workspace: Workspace) -> pl.LazyFrame:
+def _scan_one(path: Path, label: str, workspace: Workspace) -> pl.LazyFrame:
     """Polars panics at a time zone such as +05:30, so those times are read as local ones.
 
     In a copy of the file, each such zone gives way to a whole-hour zone that the file does not use.
@@ -110,7 +116,7 @@ def _scan_one(path: Path, workspace: Workspace) -> pl.LazyFrame:
     """
     start, schema, zones = _arrow_zones(path)
     if not zones:
-        return pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        return _with_distinct_names(path, label, workspace)
     unused = (
         hours
         for hours in count(1)
@@ -122,13 +128,36 @@ def _scan_one(path: Path, workspace: Workspace) -> pl.LazyFrame:
         shift = timedelta(hours=int(zone[1:3]), minutes=int(zone[4:]))
         shifts[f"Etc/GMT+{hours}"] = -shift if zone.startswith(b"-") else shift
     copy = workspace.copy(_spliced(path, start, base64.b64encode(schema)))
-    rows = pl.scan_parquet(copy, glob=False, hive_partitioning=False)
+    rows = _with_distinct_names(copy, label, workspace)
     return rows.with_columns(
         pl.nth(position).dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         + shifts[dtype.time_zone]
         for position, dtype in enumerate(rows.collect_schema().dtypes())
         if isinstance(dtype, pl.Datetime) and dtype.time_zone in shifts
     )
+
+
+def _with_distinct_names(path: Path, label: str, workspace: Workspace) -> pl.LazyFrame:
+    """Polars refuses a repeated name. PyArrow, which writes such files, can number them."""
+    with suppress(pl.exceptions.DuplicateError):
+        rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        rows.collect_schema()
+        return rows
+    try:
+        parquet = import_module("pyarrow.parquet")
+    except ImportError:
+        raise InputError(
+            f"Two columns of {label} have one name. Rename one, or install pyarrow to read it."
+        ) from None
+    with parquet.ParquetFile(path) as file:
+        table = file.read()
+    counts = Counter(table.column_names)
+    names = [
+        f"{name} (column {number})" if counts[name] > 1 else name
+        for number, name in enumerate(table.column_names, 1)
+    ]
+    parquet.write_table(table.rename_columns(names), copy := workspace.new_file())
+    return pl.scan_parquet(copy, glob=False, hive_partitioning=False)
 
 
 class _ArrowZones(NamedTuple):

@@ -134,7 +134,9 @@ class _Report:
                 block = file.read(BLOCK).removeprefix(codecs.BOM_UTF8).lstrip()
                 while block:
                     parser.Parse(block)
-                    check_height(self._label, len(self._names) + len(self._suites))
+                    check_height(
+                        self._label, len(self._names) + len(self._suites) + self.retries.total()
+                    )
                     block = file.read(16 * BLOCK)
             parser.Parse(b"", True)
         except expat.ExpatError as error:
