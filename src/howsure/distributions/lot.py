@@ -1,0 +1,89 @@
+"""The share of events in a finite lot, and the classical figures of a sample drawn from one."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from howsure.distributions.base import Distribution
+from howsure.distributions.beta_binomial import BetaBinomials
+from howsure.distributions.betas import Betas
+from howsure.numerics.arrays import Floats, Numbers, floats
+
+
+def most_below(share: Numbers, size: Numbers, *, inclusive: bool = False) -> Floats:
+    """The most events that keep a lot's share below this one, or with `inclusive` at most this.
+
+    In floats 7% of 100 is not 7, but 7 / 100 is 7%. So this divides to compare.
+    """
+    share, size = floats(share, size)
+    nearest = np.round(share * size)
+    return nearest - (nearest / size > share if inclusive else nearest / size >= share)
+
+
+@dataclass(frozen=True, eq=False)
+class LotShares(Distribution):
+    """The events that were seen and those in the rest of the lot, over the lot's size."""
+
+    seen: Floats
+    rest: BetaBinomials
+    size: Floats
+
+    kind = "lot"
+    is_discrete = True
+
+    def take(self, rows: Any) -> Self:
+        return type(self)(self.seen[rows], self.rest.take(rows), self.size[rows])
+
+    @property
+    def mean(self) -> Floats:
+        return (self.seen + self.rest.mean) / self.size
+
+    @property
+    def variance(self) -> Floats:
+        return self.rest.variance / self.size**2
+
+    def below(self, value: Numbers, *, inclusive: bool = False) -> Floats:
+        return self.rest.at_most(most_below(value, self.size, inclusive=inclusive) - self.seen)
+
+    def above(self, value: Numbers, *, inclusive: bool = False) -> Floats:
+        fewest = most_below(value, self.size, inclusive=not inclusive) + 1
+        return self.rest.at_least(fewest - self.seen)
+
+    def quantile(self, p: float) -> Floats:
+        return (self.seen + self.rest.quantile(p)) / self.size
+
+    def curve(self, low: float, high: float) -> tuple[Floats, Floats]:
+        """The shares that whole counts make, and each one's chance as a density."""
+        first = most_below(low, self.size) + 1 - self.seen
+        last = most_below(high, self.size, inclusive=True) - self.seen
+        counts, chances = self.rest.curve(first[0], last[0])
+        return (self.seen + counts) / self.size, chances * self.size
+
+
+def hypergeometric_at_most(
+    events: Numbers, trials: Numbers, in_lot: Numbers, size: Numbers
+) -> Floats:
+    """The chance of `events` or fewer in a sample from a lot that holds `in_lot` events."""
+    events, trials, in_lot, size = floats(events, trials, in_lot, size)
+    chance = _passed_over(events.clip(0, trials), trials, size).at_least(in_lot - events)
+    return np.where(events < 0, 0.0, np.where(events >= trials, 1.0, chance))
+
+
+def classical_limits(events: int, trials: int, size: int, tail: float) -> tuple[int, int]:
+    """The fewest and most events in the lot that leave this sample over `tail` likely, each way."""
+
+    def most(seen: int) -> int:
+        if seen == trials:
+            return seen + size - trials
+        return seen + int(_passed_over(*floats(seen, trials, size)).quantile(1 - tail)[0])
+
+    return size - most(trials - events), most(events)
+
+
+def _passed_over(events: Floats, trials: Floats, size: Floats) -> BetaBinomials:
+    """With the lot lined up, events first: the unsampled units before sampled unit `events` + 1.
+
+    The sample has no more than `events` just when that unit stands after the last event.
+    """
+    return BetaBinomials(Betas.single(events + 1, trials - events), size - trials)
