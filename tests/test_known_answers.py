@@ -24,6 +24,7 @@ def figure_at(found, path):
     "known", [*map(json.loads, LINES)], ids=lambda known: known["command"][:70]
 )
 def test_the_command_line_gives_the_known_figures(known):
+    assert re.search(r"\d", known["origin"]), "Name a tool with its version, or a publication."
     result = figures(known["command"])
     for path, want in known["figures"].items():
         if isinstance(want, float):
