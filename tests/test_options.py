@@ -19,7 +19,7 @@ from howsure import call
 from howsure.analyses import QUESTIONS
 from howsure.results.analysis import declaration_of
 
-OUTPUT = {"gate", "brief", "details", "json", "plot", "report", "out", "help"}
+OUTPUT = {"gate", "brief", "details", "json", "plot", "report", "out", "help", "markdown", "title"}
 
 
 def keywords_of(function):

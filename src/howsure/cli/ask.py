@@ -1,5 +1,6 @@
 """The command for any analysis: run it, show its result, and save it where asked."""
 
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from howsure.cli.command import Command
 from howsure.display.terminal import as_text
 from howsure.errors import InputError
 from howsure.files import checked_output
-from howsure.options import FILE, OUTPUT, SWITCH, Option
+from howsure.options import FILE, OUTPUT, SWITCH, Option, text
 from howsure.results.analysis import declaration_of
 from howsure.results.result import CHART_KINDS, REPORT_KINDS, Result, TabularResult
 
@@ -26,8 +27,12 @@ _FORMATS = (
     Option("brief", SWITCH, "Brief", "Print the headline alone.", OUTPUT),
     Option("details", SWITCH, "Details", "Also print what is left out by default.", OUTPUT),
     Option("json", SWITCH, "JSON", "Print every figure as JSON, unrounded.", OUTPUT),
+    Option(
+        "markdown", SWITCH, "Markdown", "Print Markdown, for a pull request or job summary.", OUTPUT
+    ),
 )
 _FILES = (
+    Option("title", text("TEXT"), "Title", "A title for the report, chart and Markdown.", OUTPUT),
     Option("plot", FILE, "Charts", "Save the charts: .png, .svg or .pdf.", OUTPUT),
     Option("report", FILE, "Report", "Save a report as one .html file.", OUTPUT),
     Option("out", FILE, "Table", "Save every row: .csv, .parquet or .xlsx.", OUTPUT),
@@ -48,13 +53,19 @@ def command_for(function: Callable[..., Result]) -> Command:
 
 def _ask(function: Callable[..., Result], outputs: list[str], typed: dict[str, Any]) -> int:
     output = {name: typed.pop(name) for name in outputs if name in typed}
-    if len(formats := [each.flag for each in _FORMATS if output.get(each.name)]) > 1:
-        raise InputError(f"{formats[0]} and {formats[1]} each say what to print. Give one.")
+    for first, second in (("brief", "details"), ("json", "markdown")):
+        if output.get(first) and output.get(second):
+            raise InputError(f"--{first} and --{second} ask for different things. Give one.")
     result = function(**typed)
     status = result.gate if output.get("gate") else 0
     _save(result, output)
     if output.get("json"):
         print(result.to_json())
+    elif output.get("markdown"):
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # Whatever the console's encoding, the pages that show Markdown read UTF-8.
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        print(result.to_markdown(title=output.get("title"), brief=bool(output.get("brief"))))
     else:
         length = {name: bool(output.get(name)) for name in ("brief", "details")}
         print(as_text(result.view(), styled=_wants_style(), **length))
@@ -74,9 +85,9 @@ def _save(result: Result, output: dict[str, Any]) -> None:
             )
         result.write(output["out"])
     if "plot" in output:
-        result.plot(output["plot"])
+        result.plot(output["plot"], title=output.get("title"))
     if "report" in output:
-        result.report(output["report"])
+        result.report(output["report"], title=output.get("title"))
 
 
 def _wants_style() -> bool:

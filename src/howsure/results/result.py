@@ -14,6 +14,7 @@ import numpy as np
 from howsure.call import Call
 from howsure.counts import Origin
 from howsure.display.blocks import Headline, Text, View
+from howsure.display.chart import Chart
 from howsure.display.terminal import as_text
 from howsure.errors import InputError
 from howsure.files import PathLike, checked_output, replacing
@@ -103,7 +104,7 @@ class Result:
         if not self.passed:
             raise AssertionError(self.to_text())
 
-    def view(self) -> View:
+    def view(self, title: str | None = None) -> View:
         """The one description that text, notebook, report and app all show."""
         view = describe(self)
         warning = " ".join(each.text for each in self.notes if each.severity >= Severity.WARNING)
@@ -112,21 +113,28 @@ class Result:
             for each in self.notes
             if each.severity < Severity.WARNING
         ]
-        if not warning:
-            return replace(view, notes=remarks)
         text, tone = view.headline.text, view.headline.tone
+        if warning:
+            text, tone = f"{text} {warning}", "warning" if tone in ("supported", "plain") else tone
+
+        def charts() -> list[Chart]:
+            first, *rest = (replace(each, warning=warning) for each in view.charts())
+            return [replace(first, title=f"{title}. {first.title}") if title else first, *rest]
+
+        headline = Headline(text, tone)
         return replace(
-            view,
-            headline=Headline(
-                f"{text} {warning}", "warning" if tone in ("supported", "plain") else tone
-            ),
-            charts=lambda: [replace(each, warning=warning) for each in view.charts()],
-            notes=remarks,
+            view, title=title or view.title, headline=headline, charts=charts, notes=remarks
         )
 
     def to_text(self, *, brief: bool = False, details: bool = False) -> str:
         """The answer as it prints; with `brief` the headline alone, with `details` everything."""
         return as_text(self.view(), brief=brief, details=details)
+
+    def to_markdown(self, *, title: str | None = None, brief: bool = False) -> str:
+        """The answer for a pull request or a job summary."""
+        from howsure.display.markdown import as_markdown
+
+        return as_markdown(self.view(title), brief=brief)
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, unrounded, as plain values that strict JSON can hold."""
@@ -145,6 +153,7 @@ class Result:
         *,
         ax: "Axes | None" = None,
         chart: int | None = None,
+        title: str | None = None,
     ) -> "Axes | Any":
         """Draw the charts, and return the first one's axes. With `path`, save them instead.
 
@@ -156,7 +165,7 @@ class Result:
             path, ax = None, path
         if path is not None and ax is not None:
             raise InputError("Give plot a file name or ax=, not both. Save ax.figure yourself.")
-        charts = self.view().charts()
+        charts = self.view(title).charts()
         if chart is not None:
             charts = [charts[parse_whole(chart, "the chart's number", most=len(charts) - 1)]]
         if path is not None:
@@ -170,16 +179,16 @@ class Result:
 
         return drawing.lay_out(charts, plt.figure())[0]
 
-    def to_html(self) -> str:
+    def to_html(self, *, title: str | None = None) -> str:
         """The report: one page that loads nothing."""
         from howsure.display.html import as_report
 
-        return as_report(self.view(), record(self.call, self.origins))
+        return as_report(self.view(title), record(self.call, self.origins))
 
-    def report(self, path: PathLike) -> Path:
+    def report(self, path: PathLike, *, title: str | None = None) -> Path:
         """Write the report to an .html file."""
         target = checked_output(path, REPORT_KINDS, self.inputs)
-        _save(target, self.to_html().encode())
+        _save(target, self.to_html(title=title).encode())
         return target
 
     def __repr__(self) -> str:
