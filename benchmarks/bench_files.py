@@ -22,9 +22,9 @@ def decide(path):
 
 
 heading("Large files")
-for kind, columns in (("csv", 3), ("parquet", 3), ("csv", 20)):
-    path = log_file(20_000_000, kind, extra_columns=columns - 3)
-    task, ours = f"20 million rows, {columns} columns, {kind}", process(*decide(path))
+for kind, millions, columns in (("csv", 20, 3), ("parquet", 20, 3), ("csv", 5, 20)):
+    path = log_file(millions * 10**6, kind, extra_columns=columns - 3)
+    task, ours = f"{millions} million rows, {columns} columns, {kind}", process(*decide(path))
     for name, script, goal in (("pandas and SciPy", PANDAS, 2.5), ("bare Polars", POLARS, 0.77)):
         peer = python(script.format(kind=kind, path=path))
         race(
@@ -33,7 +33,7 @@ for kind, columns in (("csv", 3), ("parquet", 3), ("csv", 20)):
             name,
             peer,
             goal=goal if columns == 3 else None,
-            repeats=5 if columns == 3 else 1,
+            repeats=3 if columns == 3 else 1,
         )
 
 print()

@@ -65,3 +65,8 @@ def test_json_has_no_header_to_give(save):
     options = {"sheet": None, "encoding": None, "partitioned": False}
     with pytest.raises(InputError, match="names its own columns"):
         read_files([save('{"a": 1}')], [], Workspace("t"), header=1, **options)
+
+
+def test_a_header_that_comes_again_leaves_out_no_rows(opened):
+    header = ["Unit", "Result"]
+    assert opened([header, ["u", "error"], [], header, *UNITS], "result")[0] == 1

@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from howsure.data.source import column_names, distinct_values, sheet_names
+from howsure.data.options import Reading
+from howsure.data.source import Source, column_names, distinct_values, sheet_names
 
 LOG = pl.DataFrame({"site": ["001", "001", "NA", None], "ok": [True, False, True, True]})
 SITES = {"": (1, 1), "001": (1, 2), "NA": (1, 1)}
@@ -206,6 +207,8 @@ def test_uncalculated_formulas_are_refused_where_used(
     edit_sheet(path, b"</f><v>0</v>", b"</f>" + stored)
     assert "never calculated (row 3 " in refusal(path, outcome="fail")
     assert counted(path, outcome="n") == (2, 2)
+    with Source(path, Reading.parse({})) as source:
+        assert source.distinct(source.column("fail", "by"), 5).to_list() == ["1", ""]
 
 
 def test_formulas_with_their_values_are_read(tmp_path, edit_sheet, counted):
@@ -218,6 +221,8 @@ def test_formulas_with_their_values_are_read(tmp_path, edit_sheet, counted):
         return tmp_path / "b.xlsx"
 
     assert counted(written([0, 1, 0]), outcome="fail") == (1, 3)
+    gives_no_text = edit_sheet(written([1, "x", 1]), b"<v>x</v>", b"<v></v>")
+    assert counted(gives_no_text, outcome="fail", missing="drop") == (2, 2)
     saved_by_excel = edit_sheet(written([0, 0]), b' fullCalcOnLoad="1"', b"")
     assert counted(saved_by_excel, outcome="fail") == (0, 2)
 

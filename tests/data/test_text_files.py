@@ -238,8 +238,9 @@ def test_two_encodings_in_one_file(save, refusal, first, second, filler):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_a_charset_named_in_a_cell_is_only_text(save, counted, encoding):
-    path = save("s,type,ok\nZürich,text/html; charset=koi8-r,1\n", encoding=encoding)
+@pytest.mark.parametrize("named", ["koi8-r", "utf-16", "utf-8", "windows-1252"])
+def test_a_charset_named_in_a_cell_is_only_text(save, counted, encoding, named):
+    path = save(f"s,type,ok\nZürich,text/html; charset={named},1\n", encoding=encoding)
     assert counted(path, outcome="ok", by="s") == {"Zürich": (1, 1)}
 
 

@@ -28,8 +28,11 @@ HEADER = "result,id,note\n"
         (FILLER + "pass,1\n" + FILLER + "pass,2\n" + FILLER, 40_002),
         ('pass,1,"a,b"\nfail,"2,x"\n', 3),
         ("pass,1\nfail,2,x,y\n", 3),
+        ("pass,1\nfail,2\npass,3,x,y\n", 4),
+        ("pass,1,x\nfail,2,x\npass,3,x\nfail,4,x\npass,5\n", 6),
+        (FILLER * 3 + "pass,1\n" * 2_200, 120_002),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_a_short_row_or_a_footer_is_refused_with_its_line(save, refusal, rows, line):
     message = refusal(save(HEADER + rows), outcome="result", event="fail")
@@ -104,3 +107,12 @@ def test_a_large_ragged_file_needs_no_copy(save, counted, refusal):
     assert survey(Body(save(rows), "t", 0, ",", 3, 3, spaced=False)) == "ragged"
     assert counted(save(HEADER + rows), outcome="result", event="fail") == (30_000, 60_000)
     assert "line 60002 " in refusal(save(HEADER + rows + "pa"), outcome="result", event="fail")
+
+
+def test_a_cut_last_line_in_a_ragged_file(save, refusal):
+    path = save("lot,events,trials,x,y\na,1,100,x\nb,1,100,x\nc,1,100,x,y\nd,1,10")
+    assert "line 5 " in refusal(path)
+
+
+def test_a_value_may_span_lines_before_a_trailing_separator(save, counted):
+    assert counted(save('ok,a\n1,"p\nq",\n0,5",\n'), outcome="ok") == (1, 2)

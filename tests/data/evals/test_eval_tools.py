@@ -53,6 +53,16 @@ def test_a_log_from_inspect_itself_gives_its_accuracy(cells, opened):
     assert sheet_names(QUIZ) == []
 
 
+def test_a_log_that_fails_its_checksum_is_refused(save, refusal):
+    with zipfile.ZipFile(QUIZ) as archive:
+        checksum = archive.getinfo("summaries.json").CRC.to_bytes(4, "little")
+    assert "damaged" in refusal(save(QUIZ.read_bytes().replace(checksum, b"0000")))
+
+
+def test_a_second_log_in_one_file_is_not_passed_over(save, refusal):
+    assert "give a pattern" in refusal(save(json.dumps(log(sample(1, s="C"))) * 2))
+
+
 def test_errors_are_blanks_and_unknown_words_stay(save_log, cells):
     samples = sample(1, s="C"), sample(2), sample(3, s=float("nan")), sample("x", s="good")
     assert cells(save_log(log(*samples)), "s") == [("1",), (None,), (None,), ("good",)]
@@ -178,6 +188,7 @@ def test_lm_eval_has_a_row_for_each_document_and_filter(save, cells, opened):
         ("1", "strict", "1", "b", "arc_easy", "gpt2", "h1"),
         ("0", "loose", "0", "a", "arc_easy", "gpt2", "h0"),
     ]
+    assert cells(save(text, f"copies/{path.name}"), "model")[0] == (None,)
     implied = opened(path).implied
     assert (implied.outcomes, implied.fingerprint) == (("acc",), "doc_hash")
     assert "filter" in implied.one_of

@@ -83,6 +83,7 @@ REPORTS = {
         suite('<property name="go.version"/>', case("TestA"), case("TestA", "<failure/>")),
         "TestA+ TestA-",
     ),
+    "a slash in pytest": (suite(case("TestA"), case("TestA/x"), name="pytest"), "TestA+ TestA/x+"),
     "a slash elsewhere": (suite(case("GET"), case("GET/users")), "GET+ GET/users+"),
 }
 

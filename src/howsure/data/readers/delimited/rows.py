@@ -263,9 +263,9 @@ def _are_rows(lines: Sequence[str], joined: Cells, body: Body) -> bool:
 
     def is_row(line: str) -> bool:
         cells = between_cells.findall(line.rstrip("\r\n"))
-        return len(cells) in (body.columns, body.fields) and all(
+        return len(cells) == len(joined) and all(
             index in spanning or _alike(cell.strip('"'), other)
-            for index, (cell, other) in enumerate(zip(cells, joined, strict=False))
+            for index, (cell, other) in enumerate(zip(cells, joined, strict=True))
         )
 
     rows = [is_row(line) for line in lines if line.strip()]
