@@ -57,7 +57,8 @@ def test_the_text_answers_first_and_says_what_it_trusts():
     text = words(hs.score(TEXTBOOK, threshold=0.25))
     assert text.startswith("If you flag scores of 0.25 or more, expect 25.7% of the decisions")
     assert "trusts the scores to be calibrated" in text
-    assert "not the Bayes error rate" in text
+    assert "Least error" not in text
+    assert "not the Bayes error rate" in " ".join(hs.score(TEXTBOOK).to_text(details=True).split())
 
 
 def test_costs_set_the_threshold_unless_it_is_given():
@@ -182,9 +183,11 @@ def test_bad_files(cases, text, says):
         ([], {}, "no rows"),
         (np.full((3, 2), 0.5), {}, r"\[:, 1\]"),
         ([0.2], {"threshold": 25}, "25%"),
-        ([0.2], {"cost_false_positive": 1}, "--cost-false-negative is missing"),
+        ([0.2], {"cost_false_positive": 1}, "`cost_false_negative` is missing"),
         ([0.2], {"cost_review": 0}, "above 0"),
-        ([0.2], {"missing": "drop"}, "--label"),
+        ([0.2], {"missing": "drop"}, "`label`"),
+        ([0.2], {"non_event": "ok"}, "`label`"),
+        ([0.2], {"cost_review": 1e101}, "1e100"),
         ([0.2], {"label": [0, 1]}, "lengths differ"),
         ([0.2], {"label": [0.2]}, "not 1/0"),
         ([0.2], {"treshold": 0.1}, "Did you mean 'threshold'"),
@@ -310,6 +313,24 @@ def test_a_late_json_key_is_in_the_table(tmp_path):
     path = tmp_path / "cases.jsonl"
     path.write_text('{"score": 0.1}\n' * 1500 + '{"score": 0.2, "why": "late"}\n')
     assert hs.score(path).table.row(-1)[:2] == (0.2, "late")
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_scores_on_the_edges_of_the_review_band_are_not_reviewed(dtype):
+    r = hs.score(np.array([0.1, 0.1001, 0.25, 0.6999, 0.7], dtype), cost_review=3, **COSTS)
+    assert r.review[:3] == (0.1, 0.7, 3)
+    assert r.table["review"].to_list() == [False, True, True, True, False]
+
+
+def test_segments_come_worst_first_but_periods_in_their_own_order():
+    def listed(names):
+        text = str(hs.score([0.1, 0.4, 0.2], by=names))
+        return [line.split()[0] for line in text.splitlines()[-3:]]
+
+    assert listed(["a", "b", "c"]) == ["b", "c", "a"]
+    assert listed(["10", "2", "1"]) == ["1", "2", "10"]
+    many = hs.score([0.5, *[0.1] * 9, *[0.01] * 30], by=["a", *"b" * 9, *map(chr, range(200, 230))])
+    assert many.leading_segments(2)[0]["name"].to_list() == ["b", "a"]
 
 
 def test_a_tie_with_the_cost_threshold_is_flagged():

@@ -1,14 +1,16 @@
-"""Whether scores mean what they say, and a map that mends them when they do not."""
+"""Whether scores mean what they say, and a map that recalibrates them when they do not."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
 from howsure.distributions.betas import Betas
-from howsure.models.scoring import Cells
-from howsure.numerics.arrays import Bools, Floats
+from howsure.models.scoring import Cells, Costs, round_scores
+from howsure.numerics.arrays import Bools, Floats, Ints, floats
 from howsure.numerics.beta import Point, lower_tail
+from howsure.numerics.search import solve
 
 FALSE_ALARM = 0.01
 """At most this share of calibrated models is called miscalibrated."""
@@ -18,6 +20,8 @@ NEGLIGIBLE = 0.05
 # Tenths, and finer at the ends, where a model of rare events keeps most of its cases.
 _EDGES = np.array([0, 0.001, 0.01, 0.05, *np.arange(1, 10) / 10, 0.95, 0.99, 0.999, 1])
 _MIN_IN_BIN = 30
+# A third digit would only fit the noise in the labels.
+_THRESHOLDS_TRIED = round_scores(range(100, 1000, 10))
 
 
 class Bin(NamedTuple):
@@ -34,40 +38,50 @@ class Bin(NamedTuple):
     miscalibrated: bool
 
 
-class Reliability:
-    """Labelled cases by bin of score, which grow a batch at a time."""
+def reliability(
+    expected: Cells, observed: Cells, level: float, false_alarm: float
+) -> tuple[Bin, ...]:
+    """The labelled cases by bin. Neighbours are joined until each has enough to say something."""
+    bins = np.searchsorted(_EDGES[1:-1], expected.start, side="right")
+    occupied, first = np.unique(bins, return_index=True)
+    sums = np.add.reduceat([expected.cases, expected.events, observed.events], first, axis=1)
+    starts = [0]
+    for position in range(1, len(occupied)):
+        so_far, to_come = sums[0, starts[-1] : position].sum(), sums[0, position:].sum()
+        if min(so_far, to_come) >= _MIN_IN_BIN:
+            starts.append(position)
+    cases, promised, events = np.add.reduceat(sums, starts, axis=1)
+    lower, upper = Betas.single(1 + events, 1 + cases - events).central_interval(level)
+    columns = (
+        _EDGES[occupied[starts]],
+        _EDGES[np.maximum.reduceat(occupied, starts) + 1],
+        cases.astype(np.int64),
+        events.astype(np.int64),
+        promised / cases,
+        events / cases,
+        # A central interval would rule out a tiny score just because no event was seen.
+        np.where(events > 0, lower, 0),
+        np.where(events < cases, upper, 1),
+        is_off(cases, promised, events, false_alarm),
+    )
+    return tuple(map(Bin, *(column.tolist() for column in columns)))
 
-    def __init__(self) -> None:
-        self._sums = np.zeros((3, len(_EDGES) - 1))
 
-    def add(self, scores: Floats, events: Bools) -> None:
-        bins = np.searchsorted(_EDGES[1:-1].astype(scores.dtype), scores, side="right")
-        for sums, weights in zip(self._sums, (None, scores, events), strict=True):
-            sums += np.bincount(bins, weights, len(sums))
+def cheapest_threshold(observed: Cells, costs: Costs) -> float:
+    """By the labels. Of equally cheap thresholds, the nearest to the one that the costs imply."""
+    tried = np.append(_THRESHOLDS_TRIED, costs.threshold)
+    losses = observed.loss_by_threshold(costs)[np.searchsorted(observed.start, tried)]
+    tied = tried[losses <= losses.min() * (1 + 1e-12)]
+    return float(tied[np.abs(tied - costs.threshold).argmin()])
 
-    def bins(self, level: float, false_alarm: float) -> tuple[Bin, ...]:
-        """Neighbours are joined until each has enough cases to say something."""
-        occupied = np.flatnonzero(self._sums[0])
-        sums, starts = self._sums[:, occupied], [0]
-        for position in range(1, len(occupied)):
-            so_far, to_come = sums[0, starts[-1] : position].sum(), sums[0, position:].sum()
-            if min(so_far, to_come) >= _MIN_IN_BIN:
-                starts.append(position)
-        cases, expected, events = np.add.reduceat(sums, starts, axis=1)
-        lower, upper = Betas.single(1 + events, 1 + cases - events).central_interval(level)
-        columns = (
-            _EDGES[occupied[starts]],
-            _EDGES[np.maximum.reduceat(occupied, starts) + 1],
-            cases.astype(np.int64),
-            events.astype(np.int64),
-            expected / cases,
-            events / cases,
-            # A central interval would rule out a tiny score just because no event was seen.
-            np.where(events > 0, lower, 0),
-            np.where(events < cases, upper, 1),
-            is_off(cases, expected, events, false_alarm),
-        )
-        return tuple(map(Bin, *(column.tolist() for column in columns)))
+
+def is_clearly_cheaper(observed: Cells, costs: Costs, threshold: float, than: float) -> bool:
+    """Whether the cases between two thresholds are too lopsided for chance, the first's way."""
+    between = (observed.start >= threshold) != (observed.start >= than)
+    cases, events = floats(observed.cases[between].sum(), observed.events[between].sum())
+    break_even = cases * costs.threshold
+    leans = (events > break_even) == (threshold < than)
+    return bool(leans & is_off(cases, break_even, events, FALSE_ALARM))
 
 
 def is_off(cases: Floats, expected: Floats, observed: Floats, false_alarm: float) -> Bools:
@@ -100,7 +114,7 @@ class Calibration:
     """The range of the scores that it was fitted on."""
 
     @classmethod
-    def fit(cls, labelled: Cells, lowest: float, highest: float) -> "Calibration":
+    def fit(cls, promised: Cells, observed: Cells, lowest: float, highest: float) -> "Calibration":
         from scipy.optimize import isotonic_regression
 
         def pooled(sums: Floats, rates: Floats) -> Floats:
@@ -108,20 +122,23 @@ class Calibration:
             steps: Floats = np.add.reduceat(sums, np.flatnonzero(np.diff(fitted, prepend=-1)), 1)
             return steps
 
-        cells = np.array([labelled.cases, labelled.events, labelled.observed])
-        cases, expected, events = pooled(cells, labelled.observed / labelled.cases)
-        # Half an event and half a non-event more in each step: three of three is not certainty.
-        rates = (events + 0.5) / (cases + 1)
-        cases, expected, smoothed = pooled(np.array([cases, expected, rates * cases]), rates)
-        steps = smoothed / cases
+        cells = np.array([promised.cases, promised.events, observed.events])
+        cases, expected, events = pooled(cells, observed.scores)
+        # The first step may hold no events and the last nothing else, but three of three is not
+        # certainty. Such a step gets half an event and half a non-event more.
+        rates = np.where(events % cases > 0, events / cases, (events + 0.5) / (cases + 1))
+        sizes, expected, smoothed = pooled(np.array([cases, expected, rates * cases]), rates)
+        middles = np.clip(expected / sizes, lowest, highest)
+        total, seen = int(cases.sum()), int(events.sum())
+        # No case is surer than this many could ever show.
+        steps, doubt = smoothed / sizes, 0.5 / (total + 1)
+        if 0 < seen < total:
+            steps = _matched_to_total(steps, middles, promised, seen).clip(doubt, 1 - doubt)
         # Past the scores that were seen, a level map would pass a 0.99 as it does a 0.3. So it runs
-        # on towards 0 and 1, as near as this many cases could ever show.
-        doubt = 0.5 / (cases.sum() + 1)
-        scores = np.r_[np.clip(expected / cases, lowest, highest), lowest, highest, 0, 1]
-        ends = steps[0], steps[-1], min(steps[0], doubt), max(steps[-1], 1 - doubt)
-        knots, first = np.unique(scores, return_index=True)
-        mended = np.r_[steps, ends][first]
-        return cls(int(cases.sum()), int(events.sum()), knots, mended, lowest, highest)
+        # on towards 0 and 1.
+        ends = steps[0], steps[-1], doubt, 1 - doubt
+        knots, first = np.unique(np.r_[middles, lowest, highest, 0, 1], return_index=True)
+        return cls(total, seen, knots, np.r_[steps, ends][first], lowest, highest)
 
     def count_outside(self, scores: Floats) -> int:
         return int(np.count_nonzero((scores < self.lowest) | (scores > self.highest)))
@@ -136,3 +153,21 @@ class Calibration:
         if probability <= self.probabilities[0]:
             return 0.0
         return float(np.interp(probability, self.probabilities, self.scores))
+
+
+def _matched_to_total(steps: Floats, middles: Floats, cells: Cells, events: int) -> Floats:
+    """The steps with their odds scaled alike, so that the map promises the events that there were.
+
+    Smoothing the steps and joining them with lines each add a little, which tells with few events.
+    """
+
+    def surplus(shift: Floats, _: Ints) -> tuple[Floats, Floats, float]:
+        moved = expit(logit(steps) + shift)
+        promised, slope = (
+            np.interp(cells.scores, middles, each) @ cells.cases
+            for each in (moved, moved * (1 - moved))
+        )
+        return np.array([promised - events]), np.array([slope]), 1e-8
+
+    matched: Floats = expit(logit(steps) + solve(surplus, np.zeros(1), -30, 30))
+    return matched

@@ -5,21 +5,27 @@ Expected counts from the grid are exact; only the spread within one cell is forg
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from howsure.lazy import lazy
 from howsure.numerics.arrays import Bools, Floats, Ints
 
-# A cell is a run of floats that share their exponent and first 7 bits, so it is under 1% wide.
-_DROPPED_BITS = 52 - 7
-_FIRST, _LAST = (int(np.float64(end).view(np.int64)) >> _DROPPED_BITS for end in (2.0**-24, 0.5))
-_CELLS = _LAST - _FIRST + 1
-
 _Counts = TypeVar("_Counts", float, Floats)
+
+
+def round_scores(digits: Iterable[int]) -> Floats:
+    """The scores whose distance from 0, or from 1, has these three digits; and 0 and 1."""
+    whole, powers = np.array([*digits]), 10 ** np.arange(3, 10)[:, None]
+    near = whole <= powers / 2
+    return np.unique(np.r_[0, 1, (whole / powers)[near], ((powers - whole) / powers)[near]])
+
+
+# Cells are at most 1% wide, and start at round scores, so that a user can type one as a threshold.
+_CELL_STARTS = round_scores([*range(100, 200), *range(200, 500, 2), *range(500, 1000, 5)])
 
 
 def _as_typed(cost: float) -> Fraction:
@@ -42,10 +48,8 @@ class Costs:
     def of(self, false_positives: _Counts, false_negatives: _Counts) -> _Counts:
         return self.false_positive * false_positives + self.false_negative * false_negatives
 
-    def least(self, scores: Floats) -> Floats:
-        """The expected cost of each case's cheaper decision."""
-        exact = scores.astype(np.float64, copy=False)
-        return np.minimum(self.false_positive * (1 - exact), self.false_negative * exact)
+
+EQUAL_COSTS = Costs(1.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -79,70 +83,112 @@ class Policy:
         return np.where(self.flags(scores), 1 - exact, exact)
 
 
+class Confusion(NamedTuple):
+    """Flagged events, flagged non-events, passed non-events and passed events."""
+
+    tp: float
+    fp: float
+    tn: float
+    fn: float
+
+    @property
+    def errors(self) -> float:
+        return self.fp + self.fn
+
+    @property
+    def precision(self) -> float | None:
+        return self.tp / (self.tp + self.fp) if self.tp + self.fp else None
+
+    @property
+    def recall(self) -> float | None:
+        return self.tp / (self.tp + self.fn) if self.tp + self.fn else None
+
+
 @dataclass(frozen=True)
 class Cells:
     """The occupied cells, by rising score."""
 
+    start: Floats
+    """The lowest score that the cell could hold."""
     cases: Floats
     events: Floats
-    """The expected number: the sum of the scores."""
     non_events: Floats
-    flagged: Bools
-    reviewed: Bools
-    observed: Floats
-    """The number of events by the labels, where there are any."""
+    """By the scores, or by the labels."""
 
-    @lazy
+    @property
     def scores(self) -> Floats:
+        """Each cell's share of events."""
         return self.events / self.cases
 
-    @property
-    def errors(self) -> Floats:
-        return np.where(self.flagged, self.non_events, self.events)
+    def errors(self, threshold: float) -> Floats:
+        return np.where(self.start >= threshold, self.non_events, self.events)
 
-    @property
-    def least_errors(self) -> float:
-        return float(np.minimum(self.events, self.non_events).sum())
+    def losses(self, threshold: float, costs: Costs) -> Floats:
+        flagged = self.start >= threshold
+        return costs.of(self.non_events * flagged, self.events * ~flagged)
 
-    def mistakes_by_threshold(self) -> tuple[Floats, Floats]:
-        """Expected false positives and negatives when the first 0, 1, 2... cells are passed."""
-        false_positives = np.append(np.cumsum(self.non_events[::-1])[::-1], 0)
-        return false_positives, np.append(0, np.cumsum(self.events))
+    def confusion(self, threshold: float) -> Confusion:
+        flagged, passed = self.start >= threshold, self.start < threshold
+        events, others = self.events, self.non_events
+        parts = events[flagged], others[flagged], others[passed], events[passed]
+        return Confusion(*(part.sum().item() for part in parts))
+
+    def loss_by_threshold(self, costs: Costs) -> Floats:
+        """In all, when the first 0, 1, 2... cells are passed."""
+        false_positives = np.append(np.cumsum(self.non_events[::-1])[::-1], 0.0)
+        return costs.of(false_positives, np.append(0.0, np.cumsum(self.events)))
 
 
 class Grid:
-    """Sums of cases by score, which grow a batch at a time."""
+    """Sums of cases by score, which grow a batch at a time.
+
+    Each score at which the policy changes starts a cell, so all the cases in a cell are treated
+    alike. A case's doubt is its score's distance from the nearer of 0 and 1.
+    """
 
     def __init__(self, policy: Policy) -> None:
-        self._policy = policy
-        # By review, flag, side of one half, and distance from the nearer end.
-        self._shape = (2 if policy.review_band else 1, 2, 2, _CELLS)
-        self._cases, self._doubt, self._observed = np.zeros((3, math.prod(self._shape)))
+        self._low, high = policy.review_band or (policy.threshold, policy.threshold)
+        cheapest = (policy.costs or EQUAL_COSTS).threshold
+        own = policy.threshold, cheapest, self._low, math.nextafter(self._low, 2), high
+        self._starts = np.union1d(_CELL_STARTS, own)
+        self._half = int(np.searchsorted(self._starts, 0.5))
+        self._cases, self._doubt = np.zeros((2, 2, len(self._starts)))
+        """A row for the cases without a label, and one for those with."""
+        self._observed = np.zeros(len(self._starts), np.int64)
 
     def add(self, scores: Floats, events: Bools | None = None) -> None:
-        zone = (scores >= 0.5).view(np.uint8) + 2 * self._policy.flags(scores).view(np.uint8)
-        if self._policy.review_band:
-            zone += 4 * self._policy.reviews(scores).view(np.uint8)
-        exact = scores.astype(np.float64, copy=False)
-        doubt = 1 - exact
-        np.minimum(doubt, exact, out=doubt)
-        cell = doubt.view(np.int64) >> _DROPPED_BITS
-        np.maximum(cell, _FIRST, out=cell)
-        cell += zone.astype(np.int32) * _CELLS - _FIRST
-        self._cases += np.bincount(cell, minlength=self._cases.size)
-        self._doubt += np.bincount(cell, doubt, self._cases.size)
+        # Sorting the scores is quicker than looking up each one's cell.
+        ordered, row = np.sort(scores), int(events is not None)
+        first = self._first_positions(ordered)
+        cases = np.diff(first, append=len(scores))
+        doubt = ordered.astype(np.float64, copy=False)
+        likely = doubt[first[self._half] :]
+        np.subtract(1, likely, out=likely)
+        self._cases[row] += cases
+        self._doubt[row, cases > 0] += np.add.reduceat(doubt, first[cases > 0])
         if events is not None:
-            self._observed += np.bincount(cell[events], minlength=self._cases.size)
+            ordered = np.sort(scores[events])
+            self._observed += np.diff(self._first_positions(ordered), append=len(ordered))
 
-    def cells(self) -> Cells:
-        occupied = np.flatnonzero(self._cases)
-        reviewed, flagged, likely, _ = np.unravel_index(occupied, self._shape)
-        cases, doubt = self._cases[occupied], self._doubt[occupied]
-        events = np.where(likely, cases - doubt, doubt)
-        non_events = np.where(likely, doubt, cases - doubt)
-        order = np.lexsort((events / cases, flagged))
-        columns = cases, events, non_events, flagged > 0, reviewed > 0, self._observed[occupied]
-        return Cells(*(column[order] for column in columns))  # type: ignore[arg-type]
+    def expected(self, *, labelled_only: bool = False) -> Cells:
+        """With the events that the scores promise."""
+        cases, doubt = (each[labelled_only:].sum(axis=0) for each in (self._cases, self._doubt))
+        events, others = np.where(
+            self._starts >= 0.5, [cases - doubt, doubt], [doubt, cases - doubt]
+        )
+        return Cells(*(each[cases > 0] for each in (self._starts, cases, events, others)))
+
+    def observed(self) -> Cells:
+        """The labelled cases, with the events that there were."""
+        cases = self._cases[1].astype(np.int64)
+        columns = self._starts, cases, self._observed, cases - self._observed
+        return Cells(*(each[cases > 0] for each in columns))
+
+    def _first_positions(self, ordered: Floats) -> Ints:
+        # Scores are compared in their own precision, as `Policy` does.
+        first = np.searchsorted(ordered, self._starts.astype(ordered.dtype))
+        past_low = np.searchsorted(ordered, ordered.dtype.type(self._low), side="right")
+        return np.where(self._starts > self._low, np.maximum(first, past_low), first)
 
 
 def count_interval(cases: Floats, expected: Floats, level: float) -> tuple[int, int]:

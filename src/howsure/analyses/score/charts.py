@@ -1,17 +1,13 @@
 """Scored cases in charts."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from howsure.analyses.score.result import Scored
 from howsure.display.chart import Area, Axis, Chart, Curve, Dots, Intervals, Layer, Marker, Style
-from howsure.display.formats import number, rate, setting
+from howsure.display.formats import number, rate, setting, significant
 from howsure.models.calibration import Bin, Calibration
-
-if TYPE_CHECKING:
-    from howsure.analyses.score.function import Scored
+from howsure.models.scoring import Cells
+from howsure.numerics.arrays import Floats
 
 _RARE = 0.02
 _UNIT = (-0.02, 1.02)
@@ -19,56 +15,57 @@ _UNIT = (-0.02, 1.02)
 
 def score_text(score: float) -> str:
     """A score or threshold, with the digits that keep it from reading as 1."""
-    exact = f"{score:.12g}"
-    return exact if len(exact) <= 9 or score >= 0.999 else f"{score:.4g}"
+    exact = significant(score, 12)
+    return exact if len(exact) <= 9 or score >= 0.999 else significant(score, 4)
 
 
 def score_charts(r: Scored) -> list[Chart]:
     charts = [_threshold_chart(r)]
     if r.reliability:
         charts.insert(0 if r.miscalibrated else 1, _reliability_chart(r, r.reliability))
-    return [*charts, _map_chart(r.calibration)] if r.calibration else charts
+    return [*charts, _recalibration_chart(r.calibration)] if r.calibration else charts
 
 
 def _threshold_chart(r: Scored) -> Chart:
-    cells = r._cells
-    false_positives, false_negatives = cells.mistakes_by_threshold()
-    if r.costs and r.expected_cost is not None and r.minimum_cost is not None:
-        losses = r.costs.of(false_positives, false_negatives) / r.cases
-        what, chosen, best, text = "cost per case", r.expected_cost, r.minimum_cost, number
+    what, text = ("cost per case", number) if r.costs else ("error", rate)
+    if (seen := r.observed_best) is None:
+        kind, best_at = "Expected", r.best_threshold
+        chosen, best = r.expected_cost or r.expected_error, r.minimum_cost or r.minimum_error
     else:
-        losses = (false_positives + false_negatives) / r.cases
-        what, chosen, best, text = "error", r.expected_error, r.minimum_error, rate
-    # The loss is level between one score and the next.
-    x, y = np.repeat([0, *cells.scores, 1], 2)[1:-1], np.repeat(losses, 2)
-    least = min(each for each in (r.threshold, r.best_threshold) if each > 0)
-    across = Axis("Threshold", limits=_UNIT)
+        kind, best_at = "Observed", seen.threshold
+        chosen, best = r.observed_cost or r.observed_error or 0, seen.cost or seen.error
+    least = min((each for each in (r.threshold, best_at) if each > 0), default=1)
+    across, left = Axis("Threshold", limits=_UNIT), 0.0
     if least < _RARE:
         across = Axis("Threshold (log scale)", limits=(least / 30, 1.1), log=True)
-        x = np.maximum(x, least / 1000)
+        left = least / 1000
+
+    def steps(cells: Cells) -> tuple[Floats, Floats]:
+        """The loss is level from one cell to the next."""
+        losses = cells.loss_by_threshold(r.error_costs) / cells.cases.sum()
+        return np.repeat([0, *cells.start, 1], 2)[1:-1].clip(left), np.repeat(losses, 2)
+
+    x, y = steps(r.expected_cells if seen is None else r.observed_cells)
     # With rare events, flagging everything would dwarf all the choices that matter.
-    top = min(losses.max(), 4 * max(chosen, min(losses[0], losses[-1]))) or losses.max() or 1
-    layers: list[Layer] = [Curve(x, y, f"Expected {what}")]
-    if r.review and r.review.cases:
-        band = [max(r.review.low, x[0]), r.review.high]
-        layers.append(Area(band, [1.08 * top] * 2, "Worth a review", style="third"))
-    marks = (
-        f"{score_text(r.threshold)} ({text(chosen)})",
-        f"{score_text(r.best_threshold)} ({text(best)})",
-    )
-    is_best = r.threshold == r.best_threshold
+    top = 1.08 * (min(y.max(), 4 * max(chosen, min(y[0], y[-1]))) or y.max() or 1)
+    layers: list[Layer] = [Curve(x, y, f"{kind} {what}")]
+    if seen is not None:
+        layers.append(Curve(*steps(r.expected_cells), "What the scores promise", "third"))
+    if r.review and r.review.cases and not r.miscalibrated:
+        band = [max(r.review.low, left), r.review.high]
+        layers.append(Area(band, [top] * 2, "Worth a review", style="third"))
+    marks = f"{score_text(r.threshold)} ({text(chosen)})", f"{score_text(best_at)} ({text(best)})"
     layers += [
         Marker(r.threshold, f"Chosen: {marks[0]}"),
-        Dots([r.best_threshold], [best], f"Best: {marks[1]}", "second"),
+        Dots([best_at], [best], f"Best: {marks[1]}", "second"),
     ]
     return Chart(
-        f"The expected {what} at each threshold"
-        + ", if the scores were right" * bool(r.miscalibrated),
+        f"The {kind.lower()} {what} at each threshold",
         across,
-        Axis(f"Expected {what}", "number" if r.costs else "rate", (0, 1.08 * top)),
+        Axis(what.capitalize(), "number" if r.costs else "rate", (0, top)),
         layers,
         f"The chosen threshold is {marks[0]}, "
-        + ("which is the best." if is_best else f"and the best is {marks[1]}."),
+        + ("which is the best." if r.threshold == best_at else f"and the best is {marks[1]}."),
     )
 
 
@@ -101,13 +98,13 @@ def _reliability_chart(r: Scored, bins: tuple[Bin, ...]) -> Chart:
     )
 
 
-def _map_chart(calibration: Calibration) -> Chart:
+def _recalibration_chart(calibration: Calibration) -> Chart:
     scores = calibration.scores
-    mended = calibration(scores)
+    mapped = calibration(scores)
     return Chart(
-        "How the scores were mended",
+        "How the scores were recalibrated",
         Axis("Original score", limits=_UNIT),
-        Axis("Mended score", limits=_UNIT),
-        [Curve([0, 1], [0, 1], "Unchanged", "third"), Curve(scores, mended, "The fitted map")],
-        f"Scores from 0 to 1 become {score_text(mended[0])} to {score_text(mended[-1])}.",
+        Axis("Recalibrated score", limits=_UNIT),
+        [Curve([0, 1], [0, 1], "Unchanged", "third"), Curve(scores, mapped, "The fitted map")],
+        f"Scores from 0 to 1 become {score_text(mapped[0])} to {score_text(mapped[-1])}.",
     )

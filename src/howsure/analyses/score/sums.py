@@ -1,24 +1,21 @@
 """One pass over the scored cases, keeping only sums."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from howsure.data.counting.scores import Batch
-from howsure.models.calibration import Calibration, Reliability
+from howsure.models.calibration import Calibration
 from howsure.models.scoring import Grid, Policy
 from howsure.numerics.arrays import Floats
 
 
 @dataclass
-class Sums:
-    cases: Grid
-    labelled: Grid
-    reliability: Reliability = field(default_factory=Reliability)
+class ScoreSums:
+    grid: Grid
     squared_error: float = 0.0
-    least_cost: float = 0.0
     lowest: float = 1.0
     highest: float = 0.0
     """The range of the labelled scores."""
@@ -28,24 +25,23 @@ class Sums:
     """The groups' columns, then the sums of `_per_case`."""
 
 
-def add_up(batches: Iterable[Batch], policy: Policy, calibration: Calibration | None) -> Sums:
-    sums = Sums(Grid(policy), Grid(policy))
+def add_up(batches: Iterable[Batch], policy: Policy, calibration: Calibration | None) -> ScoreSums:
+    sums = ScoreSums(Grid(policy))
     parts: list[pl.DataFrame] = []
     keys: list[str] = []
     for batch in batches:
         scores = calibration(batch.scores) if calibration else batch.scores
-        sums.cases.add(scores)
         if calibration:
             sums.outside += calibration.count_outside(batch.scores)
-        if policy.costs:
-            sums.least_cost += float(policy.costs.least(scores).sum())
-        if batch.labels is not None:
-            known = scores[batch.labels.is_not_null().to_numpy()]
-            events = batch.labels.drop_nulls().to_numpy()
-            sums.labelled.add(known, events)
+        if batch.labels is None:
+            sums.grid.add(scores)
+        else:
+            has_label = batch.labels.is_not_null().to_numpy()
+            known, events = scores[has_label], batch.labels.drop_nulls().to_numpy()
+            sums.grid.add(scores[~has_label])
+            sums.grid.add(known, events)
             sums.lowest = float(known.min(initial=sums.lowest))
             sums.highest = float(known.max(initial=sums.highest))
-            sums.reliability.add(known, events)
             sums.squared_error += float(np.square(known.astype(np.float64) - events).sum())
         if batch.groups is not None:
             keys = batch.groups.columns

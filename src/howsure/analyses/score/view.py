@@ -1,19 +1,17 @@
-"""Scored cases in words."""
-
-from typing import TYPE_CHECKING
+"""Scored cases in words. With labels, what happened comes before what the scores promise."""
 
 from howsure.analyses.score.charts import score_charts, score_text
-from howsure.analyses.score.function import Scored
+from howsure.analyses.score.result import ObservedBest, Scored
 from howsure.display.blocks import Block, Facts, Headline, Table, Text, View
-from howsure.display.formats import counted, number, rate, setting, span
+from howsure.display.formats import counted, number, rate, setting, significant, span
 from howsure.models.calibration import Bin
+from howsure.models.scoring import Confusion
+from howsure.results import wording
 from howsure.results.result import describe
 
-if TYPE_CHECKING:
-    import polars as pl
+_Rows = list[tuple[str, str]]
 
-
-_SEGMENTS_ON_SCREEN = 20
+_SEGMENTS_SHOWN = 24
 _ASSUMPTIONS = (
     "The scores are calibrated: of the cases scored 0.2, one in five is an event. Scores from a "
     "model that was trained on rebalanced data, or on other times, often are not.",
@@ -24,23 +22,29 @@ _ASSUMPTIONS = (
 )
 _LABELS = "The labels are right, and whether one has arrived does not depend on the outcome."
 _REVIEW = "A person who reviews a case always decides it rightly."
-_MAP = (
+_RECALIBRATION = (
     "The earlier cases are like the new ones. The interval for the errors leaves out the "
-    "uncertainty of the map."
+    "uncertainty of the recalibration."
 )
 
 
 @describe.register
 def score_view(r: Scored) -> View:
-    figures: list[Block] = [Facts(_facts(r))]
-    if r.miscalibrated and r.reliability:
+    if r.observed and r.observed_best:
+        headline = _what_happened(r, r.observed, r.observed_best)
+        shown, details = _observed_facts(r, r.observed, r.observed_best), _expected_facts(r)
+    else:
+        headline, shown, details = Headline(_expectation(r)), _expected_facts(r), []
+    details += _further_facts(r)
+    figures: list[Block] = [Facts(shown + _recalibration_facts(r)), Facts(details, detail=True)]
+    if r.reliability:
         figures.append(_reliability_table(r, r.reliability))
     if r.segment_table is not None:
-        figures.append(_segment_table(r, r.segment_table))
-    extra = (_LABELS, r.labelled), (_REVIEW, r.review), (_MAP, r.calibration)
+        figures.append(_segment_table(r, len(r.segment_table)))
+    extra = (_LABELS, r.labelled), (_REVIEW, r.review), (_RECALIBRATION, r.calibration)
     return View(
         "How often are the case-by-case decisions wrong?",
-        _warning(r) if r.miscalibrated else Headline(_expectation(r)),
+        headline,
         lambda: score_charts(r),
         answer=[Text(_trust(r))],
         figures=figures,
@@ -48,121 +52,169 @@ def score_view(r: Scored) -> View:
     )
 
 
+def _scores(r: Scored) -> str:
+    return "recalibrated scores" if r.calibration else "scores"
+
+
 def _expectation(r: Scored) -> str:
-    scores = "mended scores" if r.calibration else "scores"
     return (
-        f"If you flag {scores} of {score_text(r.threshold)} or more, expect "
+        f"If you flag {_scores(r)} of {score_text(r.threshold)} or more, expect "
         f"{rate(r.expected_error)} of the decisions to be wrong: {_about(r.errors.mean)} of "
         f"{counted(r.cases, 'case')}."
     )
 
 
-def _warning(r: Scored) -> Headline:
-    off = [each for each in r.reliability or () if each.miscalibrated]
-    where = ""
+def _what_happened(r: Scored, observed: Confusion, best: ObservedBest) -> Headline:
+    text = (
+        f"Flagging {_scores(r)} of {score_text(r.threshold)} or more was wrong for "
+        f"{observed.errors:,} of {counted(r.labelled, 'labelled case')} "
+        f"({rate(r.observed_error or 0)})"
+    )
+    text += "." if r.observed_cost is None else f", at a cost of {_cost(r, r.observed_cost)}."
+    if r.threshold_is_clearly_beaten:
+        did = (
+            f"been wrong for {best.errors:,}"
+            if best.cost is None
+            else f"cost {_cost(r, best.cost)}"
+        )
+        text += f" A threshold of {_best_threshold(best)} would have {did}."
+    if r.miscalibrated:
+        return Headline(f"{text} {_what_is_off(r, observed)}", "warning")
+    return Headline(text)
+
+
+def _what_is_off(r: Scored, observed: Confusion) -> str:
+    promised, events = r.promised.tp + r.promised.fn, observed.tp + observed.fn
+    start, off = f"The {_scores(r)} are not calibrated", _bins_off(r)
+    if r.total_is_off:
+        return (
+            f"{start}. They run too {'low' if events > promised else 'high'}: they promise "
+            f"{_about(promised)} events, and there were {events:,}."
+        )
     if off:
-        worst = max(off, key=lambda each: abs(each.observed - each.mean_score))
-        detail = (
-            f"{_lean(r, off)}Of the cases scored {_range(worst)}, {rate(worst.observed)} were "
-            f"events, where the scores promise {rate(worst.mean_score)}."
-        )
-    elif r._is_off_as_a_whole or r.segment_table is None:
-        cells = r._labelled
-        detail = (
-            f"They promise {_about(cells.events.sum())} events and {_about(cells.errors.sum())} "
-            f"errors; there were {cells.observed.sum():,.0f} and "
-            f"{(r.observed_error or 0) * r.labelled:,.0f}."
-        )
-    else:
-        names = r.segment_table.filter("miscalibrated")["name"]
-        where = f" in {len(names):,} of {counted(len(r.segment_table), 'segment')}"
-        detail = "The table marks which."
-    scores = "mended scores" if r.calibration else "scores"
-    return Headline(
-        f"The labels show that the {scores} are not calibrated{where}, so the expected figures "
-        f"cannot be trusted. {detail}",
-        "warning",
+        return f"{start} in {counted(len(off), 'range')}. {_gap(off[0])}"
+    if names := r.miscalibrated_segments:
+        return f"{start} for {wording.some(names)}."
+    return (
+        f"{start}: they promise {_about(r.promised.tp)} events among the flagged and "
+        f"{_about(r.promised.fn)} among the passed, and there were {observed.tp:,} and "
+        f"{observed.fn:,}."
     )
 
 
-def _lean(r: Scored, off: list[Bin]) -> str:
-    """Which way the scores are off, if the whole and all the marked bins agree."""
-    promised, events = float(r._labelled.events.sum()), float(r._labelled.observed.sum())
-    if any((each.observed > each.mean_score) != (events > promised) for each in off):
-        return ""
+def _bins_off(r: Scored) -> list[Bin]:
+    """The one that is off by the most events first."""
+    off = [each for each in r.reliability or () if each.miscalibrated]
+    return sorted(off, key=lambda each: -abs(each.events - each.mean_score * each.cases))
+
+
+def _gap(each: Bin) -> str:
+    gap = abs(each.observed - each.mean_score)
     return (
-        f"They run too {'low' if events > promised else 'high'}: they promise {_about(promised)} "
-        f"events, and there were {events:,.0f}. "
+        f"Of the {counted(each.cases, 'case')} scored {_range(each)}, {rate(each.observed)} were "
+        f"events, where the scores promise {rate(each.mean_score)}: {significant(100 * gap, 2)} "
+        f"points too {'low' if each.observed > each.mean_score else 'high'}."
     )
 
 
 def _trust(r: Scored) -> str:
-    if r.miscalibrated and r.calibration:
-        return "The earlier cases may be too few, or unlike these. Calibrate on more recent ones."
-    if r.miscalibrated:
-        return "To mend the scores, give earlier labelled cases with --calibrate-on FILE."
-    trust = "This trusts the scores to be calibrated: 1 in 5 cases scored 0.2 is an event."
-    if r.labelled:
-        return f"{trust} There is no clear sign against it in {counted(r.labelled, 'label')}."
-    return f"{trust} Once outcomes are known, check it with --label."
+    if not r.labelled:
+        return (
+            "This trusts the scores to be calibrated: 1 in 5 cases scored 0.2 is an event. Once "
+            "outcomes are known, check it with --label."
+        )
+    if not r.miscalibrated:
+        return f"There is no clear sign in {counted(r.labelled, 'label')} that the scores are off."
+    off, sentences = _bins_off(r), []
+    if off and r.total_is_off:
+        sentences.append(_gap(off[0]))
+    elif off and len(off) < len(r.reliability or ()):
+        sentences.append("No other range of scores is clearly off.")
+    sentences.append(
+        "The earlier cases may be too few, or unlike these. Recalibrate on more recent ones."
+        if r.calibration
+        else "To recalibrate the scores, give earlier labelled cases with --calibrate-on."
+    )
+    return " ".join(sentences)
 
 
-def _facts(r: Scored) -> list[tuple[str, str]]:
-    expected, errors = r.expected, r.errors
-    rows = []
-    if r.observed and r.observed_error is not None and r.labelled_expected_error is not None:
-        wrong = r.observed.fp + r.observed.fn
+def _observed_facts(r: Scored, observed: Confusion, best: ObservedBest) -> _Rows:
+    def beside(promised: float | None) -> str:
+        return "" if promised is None else f"; the scores promise {rate(promised)}"
+
+    error = (
+        f"{rate(r.observed_error or 0)} ({counted(int(observed.fp), 'false alarm')}, "
+        f"{observed.fn:,} missed){beside(r.labelled_expected_error)}"
+    )
+    rows = [("Observed error", error)]
+    if observed.precision is not None:
+        right = (
+            f"{rate(observed.precision)} of the {counted(int(observed.tp + observed.fp), 'flag')}"
+        )
+        rows.append(("Precision", f"{right} were right{beside(r.promised.precision)}"))
+    if observed.recall is not None:
+        found = f"{rate(observed.recall)} of the {counted(int(observed.tp + observed.fn), 'event')}"
+        rows.append(("Recall", f"{found} were flagged{beside(r.promised.recall)}"))
+    rows.append(("Best threshold", _best_words(r, best)))
+    if (review := r.observed_review) and review.cases:
         rows.append(
             (
-                "Observed error",
-                f"{rate(r.observed_error)} ({wrong:,} of {r.labelled:,} labelled), against "
-                f"{rate(r.labelled_expected_error)} expected",
+                "Review",
+                f"sending the {counted(review.cases, 'case')} scored between "
+                f"{score_text(review.low)} and {score_text(review.high)} to a person who is always "
+                f"right would have {'saved' if review.saving >= 0 else 'lost'} "
+                f"{number(abs(review.saving))}, after paying for the reviews.",
             )
         )
-    count = f"{errors.lower:,} to {errors.upper:,}" if errors.lower < errors.upper else errors.upper
-    rows.append(
-        ("Expected error", f"{rate(r.expected_error)}; {count} wrong ({setting(r.level)} interval)")
-    )
-    flagged = f"{counted(r.positives, 'case')} from {score_text(r.threshold)} up"
-    if r.precision is not None:
-        flagged += f": expect {_amount(expected.tp)} events and {_amount(expected.fp)} false alarms"
-    passed = counted(r.cases - r.positives, "case")
-    if r.positives < r.cases:
-        passed += (
-            f": expect {_amount(expected.tn)} non-events and {_amount(expected.fn)} missed events"
-        )
-    rows += [("Flagged", flagged), ("Passed", passed)]
-    if r.precision is not None:
-        rows.append(("Precision", f"expect {rate(r.precision)} of the flags to be right"))
-    if r.recall is not None:
-        rows.append(("Recall", f"expect {rate(r.recall)} of the events to be flagged"))
-    rows.append(
-        (
-            "Least error",
-            f"{rate(r.minimum_error)}, at a threshold of 0.5. That is the limit of these scores, "
-            "not the Bayes error rate: a better model may do better.",
-        )
-    )
-    rows += _cost_facts(r)
-    if r.brier is not None:
-        rows.append(("Brier score", f"{r.brier:.3g} (0 is perfect; always saying 0.5 gets 0.25)"))
-    if r.calibration:
-        reaching = r.calibration.score_reaching(r.threshold)
-        meaning = (
-            "no score reaches the threshold"
-            if reaching is None
-            else f"the threshold is an original score of {score_text(float(f'{reaching:.4g}'))}"
-        )
-        rows.append(("Mended on", f"{counted(r.calibration.cases, 'earlier case')}; {meaning}"))
+    if r.labelled < r.cases:
+        expectation = f"the scores promise {_about(r.errors.mean)} wrong ({rate(r.expected_error)})"
+        rows.append((f"All {counted(r.cases, 'case')}", expectation))
     return rows
 
 
-def _cost_facts(r: Scored) -> list[tuple[str, str]]:
+def _best_words(r: Scored, best: ObservedBest) -> str:
+    if best.threshold == r.threshold:
+        return "no other would have done better on these labels"
+    shares = ("error", best.error), ("precision", best.precision), ("recall", best.recall)
+    parts = [f"{name} {rate(share)}" for name, share in shares if share is not None]
+    parts += [] if best.cost is None else [f"cost {_cost(r, best.cost)}"]
+    text = f"{_best_threshold(best)} on these labels: {', '.join(parts)}."
+    if r.threshold_is_clearly_beaten:
+        return text
+    return f"{text} Its lead over {score_text(r.threshold)} may be chance."
+
+
+def _best_threshold(best: ObservedBest) -> str:
+    return score_text(best.threshold) + " (which flags nothing)" * (best.precision is None)
+
+
+def _expected_facts(r: Scored) -> _Rows:
+    expected, (_, lower, upper) = r.expected, r.errors
+    count = f"{lower:,} to {upper:,}" if lower < upper else f"{upper:,}"
+    rows = [
+        ("Expected error", f"{rate(r.expected_error)}; {count} wrong ({setting(r.level)} interval)")
+    ]
+    flagged = counted(r.positives, "case")
+    if r.precision is not None:
+        flagged += (
+            f": expect {_amount(expected.tp)} events and {_amount(expected.fp)} false alarms "
+            f"(precision {rate(r.precision)})"
+        )
+    passed = counted(r.cases - r.positives, "case")
+    if r.positives < r.cases:
+        passed += f": expect {_amount(expected.fn)} missed events"
+        passed += "" if r.recall is None else f" (recall {rate(r.recall)})"
+    return [*rows, ("Flagged", flagged), ("Passed", passed), *_expected_costs(r)]
+
+
+def _expected_costs(r: Scored) -> _Rows:
     if r.costs is None or r.expected_cost is None or r.minimum_cost is None:
         return []
     cost = f"{number(r.expected_cost)} a case, {number(r.expected_cost * r.cases)} in all"
     if r.costs.false_positive == r.costs.false_negative == 1:
         cost += ", where an error costs 1"
+    if r.miscalibrated:
+        return [("Expected cost", f"{cost}, if the scores were right")]
     cost += (
         ". No other threshold is cheaper."
         if r.minimum_cost >= r.expected_cost * (1 - 1e-9)
@@ -180,6 +232,29 @@ def _cost_facts(r: Scored) -> list[tuple[str, str]]:
             )
         rows.append(("Review", worth))
     return rows
+
+
+def _further_facts(r: Scored) -> _Rows:
+    least = (
+        f"{rate(r.minimum_error)}, at a threshold of 0.5. That is the limit of these scores, not "
+        "the Bayes error rate: a better model may do better."
+    )
+    rows = [] if r.miscalibrated else [("Least error", least)]
+    if r.brier is not None:
+        rows.append(("Brier score", f"{number(r.brier)} (0 is perfect; always 0.5 gets 0.25)"))
+    return rows
+
+
+def _recalibration_facts(r: Scored) -> _Rows:
+    if r.calibration is None:
+        return []
+    reaching = r.calibration.score_reaching(r.threshold)
+    meaning = (
+        "no score reaches the threshold"
+        if reaching is None
+        else f"the threshold is an original score of {score_text(float(f'{reaching:.4g}'))}"
+    )
+    return [("Recalibrated", f"on {counted(r.calibration.cases, 'earlier case')}; {meaning}")]
 
 
 def _reliability_table(r: Scored, bins: tuple[Bin, ...]) -> Table:
@@ -207,37 +282,39 @@ def _reliability_table(r: Scored, bins: tuple[Bin, ...]) -> Table:
         not (each.miscalibrated or each.lower <= each.mean_score <= each.upper) for each in bins
     ):
         caption += ". Some intervals miss by chance, so only a clear and sizeable gap is marked"
-    return Table(columns, rows, f"{caption}:", (0, 5))
+    return Table(columns, rows, f"{caption}:", (0, 5), detail=True)
 
 
-def _segment_table(r: Scored, segments: "pl.DataFrame") -> Table:
-    caption = ""
-    if len(segments) > _SEGMENTS_ON_SCREEN:
+def _segment_table(r: Scored, size: int) -> Table:
+    segments, in_own_order = r.leading_segments(_SEGMENTS_SHOWN)
+    caption = "" if in_own_order or size == 1 else "Worst first:"
+    if len(segments) < size:
         caption = (
-            f"The {_SEGMENTS_ON_SCREEN} of {len(segments):,} segments with the most expected "
-            f"errors{', any miscalibrated first' * bool(r.labelled)}. All are in --json."
+            f"The {len(segments)} of {size:,} segments with the most errors"
+            f"{', any miscalibrated first' * bool(r.miscalibrated_segments)}. All are in --json."
         )
-        keys = [segments["expected_error"] * segments["cases"]]
-        keys = [segments["miscalibrated"].fill_null(False), *keys] if r.labelled else keys
-        segments = segments.sort(keys, descending=True, maintain_order=True)
-    shown = segments.head(_SEGMENTS_ON_SCREEN).to_dicts()
+    shown = segments.to_dicts()
     columns = {
-        "Segment": [row["name"] or "(blank)" for row in shown],
+        "Segment": [wording.whole_name(row["name"]) for row in shown],
         "Cases": [f"{row['cases']:,}" for row in shown],
         "Flagged": [f"{row['positives']:,}" for row in shown],
-        "Expected error": [rate(row["expected_error"]) for row in shown],
     }
-    if r.costs:
-        columns["Cost"] = [number(row["expected_cost"] * row["cases"]) for row in shown]
     if r.labelled:
         if r.labelled < r.cases:
             columns["Labels"] = [f"{row['labelled']:,}" for row in shown]
-        columns["Observed"] = [
+        columns["Observed error"] = [
             rate(row["observed_error"]) if row["labelled"] else "-" for row in shown
         ]
-        if any(row["miscalibrated"] for row in shown):
-            columns["Scores"] = ["off" if row["miscalibrated"] else "" for row in shown]
-    return Table(list(columns), list(zip(*columns.values(), strict=True)), caption)
+    columns["Expected error"] = [rate(row["expected_error"]) for row in shown]
+    if r.costs:
+        columns["Expected cost"] = [number(row["expected_cost"] * row["cases"]) for row in shown]
+    if r.miscalibrated_segments:
+        columns["Scores"] = ["off" if row["miscalibrated"] else "" for row in shown]
+    return Table.of(columns, caption)
+
+
+def _cost(r: Scored, per_labelled_case: float) -> str:
+    return number(per_labelled_case * r.labelled)
 
 
 def _range(each: Bin) -> str:
