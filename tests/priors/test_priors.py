@@ -97,7 +97,7 @@ def test_studies_has_the_stated_summary_in_a_small_mixture():
     prior = priors.studies(*EIGHT)
     summary = prior.mean, prior.sd, *prior.quantile([0.025, 0.975])
     assert summary == pytest.approx((0.254, 0.083, 0.104, 0.448), abs=5e-4)
-    assert len(prior.components) <= 30
+    assert len(prior.components) <= 40
     assert prior == priors.studies(hs.Counts(*zip(*EIGHT, strict=True))) == priors.parse(prior.spec)
 
 

@@ -18,6 +18,9 @@ from howsure.numerics.beta import (
 from howsure.numerics.predictive import log_beta_binomial, predictive_at_most
 from howsure.numerics.search import solve
 
+NEGLIGIBLE = float(np.log(1e-17))
+"""The log of a weight that cannot reach the stated accuracy of a comparison."""
+
 _CURVE_POINTS = 300
 
 
@@ -44,13 +47,30 @@ class Betas(_Arrays, Distribution):
     def joined(cls, *parts: "Betas") -> "Betas":
         """Side by side. Those with fewer components are filled up with weightless ones."""
         most = max(len(part.a) for part in parts)
-        filled = []
-        for part in parts:
-            if (own := len(part.a)) < most:
-                part = Betas(*(each[np.minimum(np.arange(most), own - 1)] for each in part))
-                part.log_weight[own:] = -np.inf
-            filled.append(part)
-        return cls(*np.concatenate(filled, axis=2))
+        return cls(*np.concatenate([part.filled_to(most) for part in parts], axis=2))
+
+    def filled_to(self, components: int) -> "Betas":
+        """With as many weightless components added as it takes."""
+        if (own := len(self.a)) == components:
+            return self
+        filled = Betas(*(each[np.minimum(np.arange(components), own - 1)] for each in self))
+        filled.log_weight[own:] = -np.inf
+        return filled
+
+    def pruned(self, least: Numbers = NEGLIGIBLE) -> "Betas":
+        """With only as many rows as the components above this log weight need."""
+        if len(self.a) == 1:
+            return self
+        light = self.log_weight <= least
+        if not (spare := light.sum(axis=0).min(initial=len(light) - 1)):
+            return self
+        kept = np.argsort(light, axis=0, kind="stable")[: len(light) - spare]
+        return Betas(*(np.take_along_axis(part, kept, axis=0) for part in self))
+
+    @property
+    def sizes(self) -> Ints:
+        """How many components each mixture has that are not negligible."""
+        return np.asarray((self.log_weight > NEGLIGIBLE).sum(axis=0))
 
     @property
     def mirrored(self) -> Self:
@@ -83,9 +103,18 @@ class Betas(_Arrays, Distribution):
         if len(self.a) == 1:
             return posterior
         joint = self.log_weight + log_beta_binomial(self.a, self.b, events, trials)
+        return posterior._replace(log_weight=joint).normalised
+
+    def weights_after(self, events: Floats, trials: Floats) -> Floats:
+        """For a batch of one: each component's weight once these counts are known."""
+        return np.exp(self.updated(events, trials).log_weight[:, 0])
+
+    @property
+    def normalised(self) -> "Betas":
+        """With weights that add up to 1."""
         # Subtracting the largest first keeps the weights' digits when the logs are huge.
-        joint -= joint.max(axis=0)
-        return posterior._replace(log_weight=joint - log_sum(joint))
+        log_weight = self.log_weight - self.log_weight.max(axis=0)
+        return Betas(log_weight - log_sum(log_weight), self.a, self.b)
 
     def log_predictive(self, events: Floats, trials: Floats) -> Floats:
         """The log chance of exactly these counts: the marginal likelihood."""

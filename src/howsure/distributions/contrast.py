@@ -10,55 +10,29 @@ import numpy as np
 from scipy.special import ndtri
 
 from howsure.distributions.betas import Betas, cornish_fisher
+from howsure.distributions.line import Line, Pairs
 from howsure.numerics.arrays import Bools, Floats, Ints, Numbers
-from howsure.numerics.beta import Point, log_kernel, lower_tail, lower_tail_or_end
+from howsure.numerics.beta import Point, lower_tail_or_end
 from howsure.numerics.search import solve
-from howsure.numerics.window import Problems, Window
 
-# Pairs of components that weigh less than this cannot reach the stated accuracy.
-_NEGLIGIBLE = np.log(1e-17)
 # Past this a ratio counts as 0 or infinite.
 _LARGEST_LOG_RATIO = 700.0
 _SIGNS_OF_A_DIFFERENCE = np.array([[-1], [1], [-1], [1]])
 _SQRT_2PI = np.sqrt(2 * np.pi)
 
 
-class _Pairs(NamedTuple):
-    """Every pairing of a component of U with one of V, flat."""
-
-    problem: Ints
-    weight: Floats | None
-    """None where each problem is one pair."""
-    shapes: Floats
-    """Rows: U's two shapes, then V's."""
-
-    @classmethod
-    def of(cls, u: Betas, v: Betas) -> "_Pairs":
-        if len(u.a) == len(v.a) == 1:
-            return cls(np.arange(u.a.size), None, np.concatenate([u.a, u.b, v.a, v.b]))
-        joint = (u.log_weight[:, None] + v.log_weight).T
-        problem, j, i = np.nonzero(joint > _NEGLIGIBLE)
-        shapes = np.array([u.a[i, problem], u.b[i, problem], v.a[j, problem], v.b[j, problem]])
-        return cls(problem, np.exp(joint[problem, j, i]), shapes)
-
-    def summed(self, values: Floats) -> Floats:
-        """Each problem's weighted sum over its pairs."""
-        if self.weight is None:
-            return values
-        starts = np.flatnonzero(np.diff(self.problem, prepend=-1))
-        return np.add.reduceat(self.weight * values, starts, axis=-1)
-
-
 def chance_of_gap(u: Betas, v: Betas, gap: Numbers) -> Floats:
     """P(U - V < gap). A zero shape puts a rate wholly at that end, and two make the answer NaN."""
-    pairs = _Pairs.of(u, v)
-    proper = pairs.shapes.min(axis=0) > 0
-    chances, gaps = np.empty(len(proper)), (gap + np.zeros(u.a.shape[1]))[pairs.problem]
+    gaps = gap + np.zeros(u.a.shape[1])
+    proper = np.minimum(u.smallest_shape, v.smallest_shape) > 0
+    chances, never = np.empty(len(gaps)), np.zeros(len(gaps), dtype=bool)
     if proper.any():
-        chances[proper] = _below(pairs.shapes[:, proper], gaps[proper], ~proper[proper])[0]
+        line = Line.between(u.take(proper), v.take(proper), gaps[proper], never[proper])
+        chances[proper] = line.chance_below(slopes=False)[0]
     if not proper.all():
-        chances[~proper] = _below_with_an_end(pairs.shapes[:, ~proper], gaps[~proper])
-    return np.minimum(pairs.summed(chances), 1)
+        pairs = Pairs.of(u.take(~proper), v.take(~proper))
+        chances[~proper] = pairs.summed(_with_ends(pairs, gaps[~proper][pairs.problem]))
+    return np.minimum(chances, 1)
 
 
 class Request(NamedTuple):
@@ -92,9 +66,7 @@ def quantiles_and_gaps(
             these = u.take(index), v.take(index)
         else:
             value, index = np.concatenate([value, given[asked:]]), np.arange(len(given))
-        pairs = _Pairs.of(*these)
-        found = _below(pairs.shapes, value[pairs.problem], is_ratio[index][pairs.problem])
-        found = pairs.summed(found)
+        found = Line.between(*these, value, is_ratio[index]).chance_below(slopes=True)
         chances.append(found[0, count:])
         return found[:, :count]
 
@@ -118,9 +90,9 @@ def invert(
 ) -> Floats:
     """The values within `limit` of zero where a tail reaches `p`, by Halley's method."""
     score = ndtri(p)
-    # Small shapes put a kink or a cusp at no difference, where a short step proves less.
-    smooth = smallest_shape >= 5
-    last_step = 2e-3 if smooth else 1e-5 if smallest_shape >= 1 else 1e-10
+    # Under a shape of 2 the density's own slope cannot be integrated, so Newton's method is used.
+    has_bend = smallest_shape >= 2
+    last_step = 2e-3 if has_bend else 1e-5 if smallest_shape >= 1 else 1e-10
 
     def halley(value: Floats, index: Ints) -> tuple[Floats, Floats, Floats]:
         tail, density, bend = tail_and_slopes(value, index)
@@ -128,8 +100,11 @@ def invert(
         z = ndtri(np.minimum(tail, 1))
         miss, slope = z - score[index], density * np.exp(z * z / 2) * _SQRT_2PI
         scale = np.minimum(1 / slope, 1)
-        if not smooth:
-            return miss, slope, last_step * np.minimum(scale, np.abs(value) + 1e-3 * scale)
+        if smallest_shape < 5:
+            # Small shapes put a kink or a cusp at no difference, where a short step proves less.
+            scale = np.minimum(scale, np.abs(value) + 1e-3 * scale)
+        if not has_bend:
+            return miss, slope, last_step * scale
         curvature = bend / density / slope + z
         slope *= 1 - np.minimum(np.maximum(miss * curvature, -1), 1) / 2
         return miss, slope, last_step * scale / (1 + 10 * np.abs(curvature))
@@ -158,47 +133,9 @@ def _cumulants(shapes: Floats, of_log: Bools) -> Floats:
     return np.where(of_log, logs, (a / total, variance, variance * lean, fourth))
 
 
-@np.errstate(divide="ignore", over="ignore", invalid="ignore")
-def _below(shapes: Floats, value: Floats, is_ratio: Bools) -> Floats:
-    """P(U < V + value), or P(U < V exp(value)), for plain Betas; and two derivatives.
-
-    The line maps a window of V's rates onto a window of U's. The narrower of the two gives the
-    density, and the other's tail is averaged over it.
-    """
-    rise, fall = np.maximum(value, 0), np.maximum(-value, 0)
-    ends = np.array([rise, fall])
-    gaps, nothing = np.log(ends), np.full(ends.shape, -np.inf)
-    # Indexed by part (gap on the left, width, gap on the right), then by V or U.
-    windows = np.where(
-        is_ratio,
-        [nothing, -ends, np.where(ends < 1, np.log(-np.expm1(-ends)), np.log1p(-np.exp(-ends)))],
-        [gaps[::-1], np.log1p(-(ends + ends[::-1])), gaps],
-    )
-    a, b = shapes[::2], shapes[1::2]
-    spread = b / (a * (a + b + 1)) * np.where(is_ratio, 1, np.square(a / (a + b)))
-    # U < g(V) says the same as 1 - V < h(1 - U), which makes U the one with the density.
-    swap = spread[0] < spread[1]
-    tail_a, tail_b, own_a, own_b = np.where(swap, shapes[::-1], shapes)
-    windows = np.where(swap, windows[::-1, ::-1], windows)
-    own, other = Window(*windows[:, 0]), Window(*windows[:, 1])
-    # A ratio's line rises in proportion to U, which is 1 less the density's variable if swapped.
-    direct, swapped = 1.0 * (is_ratio & ~swap), 1.0 * (is_ratio & swap)
-    lean = direct - swapped
-
-    def tail_and_slopes(inner: Point, at: Point, rows: Problems) -> tuple[Floats, Floats, Floats]:
-        there, a, b = other.place(inner, rows), tail_a[rows], tail_b[rows]
-        log_density = log_kernel(a, b, there) - there.log_x - there.log_y
-        log_rise = direct[rows] * there.log_x + swapped[rows] * there.log_y
-        bend = ((a - 1) / there.x - (b - 1) / there.y) * np.exp(log_rise) + lean[rows]
-        return lower_tail(a, b, there, relative=False), log_density + log_rise, bend
-
-    found = own.average(own_a, own_b, tail_and_slopes, shapes.min(axis=0))
-    found[0] += own.chance_above(own_a, own_b)
-    return found
-
-
-def _below_with_an_end(shapes: Floats, gap: Floats) -> Floats:
-    u_a, u_b, v_a, v_b = shapes
+def _with_ends(pairs: Pairs, gap: Floats) -> Floats:
+    """P(U - V < gap) for pairs of plain Betas, some of which have a zero shape."""
+    u_a, u_b, v_a, v_b = (shape[0] for side in (pairs.u, pairs.v) for shape in (side.a, side.b))
     u_end, v_end = 1.0 * (u_b == 0), 1.0 * (v_b == 0)
     u_fixed, v_fixed = u_a * u_b == 0, v_a * v_b == 0
     v_above = lower_tail_or_end(v_b, v_a, Point.at(np.clip(u_end - gap, 0, 1)).mirrored)
@@ -206,4 +143,6 @@ def _below_with_an_end(shapes: Floats, gap: Floats) -> Floats:
     # Two rates at the same end are a tie, which favours neither.
     both = (1 + np.sign(gap - (u_end - v_end))) / 2
     chance = np.where(u_fixed, np.where(v_fixed, both, v_above), u_below)
+    if (free := ~(u_fixed | v_fixed)).any():
+        chance[free] = chance_of_gap(pairs.u.take(free), pairs.v.take(free), gap[free])
     return np.where((u_a + u_b > 0) & (v_a + v_b > 0), chance, np.nan)

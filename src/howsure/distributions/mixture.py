@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from howsure.counts import Counts
 from howsure.distributions.betas import Betas
+from howsure.distributions.fitted import FittedBetas, StandIn, among
 from howsure.errors import InputError, quoted
 from howsure.lazy import lazy
 from howsure.numerics.arrays import Floats, Numbers, floats, log_sum
@@ -31,18 +32,25 @@ class BetaMixture:
     """A belief about a rate. Build one with `Beta` or the functions in `howsure.priors`."""
 
     components: tuple[Component, ...]
+    stand_ins: tuple[StandIn, ...] = field(default=(), kw_only=True)
+    """Components that are only a fit to a model, which is updated in their place where need be."""
 
     @classmethod
     def of(cls, betas: Betas) -> "BetaMixture":
         """The first mixture in `betas`, without the components whose weight is lost to floats."""
         rows = zip(np.exp(betas.log_weight[:, 0]), betas.a[:, 0], betas.b[:, 0], strict=True)
         kept = tuple(Component(*map(float, row)) for row in rows if row[0] > 0)
-        return BetaMixture(kept if len(kept) > 1 else (kept[0]._replace(weight=1.0),))
+        stand_ins = betas.stand_ins if isinstance(betas, FittedBetas) else ()
+        return BetaMixture(
+            kept if len(kept) > 1 else (kept[0]._replace(weight=1.0),),
+            stand_ins=among(stand_ins, np.exp(betas.log_weight[:, 0]) > 0),
+        )
 
     @lazy
     def betas(self) -> Betas:
         weight, a, b = np.array(self.components, dtype=np.float64).T[:, :, None]
-        return Betas(np.log(weight), a, b)
+        betas = Betas(np.log(weight), a, b)
+        return FittedBetas.of(betas, self.stand_ins) if self.stand_ins else betas
 
     @property
     def spec(self) -> str:

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtr
 
-from howsure.counts import Counts, distinct_pairs
+from howsure.counts import Counts
 from howsure.distributions.betas import Betas
-from howsure.models import binomial
+from howsure.models import binomial, effective
 from howsure.models.fit import Check, Demand, Fit, Model
 from howsure.numerics.arrays import Bools, Floats, Ints
 from howsure.numerics.beta import Point, lower_tail
@@ -26,8 +26,8 @@ _PROBED_Z = 0, 0.5, 1, 1.6, 2.2, 2.8, 3.5, 4.3, 5.2, 6.5
 
 
 def model(counts: Counts, request: Pooled) -> Model:
-    events, trials, index = distinct_pairs(counts.event_counts, counts.trial_counts)
-    hierarchy = fit_hierarchy(counts.event_counts, counts.trial_counts, request.spread)
+    events, trials, index = effective.problems(counts)
+    hierarchy = fit_hierarchy(*effective.worth(counts), request.spread)
     prior = Prior(new_group_prior(hierarchy).components)
     shared = shared_components(hierarchy.core, events, trials)
     assumptions = (*binomial.assumptions(), _ALIKE)

@@ -30,8 +30,12 @@ def floats(*values: Any) -> tuple[Floats, ...]:
 
 def log_sum(logs: Floats, axis: int = 0) -> Floats:
     """log(sum(exp(logs))). SciPy's logsumexp costs a hundred times more on short arrays."""
-    total: Floats = np.logaddexp.reduce(logs, axis=axis)
-    return total
+    if logs.size < 100:
+        return np.asarray(np.logaddexp.reduce(logs, axis=axis))
+    # Where all are minus infinity, subtracting the largest would give NaN.
+    largest = np.maximum(logs.max(axis=axis, keepdims=True), -1e300)
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(np.exp(logs - largest).sum(axis=axis)) + largest.squeeze(axis))
 
 
 def in_chunks(

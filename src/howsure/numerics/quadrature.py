@@ -7,8 +7,8 @@ import numpy as np
 
 from howsure.numerics.arrays import Floats, Ints, Numbers
 
-_FIRST_STEPS = 48
-_MAX_STEPS = _FIRST_STEPS * 2**9
+FIRST_STEPS = 48
+_MAX_STEPS = FIRST_STEPS * 2**9
 _STRETCH = 3.0
 _VALUES_AT_ONCE = 32_768
 _PANEL_NODES = 24
@@ -23,11 +23,14 @@ def over_one_peak(
     *,
     agreement: Numbers = 2e-8,
     floor: float = 0.0,
+    steps: int = FIRST_STEPS,
+    cost: int = 1,
 ) -> Floats:
     """Integrals of smooth functions that peak near `centre` and vanish by `low` and `high`.
 
     `integrand` gets a row of nodes per problem and those problems' indices, and returns a stack of
-    such tables. The first decides when to stop; errors under `floor` do not count.
+    such tables. The first decides when to stop; errors under `floor` do not count. `steps` is
+    how many to start with, and `cost` the values held per node.
 
     This is the trapezoid rule on nodes that spread out with distance from the centre. Halving its
     step squares its error, so two steps that reach `agreement` leave far less than that.
@@ -37,7 +40,10 @@ def over_one_peak(
     span = np.arcsinh((high - centre) / reach) - first
 
     def sums(fractions: Floats, index: Ints, weights: Floats) -> Floats:
-        rows = max(_VALUES_AT_ONCE // len(fractions), 1)
+        if cost * len(fractions) > 8 * _VALUES_AT_ONCE:
+            even = sums(fractions[::2], index, weights[::2])
+            return even + sums(fractions[1::2], index, weights[1::2])
+        rows = max(_VALUES_AT_ONCE // (cost * len(fractions)), 1)
         parts = []
         for start in range(0, len(index), rows):
             some = index[start : start + rows]
@@ -46,8 +52,8 @@ def over_one_peak(
             parts.append(values * np.cosh(u) @ weights * (span * reach)[some, None])
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
-    steps, index = _FIRST_STEPS, np.arange(len(centre))
-    fractions, weights = _first_rule()
+    index = np.arange(len(centre))
+    fractions, weights = _first_rule(steps)
     both = sums(fractions, index, weights)
     total, change = both[..., 0], both[0, :, 0] - both[0, :, 1]
     while steps < _MAX_STEPS:
@@ -59,6 +65,16 @@ def over_one_peak(
         total[:, index] += correction
         change, steps = correction[0], 2 * steps
     return total
+
+
+def steps_to_resolve(
+    centre: Floats, scale: Floats, low: Floats, high: Floats, places: Floats, widths: Floats
+) -> Floats:
+    """For peaks of these widths at these places, the steps with which `over_one_peak` sees them."""
+    reach = _STRETCH * scale
+    span = np.arcsinh((high - centre) / reach) - np.arcsinh((low - centre) / reach)
+    steps: Floats = span * np.hypot(reach, places - centre) / widths
+    return steps
 
 
 def over_panels(
@@ -91,11 +107,11 @@ def over_panels(
 
 
 @cache
-def _first_rule() -> tuple[Floats, Floats]:
+def _first_rule(steps: int) -> tuple[Floats, Floats]:
     """The first nodes, with the weights of their rule and of the rule on every other node."""
-    step = np.arange(_FIRST_STEPS + 1)
-    weights = np.stack([np.ones(len(step)), 2.0 * (step % 2 == 0)], axis=1) / _FIRST_STEPS
-    return step / _FIRST_STEPS, weights
+    step = np.arange(steps + 1)
+    weights = np.stack([np.ones(len(step)), 2.0 * (step % 2 == 0)], axis=1) / steps
+    return step / steps, weights
 
 
 @cache

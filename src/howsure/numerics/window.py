@@ -1,4 +1,4 @@
-"""Averaging over a Beta within a window of rates.
+"""Averaging over a Beta, or a mixture of them, within a window of rates.
 
 The window is stretched onto the whole line by its own logit. A density that is infinite at an end,
 or a function with a kink at an edge, then becomes a smooth tail.
@@ -9,17 +9,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from howsure.numerics.arrays import Floats, Ints
+from howsure.numerics.arrays import Floats, Ints, log_sum
 from howsure.numerics.beta import Point, log_kernel, logit_bounds, lower_tail
-from howsure.numerics.quadrature import over_one_peak
+from howsure.numerics.quadrature import FIRST_STEPS, over_one_peak
 
 Problems = tuple[Ints, None]
-Averaged = Callable[[Point, Point, Problems], tuple[Floats, Floats, Floats]]
-"""A position in the window, the rate there, and which problems: to a value, the log of its slope
-in some parameter, and the slope of that log."""
+Averaged = Callable[[Point, Point, Problems], tuple[Floats, ...]]
+"""A position in the window, the rate there, and which problems: to a value and, if wanted, the log
+of its slope in some parameter and the slope of that log."""
 
 # Beyond an edge's logit by this much, what is left weighs under 1e-15.
 _PAST_AN_EDGE = 35.0
+
+
+class Layout(NamedTuple):
+    """Where the mass of a distribution lies, on a window's own logit."""
+
+    centre: Floats
+    scale: Floats
+    low: Floats
+    high: Floats
 
 
 class Window(NamedTuple):
@@ -50,25 +59,44 @@ class Window(NamedTuple):
     def mirrored(self) -> "Window":
         return Window(self.right, self.width, self.left)
 
-    @np.errstate(all="ignore")
     def average(self, a: Floats, b: Floats, of: Averaged, smallest_shape: Floats) -> Floats:
         """The integrals over the window of the density times a value and its two derivatives."""
+        mixture = np.zeros((1, len(a))), a[None], b[None]
+        return self.mixture_average(mixture, of, smallest_shape, self.layout(a, b))
+
+    @np.errstate(all="ignore")
+    def mixture_average(
+        self,
+        mixture: tuple[Floats, Floats, Floats],
+        of: Averaged,
+        smallest_shape: Floats,
+        layout: Layout,
+        steps: int = FIRST_STEPS,
+        cost: int = 1,
+    ) -> Floats:
+        """The same for log weights and shapes, each with a row per component."""
 
         def integrand(position: Floats, index: Ints) -> Floats:
             inner, rows = Point.at_logit(position), (index, None)
             at = self.place(inner, rows)
-            log_density = log_kernel(a[rows], b[rows], at) - at.log_x - at.log_y
-            log_density += self.width[rows] + inner.log_x + inner.log_y
-            value, log_slope, bend = of(inner, at, rows)
-            slope = np.exp(log_density + log_slope)
-            return np.array([np.exp(log_density) * value, slope, slope * bend])
+            log_weight, a, b = (part[:, index, None] for part in mixture)
+            kernels = log_kernel(a, b, at)
+            log_density = kernels[0] if len(a) == 1 else log_sum(log_weight + kernels)
+            log_density += self.width[rows] + (inner.log_x - at.log_x) + (inner.log_y - at.log_y)
+            value, *slopes = of(inner, at, rows)
+            if not slopes:
+                return (np.exp(log_density) * value)[None]
+            slope = np.exp(log_density + slopes[0])
+            return np.array([np.exp(log_density) * value, slope, slope * slopes[1]])
 
         # A small shape can leave a faint, sharp feature far out, whose error does not square.
         agreement = np.minimum(2e-7 * smallest_shape, 1e-6)
-        return over_one_peak(integrand, *self._layout(a, b), agreement=agreement, floor=1e-13)
+        return over_one_peak(
+            integrand, *layout, agreement=agreement, floor=1e-13, steps=steps, cost=cost
+        )
 
-    def _layout(self, a: Floats, b: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """The centre, scale and ends of the Beta's mass, on the window's own logit."""
+    @np.errstate(all="ignore")
+    def layout(self, a: Floats, b: Floats) -> Layout:
         step = np.minimum(np.sqrt(1 / a + 1 / b), 1)
         start = self.left - np.logaddexp(self.width, self.right) + step
         end = np.logaddexp(self.left, self.width) - self.right - step
@@ -83,4 +111,4 @@ class Window(NamedTuple):
         # A bound that is outside the window has no position in it, and compares as false.
         low = np.where(low < centre, low, np.minimum(centre, 0) - _PAST_AN_EDGE)
         high = np.where(high > centre, high, np.maximum(centre, 0) + _PAST_AN_EDGE)
-        return centre, scale, low, high
+        return Layout(centre, scale, low, high)

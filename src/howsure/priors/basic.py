@@ -1,5 +1,6 @@
 """Priors that are stated outright, or taken from one earlier set of counts."""
 
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -72,8 +73,12 @@ def history(counts: object, *, weight: Number = 1, base: object = None) -> Prior
     start = parse_prior(base)
     words += f", base={start.spec})"
     updated = start.betas.updated(*floats(a, a + b))
-    components = BetaMixture.of(updated).components
-    for _, *shapes in components:
+    mixture = BetaMixture.of(updated)
+    for _, *shapes in mixture.components if not mixture.stand_ins else ():
         check_shapes(shapes, quoted(words))
-    kept = compress(start.unpadded or (), np.exp(updated.log_weight[:, 0]) > 0)
-    return Prior(components, text=words, unpadded=tuple((c + a, d + b) for c, d in kept) or None)
+    prior = Prior(mixture.components, text=words, stand_ins=mixture.stand_ins)
+    if start.unpadded is None:
+        return prior
+    bare = start.without_padding(updated, *floats(a, a + b))
+    unpadded = zip(bare.a[:, 0].tolist(), bare.b[:, 0].tolist(), strict=True)
+    return replace(prior, unpadded=tuple(compress(unpadded, np.exp(bare.log_weight[:, 0]) > 0)))

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from howsure.distributions.betas import Betas
+from howsure.distributions.fitted import FittedBetas
 from howsure.numerics.arrays import Bools, Floats
 from howsure.numerics.beta import Point
 from howsure.numerics.predictive import binomial_at_most
@@ -13,8 +15,17 @@ SURPRISING = 0.01
 
 def conflict(prior: Prior, events: Floats, trials: Floats) -> Floats:
     """The smaller tail of the prior predictive at the observed count, that count included."""
-    fewer = prior.betas.predictive_at_most(events, trials)
-    return np.minimum(fewer, prior.betas.mirrored.predictive_at_most(trials - events, trials))
+    found = _smaller_tail(betas := prior.betas, events, trials)
+    if isinstance(betas, FittedBetas):
+        return betas.corrected(found, found < betas.least_trusted, _smaller_tail, events, trials)
+    return found
+
+
+def _smaller_tail(prior: Betas, events: Floats, trials: Floats) -> Floats:
+    # Effective counts are fractional, and a predictive distribution is of whole ones.
+    events, trials = np.round(events), np.round(trials)
+    fewer = prior.predictive_at_most(events, trials)
+    return np.minimum(fewer, prior.mirrored.predictive_at_most(trials - events, trials))
 
 
 def reported_conflicts(prior: Prior, events: Floats, trials: Floats) -> list[float | None]:
@@ -33,5 +44,7 @@ def surprises(prior: Prior, events: Floats, trials: Floats) -> Bools:
     fewer = binomial_at_most(events, trials, low)
     more = binomial_at_most(trials - events, trials, high.mirrored)
     possible = 0.025 * np.minimum(fewer, more) < SURPRISING
-    surprising[possible] = conflict(prior, events[possible], trials[possible]) < SURPRISING
+    surprising[possible] = (
+        _smaller_tail(prior.betas, events[possible], trials[possible]) < SURPRISING
+    )
     return surprising

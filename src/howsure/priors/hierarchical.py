@@ -1,6 +1,6 @@
 """Priors from several groups, under one hierarchical model."""
 
-from dataclasses import replace
+from itertools import islice
 
 from howsure.counts import Counts, parse_many_counts
 from howsure.errors import InputError, quoted
@@ -9,8 +9,8 @@ from howsure.priors.prior import Pooled, Prior
 from howsure.priors.text import form
 
 SPREAD_LIMITS = 0.01, 5.0
-# With more, the text would be longer than the components it stands for.
-_MAX_STUDIES_IN_TEXT = 100
+# What a command line can carry on every system. Past it, the text is that of the fitted mixture.
+_MAX_TEXT_LENGTH = 30_000
 
 
 @form("pooled or pooled(spread=1)")
@@ -34,12 +34,15 @@ def studies(*counts: object, spread: Number = 1) -> Prior:
     from howsure.priors.new_group import new_group_prior
 
     scale, earlier = parse_spread(spread), _gathered(counts)
-    fitted = new_group_prior(fit_hierarchy(earlier.event_counts, earlier.trial_counts, scale))
-    prior = Prior(fitted.components)
-    if len(earlier) > _MAX_STUDIES_IN_TEXT:
-        return prior
-    pairs = (f"{y}/{n}" for y, n in zip(earlier.event_counts, earlier.trial_counts, strict=True))
-    return replace(prior, text=f"studies({', '.join(pairs)}, spread={exact_text(scale)})")
+    events, trials = earlier.event_counts, earlier.trial_counts
+    fitted = new_group_prior(fit_hierarchy(events, trials, scale))
+    pairs = (f"{y}/{n}" for y, n in islice(zip(events, trials, strict=True), _MAX_TEXT_LENGTH))
+    text = f"studies({', '.join(pairs)}, spread={exact_text(scale)})"
+    return Prior(
+        fitted.components,
+        stand_ins=fitted.stand_ins,
+        text=text if len(text) <= _MAX_TEXT_LENGTH else None,
+    )
 
 
 def _gathered(counts: tuple[object, ...]) -> Counts:

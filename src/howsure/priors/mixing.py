@@ -3,7 +3,8 @@
 import math
 from dataclasses import replace
 
-from howsure.distributions.mixture import LARGEST_SHAPE, Beta
+from howsure.distributions.fitted import StandIn, among
+from howsure.distributions.mixture import LARGEST_SHAPE, Beta, Component
 from howsure.errors import InputError, quoted
 from howsure.parsing import Number, exact_text, parse_number, parse_probability, percent_text
 from howsure.priors.basic import uniform
@@ -57,9 +58,12 @@ def _mixed(terms: list[tuple[float, str, Prior]], text: str) -> Prior:
     total = math.fsum(weight for weight, _, _ in terms)
     # Weights that already add up are left to the bit, so that printed text parses back equal.
     scale = 1.0 if abs(total - 1) < 1e-12 else total
-    components, unpadded, parts = [], [], []
+    components: list[Component] = []
+    unpadded, parts, stand_ins = [], [], list[StandIn]()
     for weight, name, prior in terms:
         shapes = prior.unpadded or [(alpha, beta) for _, alpha, beta in prior.components]
+        kept = [each.weight * weight / scale > 0 for each in prior.components]
+        stand_ins += among(prior.stand_ins, kept, first_row=len(components))
         for component, bare in zip(prior.components, shapes, strict=True):
             if (share := component.weight * weight / scale) > 0:
                 components.append(component._replace(weight=share))
@@ -70,6 +74,6 @@ def _mixed(terms: list[tuple[float, str, Prior]], text: str) -> Prior:
             f"This prior has {len(components):,} components, and the limit is {MAX_COMPONENTS}. "
             "Mix fewer, or summarise many earlier results with studies(...)."
         )
-    mixture = Prior(tuple(components), text=text, parts=tuple(parts))
+    mixture = Prior(tuple(components), text=text, parts=tuple(parts), stand_ins=tuple(stand_ins))
     padded = any(prior.unpadded for _, _, prior in terms)
     return replace(mixture, unpadded=tuple(unpadded)) if padded else mixture

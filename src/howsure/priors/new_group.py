@@ -1,19 +1,22 @@
 """The prior for a new group: the hierarchy's thousand components, refitted with a few."""
 
+from functools import partial
+
 import numpy as np
 
 from howsure.distributions.betas import Betas
+from howsure.distributions.fitted import Deferred, FittedBetas, StandIn
 from howsure.distributions.mixture import BetaMixture
 from howsure.numerics.arrays import CHUNK, Floats, in_chunks
 from howsure.numerics.beta import Point, log_kernel
 from howsure.numerics.least_squares import nonnegative_least_squares
-from howsure.priors.hierarchy import FAR_DEPTH, Hierarchy, shapes_at
+from howsure.priors.full_range import FURTHEST_DATA, full_range_prior
+from howsure.priors.hierarchy import Hierarchy, shapes_at
 
 # A density that is right to this has tails, and posteriors, that are right to 1e-3.
 _TOLERANCE = 6e-4
-_FAR_TOLERANCE = 0.02
-# The logit of one event in 1e12 trials.
-_FURTHEST_DATA = 28.0
+# Where a step of the grid holds less than this, only the absolute error is held down.
+_SMALL_MASS = 1e-8
 _MAX_COMPONENTS = 80
 _GRID_STEP = 0.08
 _SKETCH_SIZES = 14, 22, 34
@@ -21,14 +24,20 @@ _POLISH_STEPS = 24
 
 
 def new_group_prior(fit: Hierarchy) -> BetaMixture:
-    # Some tails fall faster than any Beta that is wide enough to fit the middle can follow.
-    for depth in (FAR_DEPTH, 100.0, 0.0):
-        best, miss = _fitted(_Target(fit, depth))
-        if miss <= 1.5:
-            break
-    weight, centre, t = best[:, np.argsort(-best[0])]
-    parts = np.log(weight / weight.sum()), *shapes_at(centre, t)
-    return BetaMixture.of(Betas(*(part[:, None] for part in parts)))
+    """Its components stand in for the model, which counts far out in the tails update instead."""
+    target = _Target(fit)
+    exact = Deferred(partial(full_range_prior, fit.model, target.middle, target.narrowest))
+    best, miss = _fitted(target)
+    if miss <= 1.2:
+        weight, centre, t = best[:, np.argsort(-best[0])]
+        few = Betas(*(part[:, None] for part in (np.log(weight), *shapes_at(centre, t))))
+        error = _TOLERANCE * _SMALL_MASS
+        errors = error * len(target.cell), error / float(target.cell.min())
+    else:
+        # Some tails fall faster than any Beta that is wide enough to fit the middle can follow.
+        few, errors = exact.betas.pruned(np.log(_SMALL_MASS)), (np.inf, np.inf)
+    stand_in = StandIn(np.arange(len(few.a)), exact, *errors)
+    return BetaMixture.of(FittedBetas.of(few.normalised, (stand_in,)))
 
 
 def _fitted(target: "_Target") -> tuple[Floats, float]:
@@ -51,7 +60,7 @@ def _fitted(target: "_Target") -> tuple[Floats, float]:
 class _Target:
     """The density to match, on a grid of logits and in units of the error allowed at each."""
 
-    def __init__(self, fit: Hierarchy, depth: float) -> None:
+    def __init__(self, fit: Hierarchy) -> None:
         self.whole, self.fit = fit, fit.core
         tight = fit.t <= 1.001 * fit.t.min()
         weight = fit.weight[tight] / fit.weight[tight].sum()
@@ -59,23 +68,14 @@ class _Target:
         variance = weight @ (fit.centre[tight] - self.middle) ** 2 + fit.t.min() ** 2
         # The spread of a new group's logit when the groups are as alike as they may be.
         self.narrowest = min(float(np.sqrt(variance)), 0.7)
-        logits = self._grid()
-        cell: Floats = np.gradient(logits)
-        self.at, self.scale = Point.at_logit(logits), cell
+        self.logits = self._grid()
+        self.cell: Floats = np.gradient(self.logits)
+        self.at, self.scale = Point.at_logit(self.logits), self.cell
         mass = fit.weight @ self.columns(fit.centre, fit.t)
-        # Accuracy is let go slowly in the tails. But data far out see only the tail's shape, so
-        # wherever data could lie it stays relative, down to `depth`.
-        allowed = _TOLERANCE * (mass + np.sqrt(1e-5 * mass) + 1e-7)
-        kept = mass > np.exp(30 - FAR_DEPTH)
-        fall = -np.log(np.where(kept, mass, 1))
-        relative = np.minimum(_FAR_TOLERANCE * np.maximum(fall / 25, 1) ** 1.5, 0.5) * mass
-        allowed = np.where(
-            (np.abs(logits) < _FURTHEST_DATA) & (fall < depth),
-            np.minimum(allowed, relative),
-            allowed,
-        )
-        self.logits, self.cell, self.at = logits[kept], cell[kept], Point.at_logit(logits[kept])
-        self.scale, self.values = cell[kept] / allowed[kept], mass[kept] / allowed[kept]
+        # Past any data, a rate is as good as 0 or 1, and the density's ups and downs cancel.
+        slack = np.where(np.abs(self.logits) > FURTHEST_DATA, np.sqrt(1e-5 * mass), 0)
+        allowed = _TOLERANCE * (mass + _SMALL_MASS + slack)
+        self.scale, self.values = self.cell / allowed, mass / allowed
 
     def columns(self, centre: Floats, t: Floats) -> Floats:
         (densities,) = in_chunks(
@@ -141,14 +141,14 @@ class _Target:
         return np.asarray(np.interp(logits, self.logits, self.cell))
 
     def _grid(self) -> Floats:
-        """Logits that are close together in the middle, and reach any data and tails of 1e-9."""
-        fit, unit = self.fit, 3 * self.narrowest
-        depth = np.maximum(np.log(fit.weight / 1e-10), 0)
+        """Logits that are close together in the middle, and reach tails of 1e-13."""
+        fit, unit = self.whole, 3 * self.narrowest
+        depth = np.maximum(np.log(fit.weight / 1e-14), 0)
         a, b = shapes_at(fit.centre, fit.t)
         normal = fit.t * np.sqrt(2 * depth)
         ends = (
-            (fit.centre - normal - depth / a).min(initial=-_FURTHEST_DATA),
-            (fit.centre + normal + depth / b).max(initial=_FURTHEST_DATA),
+            (fit.centre - normal - depth / a).min(),
+            (fit.centre + normal + depth / b).max(),
         )
         first, last = np.arcsinh((np.array(ends) - self.middle) / unit)
         steps = np.linspace(first, last, int((last - first) / _GRID_STEP) + 2)

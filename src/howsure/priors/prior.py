@@ -2,7 +2,12 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from howsure.distributions.betas import Betas, ImproperBetas
 from howsure.distributions.mixture import BetaMixture, Component
+from howsure.lazy import lazy
+from howsure.numerics.arrays import Floats, Ints
 from howsure.parsing import exact_text
 
 Shapes = tuple[tuple[float, float], ...]
@@ -33,6 +38,22 @@ class Prior(BetaMixture):
     def is_informative(self) -> bool:
         """False for no prior, uniform and Jeffreys'."""
         return self.components not in (((1.0, 1.0, 1.0),), ((1.0, 0.5, 0.5),))
+
+    def without_padding(self, posterior: Betas, events: Floats, trials: Floats) -> Betas:
+        """`posterior` without this prior's pseudo-counts, which may leave a shape at zero."""
+        if self.unpadded is None:
+            return posterior
+        rows, (a, b) = self._padded
+        bare = ImproperBetas(posterior.log_weight, posterior.a.copy(), posterior.b.copy())
+        bare.a[rows], bare.b[rows] = a + events, b + (trials - events)
+        return bare
+
+    @lazy
+    def _padded(self) -> tuple[Ints, Floats]:
+        """The components that are padded, and their two shapes without it."""
+        shapes = np.array(self.unpadded)
+        rows = np.flatnonzero((shapes != np.array(self.components)[:, 1:]).any(axis=1))
+        return rows, shapes[rows].T[:, :, None]
 
     def _identity(self) -> object:
         return self.components if self.unpadded is None else (self.components, self.unpadded)

@@ -62,7 +62,7 @@ def parse_segment_prior(value: object) -> Prior | Pooled:
     if isinstance(value, Prior | Pooled):
         return value
     if isinstance(value, BetaMixture):
-        return Prior(value.components)
+        return Prior(value.components, stand_ins=value.stand_ins)
     raise InputError(
         f'Cannot use {quoted(value)} as a prior. Give text such as "beta(3, 97)", or '
         "howsure.Beta(3, 97)."
