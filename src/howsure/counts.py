@@ -62,6 +62,7 @@ class Counts:
         origin: Origin | None = None,
         effective: Effective | None = None,
         checks: Sequence[Effective] = (),
+        credit: Floats | None = None,
     ) -> None:
         hits, tries = _whole_numbers(events, "events"), _whole_numbers(trials, "trials")
         if tries.ndim and hits.shape != tries.shape:
@@ -86,6 +87,8 @@ class Counts:
         """What the trials are worth, where they are known not to be independent."""
         self.checks = tuple(checks)
         """The same under each design that the rows suggest, but that nobody named."""
+        self.credit = credit
+        """With partial credit, each segment's sum of it. The events are these sums, rounded."""
 
     @property
     def events(self) -> int | Ints:

@@ -36,3 +36,13 @@ class Effective:
     most_trials: Floats | None = None
     """For items and clusters: about what these same units would be worth with endless repeats."""
     judge: JudgeAccuracy | None = None
+    options: tuple[tuple[str, str], ...] = ()
+    """Every option that makes up the design, with its column."""
+    unit: str = ""
+    """What `units` counts: an item, a cluster or a stratum."""
+    shared: bool = False
+    """Whether clusters hold several groups. The counts are then scaled for the differences."""
+
+    @property
+    def unit_plural(self) -> str:
+        return "strata" if self.unit == "stratum" else self.unit and f"{self.unit}s"

@@ -4,9 +4,10 @@ import operator
 import re
 import sys
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
+from functools import reduce
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -191,17 +192,19 @@ class Match:
         return texts.filter(matches[0]).to_list()
 
 
-def passes(matches: list[Match], schema: pl.Schema) -> pl.Expr:
-    """Whether a row is kept. Several values to keep in one column are alternatives."""
-    required, alternatives = [], dict[str, list[pl.Expr]]()
-    for match in matches:
-        test = match.test(schema[match.column.key])
+def passes(tests: Mapping[Match, Any]) -> Any:
+    """Whether a row is kept, from each condition's test in Polars or Narwhals.
+
+    Several values to keep in one column are alternatives.
+    """
+    required, alternatives = [], dict[str, list[Any]]()
+    for match, test in tests.items():
         if match.condition.operator == "=":
             alternatives.setdefault(match.column.key, []).append(test)
         else:
             required.append(test if match.condition.is_comparison else ~test)
-    required += map(pl.any_horizontal, alternatives.values())
-    return pl.all_horizontal(required or True)
+    required += (reduce(operator.or_, each) for each in alternatives.values())
+    return reduce(operator.and_, required)
 
 
 def check_kept(source: Source, matches: list[Match], kept: int, total: int) -> None:

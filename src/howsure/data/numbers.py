@@ -43,6 +43,20 @@ def written_counts(column: str, dtype: pl.DataType, *, decimal_comma: bool) -> p
     return _parsed(column, pl.Int64(), _grouped(column, decimal_comma))
 
 
+def amounts(column: str, dtype: pl.DataType, *, decimal_comma: bool) -> pl.Expr:
+    """Weights or money, perhaps with a currency sign and thousands marks. Null where unreadable.
+
+    A lone separator before three digits is the file's decimal mark if it can be.
+    """
+    if dtype.is_numeric():
+        return plain_numbers(column, dtype)
+    text = cell_text(column, pl.String()).str.normalize("NFKC").str.replace(r"\s*\p{Sc}\s*", "")
+    point = "," if decimal_comma else r"\."
+    digits = pl.when(text.str.contains(rf"^\d+{point}\d+$")).then(text).otherwise(_digits(text))
+    written = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return _parsed(column, pl.Float64(), written).fill_nan(None)
+
+
 def in_doubt(text: pl.Expr, *, decimal_comma: bool) -> pl.Expr:
     """Whether a count's one separator could as well be a decimal mark as a thousands mark."""
     # Where the comma is the decimal mark, 1.200 can only be 1200, but 1.000 may come from either.
@@ -88,11 +102,15 @@ def _parsed(column: str, plain: pl.DataType, written: pl.Expr) -> pl.Expr:
 
 def _grouped(column: str, decimal_comma: bool) -> pl.Expr:
     text = cell_text(column, pl.String()).str.normalize("NFKC")
-    digits = pl.coalesce(
+    number = _digits(text).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return pl.when(~in_doubt(text, decimal_comma=decimal_comma)).then(number.fill_nan(None))
+
+
+def _digits(text: pl.Expr) -> pl.Expr:
+    """Without thousands marks."""
+    return pl.coalesce(
         pl.when(text.str.contains(_GROUPS.format(mark=mark, point=point))).then(
             text.str.replace_all(mark, "")
         )
         for mark, point in ((",", r"\."), (r"\.", ","), (_SPACES, "[.,]"))
     ).fill_null(text)
-    number = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    return pl.when(~in_doubt(text, decimal_comma=decimal_comma)).then(number.fill_nan(None))

@@ -9,6 +9,7 @@ from howsure.errors import InputError
 from howsure.options import (
     COLUMN,
     READING,
+    SAMPLING,
     SWITCH,
     InMemory,
     Kind,
@@ -49,7 +50,21 @@ class OutcomeOptions(SourceOptions, total=False):
     missing: str | None
 
 
-class DataOptions(OutcomeOptions, total=False):
+class SamplingOptions(TypedDict, total=False):
+    """How the trials were collected."""
+
+    item: str | None
+    any_of: int | None
+    all_of: int | None
+    cluster: str | None
+    weight: str | None
+    strata: str | None
+    size: str | None
+    truth: str | None
+    independent: bool
+
+
+class DataOptions(OutcomeOptions, SamplingOptions, total=False):
     """Every keyword of `count`."""
 
     trials: str | None
@@ -191,18 +206,90 @@ ORDER = Option(
     "order", COLUMN, "Order", "The column of dates or numbers that puts the rows in order.", READING
 )
 
+ITEM = Option(
+    "item",
+    COLUMN,
+    "Item tried several times",
+    "The column of items, each tried several times. Outcomes may be partial credit, from 0 to 1.",
+    SAMPLING,
+)
+ANY_OF = Option(
+    "any_of",
+    whole("tries"),
+    "Any of this many tries",
+    "With --item: the chance of an event in at least one of this many tries (pass@k).",
+    SAMPLING,
+)
+ALL_OF = Option(
+    "all_of",
+    whole("tries"),
+    "All of this many tries",
+    "With --item: the chance of an event in every one of this many tries (pass^k).",
+    SAMPLING,
+)
+CLUSTER = Option(
+    "cluster",
+    COLUMN,
+    "Trials grouped by",
+    "The column of groups that trials come in, such as users, cards, days or batches.",
+    SAMPLING,
+)
+WEIGHT = Option(
+    "weight", COLUMN, "Weight", "The column of sampling weights, or of amounts of money.", SAMPLING
+)
+STRATA = Option(
+    "strata",
+    COLUMN,
+    "Sampled separately from each",
+    "The column of strata, each sampled on its own. Without --size, rows with a blank outcome "
+    "are the unchecked rest.",
+    SAMPLING,
+)
+SIZE = Option(
+    "size",
+    COLUMN,
+    "Size of the stratum",
+    "With --strata: the column that says how many the stratum holds in all.",
+    SAMPLING,
+)
+TRUTH = Option(
+    "truth",
+    COLUMN,
+    "True outcome",
+    "The column with the true outcome on some rows, where --outcome is a judge's call on all.",
+    SAMPLING,
+)
+WITHIN = Option(
+    "within",
+    COLUMN,
+    "Compare within each",
+    "The column whose mix differs between the groups. Each is standardised to the mix of all.",
+    SAMPLING,
+)
+INDEPENDENT = Option(
+    "independent",
+    SWITCH,
+    "The trials are independent",
+    "The trials are independent, whatever the columns suggest. Turns off the checks on the rows.",
+    SAMPLING,
+)
+
 # Each bundle has the keys of the TypedDict of the same name, which analyses take as **keywords.
 SOURCE_OPTIONS: tuple[Option[Any], ...] = WHERE, TOTALS, SHEET, HEADER, ENCODING
 OUTCOME_OPTIONS: tuple[Option[Any], ...] = (
     *(OUTCOME, EVENT, NON_EVENT, EVENTS, NON_EVENTS, PERCENT, MISSING),
     *SOURCE_OPTIONS,
 )
-DATA_OPTIONS: tuple[Option[Any], ...] = BY, EACH_ROW, TRIALS, *OUTCOME_OPTIONS
+SAMPLING_OPTIONS: tuple[Option[Any], ...] = (
+    *(ITEM, ANY_OF, ALL_OF, CLUSTER, WEIGHT),
+    *(STRATA, SIZE, TRUTH, INDEPENDENT),
+)
+DATA_OPTIONS: tuple[Option[Any], ...] = BY, EACH_ROW, TRIALS, *OUTCOME_OPTIONS, *SAMPLING_OPTIONS
 
 
 @dataclass(frozen=True)
 class Reading:
-    """The options of DATA_OPTIONS, parsed. What was given, as it was given, is in `Origin`."""
+    """DATA_OPTIONS and --within, parsed. What was given, as it was given, is in `Origin`."""
 
     where: tuple[Condition, ...] = ()
     totals: str | None = None
@@ -219,14 +306,24 @@ class Reading:
     missing: str | None = None
     by: tuple[str, ...] = ()
     each_row: bool = False
+    item: str | None = None
+    any_of: int | None = None
+    all_of: int | None = None
+    cluster: str | None = None
+    weight: str | None = None
+    strata: str | None = None
+    size: str | None = None
+    truth: str | None = None
+    within: str | None = None
+    independent: bool = False
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Reading":
-        """Keywords that are not among DATA_OPTIONS are left to the caller."""
+        """Other keywords are left to the caller."""
         return cls(
             **{
                 option.name: _parsed(option, given[option.name])
-                for option in DATA_OPTIONS
+                for option in (*DATA_OPTIONS, WITHIN)
                 if given.get(option.name) is not None
             }
         )

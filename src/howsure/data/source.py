@@ -64,7 +64,7 @@ class Source:
         try:
             with self.workspace.progress:
                 self.table, origin = (
-                    self._open_frame(data, lone_name)
+                    self._open_frame(data, lone_name, wanted)
                     if name is None
                     else self._open_files(name, wanted)
                 )
@@ -91,6 +91,7 @@ class Source:
             i for i, each in enumerate(names) if folded(each) == folded(name)
         ]
         if not found:
+            names = [*names, *self.table.nested_names]
             raise InputError(
                 f"There is no column {quoted(name)} in {self.label}."
                 f"{nearest_hint(str(name), names)} The columns are {some_of(names, 12) or 'none'}.",
@@ -136,13 +137,13 @@ class Source:
         """' (line 7)', or nothing where rows have no numbers."""
         return "" if row is None else f" ({self.attempt(lambda: self.table.place(row))})"
 
-    def _open_frame(self, data: Any, lone_name: str) -> tuple[InputTable, Origin]:
+    def _open_frame(self, data: Any, lone_name: str, wanted: Wanted) -> tuple[InputTable, Origin]:
         from howsure.data.readers.frames import kind_of, read_frame
 
         for option in ("sheet", "header", "encoding"):
             if getattr(self.reading, option) is not None:
                 raise InputError(f"{flag(option)} is for files only. Leave it out.", option=option)
-        table, self.is_bare = read_frame(data, lone_name)
+        table, self.is_bare = read_frame(data, lone_name, wanted)
         return table, Origin(kind_of(data), is_frame=True)
 
     def _open_files(self, name: str, wanted: Wanted) -> tuple[InputTable, Origin]:
@@ -188,7 +189,7 @@ def column_names(
     """The columns that can be named in an option."""
     reading = Reading.parse({"sheet": sheet, "header": header, "encoding": encoding})
     with Source(source, reading) as opened:
-        return [name for name in opened.table.names if name]
+        return [name for name in (*opened.table.names, *opened.table.nested_names) if name]
 
 
 def distinct_values(

@@ -7,10 +7,16 @@ import polars as pl
 from howsure.counts import Counts
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.query import Selection
-from howsure.data.counting.trials import NUMBER, open_trials, trials_by_group, trials_by_row
+from howsure.data.counting.sampling.design import Control, named_design, with_implied_item
+from howsure.data.counting.sampling.rows import TrialRows
+from howsure.data.counting.sampling.signs import Sample
+from howsure.data.counting.sampling.worth import checks, worth
+from howsure.data.counting.trials import NUMBER, open_trials, trials_by_row
+from howsure.data.counting.trials import sorted_by_name as sorted_by_name
 from howsure.data.options import Names, Values, Where, given_options
 from howsure.data.source import Source
 from howsure.errors import InputError
+from howsure.parsing import flag
 
 
 def count(
@@ -31,6 +37,15 @@ def count(
     sheet: str | int | None = None,
     header: int | None = None,
     encoding: str | None = None,
+    item: str | None = None,
+    any_of: int | None = None,
+    all_of: int | None = None,
+    cluster: str | None = None,
+    weight: str | None = None,
+    strata: str | None = None,
+    size: str | None = None,
+    truth: str | None = None,
+    independent: bool = False,
 ) -> Counts:
     """Count events and trials, in all or for each segment.
 
@@ -53,6 +68,15 @@ def count(
         sheet: An Excel sheet's name, or its number from 1.
         header: The number of the row with the column names, or 0 if there is none.
         encoding: A text file's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+        item: The column of items, each tried several times. Outcomes may be partial credit.
+        any_of: With `item`, count an event in any of this many tries (pass@k).
+        all_of: With `item`, count an event in all of this many tries (pass^k).
+        cluster: The column of groups that trials come in, such as users or days.
+        weight: The column of sampling weights, or of amounts of money.
+        strata: The column of strata, each sampled on its own.
+        size: With `strata`, the column of their sizes. Without it, blank outcomes are the rest.
+        truth: The column with the true outcome on some rows, where `outcome` is a judge's call.
+        independent: Take the trials as independent, whatever the columns suggest.
 
     Examples:
         >>> import howsure as hs
@@ -78,11 +102,32 @@ def count(
         sheet=sheet,
         header=header,
         encoding=encoding,
+        item=item,
+        any_of=any_of,
+        all_of=all_of,
+        cluster=cluster,
+        weight=weight,
+        strata=strata,
+        size=size,
+        truth=truth,
+        independent=independent,
     )
-    if each_row and "by" in options:
-        raise InputError("--each-row and --by both make segments. Give one.", option="each_row")
-    with open_trials(source, options) as selection:
-        return _each_row(selection) if each_row else _by_segment(selection)
+    return _count(source, options, None)
+
+
+def count_groups(
+    data: Any,
+    *,
+    within: str | None = None,
+    control: str | None = None,
+    better: str | None = None,
+    **reading: Any,
+) -> Counts:
+    """As `count`, for segments that will be held against a control.
+
+    That is the first, the one named, or for "best" the leader in the direction that is `better`.
+    """
+    return _count(data, given_options(**reading, within=within), Control(control, better))
 
 
 def counts_from(source: Source, rows: pl.DataFrame, groups: pl.DataFrame | None = None) -> Counts:
@@ -91,24 +136,44 @@ def counts_from(source: Source, rows: pl.DataFrame, groups: pl.DataFrame | None 
     return Counts(events, trials, groups=groups, notes=source.notes, origin=source.origin)
 
 
-def sorted_by_name(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    return rows.sort(keys if len(keys) == 1 else [pl.concat_str(keys, separator=" / "), *keys])
+def _count(data: Any, options: dict[str, Any], control: Control | None) -> Counts:
+    each_row = options.get("each_row")
+    if each_row and "by" in options:
+        raise InputError("--each-row and --by both make segments. Give one.", option="each_row")
+    with open_trials(data, options) as selection:
+        return _each_row(selection) if each_row else _by_segment(selection, control)
 
 
-def _by_segment(selection: Selection) -> Counts:
+def _by_segment(selection: Selection, control: Control | None) -> Counts:
     source = selection.source
-    columns = source.columns(source.reading.by, "by")
-    rows = trials_by_group(selection, columns)
-    if not columns:
-        return Counts(rows[EVENTS][0], rows[TRIALS][0], notes=source.notes, origin=source.origin)
-    rows = sorted_by_name(rows, [column.key for column in columns])
-    groups = pl.DataFrame({column.name: rows[column.key] for column in columns})
-    return counts_from(source, rows, groups)
+    by, design = source.columns(source.reading.by, "by"), named_design(source)
+    rows = TrialRows(selection, by, credit=bool(design.item or source.table.implied))
+    design = with_implied_item(design, rows)
+    effective = worth(rows, design, control)
+    sample = Sample(rows, design)
+    suggested = list(checks(rows, design, control, sample.signs(control)))
+    sums, segments = rows.sums, slice(None) if by else 0
+    return Counts(
+        sums[EVENTS].round().to_numpy()[segments],
+        sums[TRIALS].to_numpy()[segments],
+        groups=pl.DataFrame({each.name: sums[each.key] for each in by}) if by else None,
+        notes=[*source.notes, *sample.notes()],
+        origin=source.origin,
+        effective=effective,
+        checks=suggested,
+        credit=sums[EVENTS].to_numpy() if rows.has_credit else None,
+    )
 
 
 def _each_row(selection: Selection) -> Counts:
     source = selection.source
-    if source.reading.outcome is not None or source.is_bare:
+    for option, _ in named_design(source).options:
+        raise InputError(
+            f"--each-row makes each row a segment, so there is nothing for {flag(option)} to "
+            "combine. Make the segments with --by.",
+            option="each_row",
+        )
+    if source.reading.outcome is not None or source.is_bare or source.table.implied:
         raise InputError(
             "--each-row is for rows of counts. With one row per trial, make segments with --by.",
             option="each_row",

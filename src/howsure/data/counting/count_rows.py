@@ -1,6 +1,6 @@
 """Rows that hold counts already: events or a percentage, and trials or non-events."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -62,36 +62,43 @@ class CountRows:
         """Run a query on all rows, with KEPT, EVENTS and TRIALS. A dropped row is 0 in 0."""
         return self._collect(lambda rows: query(rows.with_columns(self._filled())), columns)
 
+    @property
+    def readers(self) -> dict[Column, Callable[[str, pl.DataType], pl.Expr]]:
+        """The two columns, each with what turns its cells into numbers."""
+        part, whole = self._columns.values()
+        return {part: percentages if self._is_percent else self._count, whole: self._count}
+
+    def counted(self, library: Any, rows: Any, part: Any, whole: Any) -> Any:
+        """Polars or Narwhals rows with EVENTS and TRIALS, from the numbers in the two columns."""
+        return rows.with_columns(**self._counts(part, whole)).with_columns(self._filled(library))
+
+    def _counts(self, part: Any, whole: Any) -> dict[str, Any]:
+        trials = whole + part if self._adds_up else whole
+        events = (part * trials / 100 + 0.5).floor() if self._is_percent else part
+        return {EVENTS: events, TRIALS: trials}
+
     def _collect(self, query: Query, beside: Sequence[Column] = ()) -> pl.DataFrame:
         part, whole = self._columns.values()
 
         def parsed(rows: pl.LazyFrame) -> pl.LazyFrame:
-            schema, read_part = (
-                rows.collect_schema(),
-                percentages if self._is_percent else self._count,
-            )
+            schema = rows.collect_schema()
             rows = rows.with_columns(
-                read_part(part.key, schema[part.key]).alias(_PART),
-                self._count(whole.key, schema[whole.key]).alias(_WHOLE),
+                self.readers[column](column.key, schema[column.key]).alias(name)
+                for name, column in self._columns.items()
             )
-            events, trials = pl.col(_PART), pl.col(_WHOLE)
-            trials = trials + events if self._adds_up else trials
-            events = (events * trials / 100 + 0.5).floor() if self._is_percent else events
-            return query(rows.with_columns(events=events, trials=trials))
+            return query(rows.with_columns(**self._counts(pl.col(_PART), pl.col(_WHOLE))))
 
         # An engine can add up counts, but not percentages.
         columns = [*beside, part, whole]
         can_add = not self._is_percent and {part.key, whole.key}.isdisjoint(c.key for c in beside)
         return self._selection.collect(parsed, columns, add=[part, whole] if can_add else [])
 
-    def _filled(self) -> list[pl.Expr]:
-        rule = self._source.reading.missing
+    def _filled(self, library: Any = pl) -> list[Any]:
+        rule, col = self._source.reading.missing, library.col
         if rule in ("event", "non-event"):
-            return [_EVENTS.fill_null(_TRIALS if rule == "event" else 0)]
-        is_whole = _EVENTS.is_not_null() & _TRIALS.is_not_null()
-        return [
-            pl.when(is_whole).then(each).otherwise(0).name.keep() for each in (_EVENTS, _TRIALS)
-        ]
+            return [col(EVENTS).fill_null(col(TRIALS) if rule == "event" else 0)]
+        blank = library.when(col(EVENTS).is_null() | col(TRIALS).is_null()).then(0.0)
+        return [blank.otherwise(col(name)).alias(name) for name in (EVENTS, TRIALS)]
 
     def _fits(self, name: str) -> pl.Expr:
         number = pl.col(name)

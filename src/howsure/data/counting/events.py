@@ -8,7 +8,7 @@ from howsure.data.readers.table import Column, folded
 from howsure.data.words import some_of
 from howsure.errors import InputError, nearest_hint, quoted
 
-_WORDS = dict.fromkeys(("true", "yes", "y"), "1") | dict.fromkeys(("false", "no", "n"), "0")
+WORDS = dict.fromkeys(("true", "yes", "y"), "1") | dict.fromkeys(("false", "no", "n"), "0")
 _OPPOSITES = [
     (set(good.split()), set(bad.split()))
     for good, bad in (
@@ -35,7 +35,7 @@ def meaning(text: str) -> str:
     word = folded(text).rstrip(";| ").strip('"')
     if whole := re.fullmatch(r"\+?(-?\d+)([.,]0*(e[-+]?0+)?)?", word):
         return whole[1]
-    return _WORDS.get(word, word)
+    return WORDS.get(word, word)
 
 
 def check_events(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from howsure.data.counting.events import check_events, meaning
+from howsure.data.counting.mixed_runs import refuse_mixed_runs
 from howsure.data.counting.query import KEPT, Selection
 from howsure.data.counting.repeated_headers import leave_out_repeated_headers, repeated_headers
 from howsure.data.counting.summary import SumColumns
@@ -23,6 +24,10 @@ MAX_OUTCOMES = 1_000
 
 _BINARY = frozenset("01")
 _FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?%?")
+
+
+class NotPassOrFailError(InputError):
+    """The column holds fractions, or too many different values. It may be partial credit."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +60,16 @@ class _Value:
 
 
 def read_outcomes(
-    selection: Selection, outcomes: Sequence[Column], beside: Sequence[Column] = ()
+    selection: Selection,
+    outcomes: Sequence[Column],
+    beside: Sequence[Column] = (),
+    *,
+    partly_checked: Column | None = None,
 ) -> tuple[pl.DataFrame, list[Coding]]:
-    """The kept rows, tallied by `outcomes` and `beside`, and the coding of each outcome column."""
+    """The kept rows, tallied by `outcomes` and `beside`, and the coding of each outcome column.
+
+    A blank in the column `partly_checked` is a row that nobody checked, whatever --missing says.
+    """
     source, columns = selection.source, [*beside, *outcomes]
     _refuse_free_text(selection, outcomes)
     tally = selection.tally(columns)
@@ -71,13 +83,17 @@ def read_outcomes(
         tally = selection.tally(columns)
     kept = tally.filter(KEPT)
     selection.check_kept(int(kept[WEIGHT].sum()), int(tally[WEIGHT].sum()))
+    refuse_mixed_runs(selection, beside)
     values = [_values(source, column, tally) for column in outcomes]
     filled = [[value for value in own if not value.is_blank] for own in values]
     spelled = [{value.meaning: value.text for value in own} for own in filled]
     names = some_of((column.name for column in outcomes), 3)
     for text in check_events(source.reading, outcomes, spelled):
         source.notes.append(Note("event_absent", f"{quoted(text)} never occurs in {names}."))
-    codings = [_code(selection, *pair) for pair in zip(outcomes, values, strict=True)]
+    codings = [
+        _code(selection, column, checked if column == partly_checked else own)
+        for column, own, checked in zip(outcomes, values, filled, strict=True)
+    ]
     source.notes.insert(0, _event_note(source, codings, [each for own in filled for each in own]))
     return kept, codings
 
@@ -113,6 +129,8 @@ def _may_hold_total(source: Source, column: Column, tally: pl.DataFrame) -> bool
 
 def _may_repeat_header(selection: Selection, column: Column, tally: pl.DataFrame) -> bool:
     source = selection.source
+    if source.table.implied:
+        return False
     chosen = source.reading.event
     name = meaning(column.name)
     values = tally[column.key].unique().head(MAX_OUTCOMES + 1)
@@ -144,7 +162,7 @@ def _refuse_free_text(selection: Selection, outcomes: Sequence[Column]) -> None:
 
 def _check_variety(column: Column, values: pl.Series) -> None:
     if values.n_unique() > MAX_OUTCOMES:
-        raise InputError(
+        raise NotPassOrFailError(
             f"The column {quoted(column.name)} has over {MAX_OUTCOMES:,} different values, such "
             f"as {some_of(values.drop_nulls().head(3))}. Name a column of outcomes.",
             option=column.option,
@@ -216,8 +234,11 @@ def _not_an_outcome(
         )
     start = f"{cell} is not 1/0, true/false or yes/no."
     if _FRACTION.fullmatch(odd.meaning):
-        advice = "An outcome happened or did not; probabilities are for score."
-        return InputError(f"{start} {advice}", option=column.option)
+        advice = (
+            "An outcome happened or did not. For partial credit, name the column of items with "
+            "--item; probabilities are for score."
+        )
+        return NotPassOrFailError(f"{start} {advice}", option=column.option)
     advice = f"Name the event with --event, from {some_of(value.text for value in values)}."
     return InputError(f"{start} {advice}", option="event")
 

@@ -1,8 +1,7 @@
 """The one counting query: a source's rows after --where, without those that are no data."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial, reduce
-from operator import and_
+from functools import partial
 from typing import Any, TypeAlias
 
 import polars as pl
@@ -66,7 +65,8 @@ class Selection:
         schema = rows.collect_schema()
         for column in (*others, *add):
             check_plain(column, schema[column.key])
-        kept = passes(matches, schema)
+        tests = {each: each.test(schema[each.column.key]) for each in matches}
+        kept = passes(tests) if tests else pl.lit(True)
         return rows.with_columns((kept & pl.col(KEPT) if in_engine else kept).alias(KEPT))
 
     def collect(self, query: Query, columns: Sequence[Column], **how: Any) -> pl.DataFrame:
@@ -163,5 +163,5 @@ def _runs_in_engine(match: Match, table: Any) -> bool:
 
 
 def _passes_in_engine(matches: list[Match], library: Any, schema: Any) -> Any:
-    tests = (match.test_typed(library, schema[match.column.key]) for match in matches)
-    return reduce(and_, tests).fill_null(False)
+    tests = {match: match.test_typed(library, schema[match.column.key]) for match in matches}
+    return passes(tests).fill_null(False)

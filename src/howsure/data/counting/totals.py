@@ -48,7 +48,7 @@ class _Found:
 def leave_out_totals(selection: Selection, summed: SumColumns, *, search_all: bool = True) -> bool:
     """Leave out the totals and say whether there were any, or stop at rows that may be totals."""
     source = selection.source
-    if source.reading.totals == "keep" or source.is_bare:
+    if source.reading.totals == "keep" or source.is_bare or source.table.implied:
         return False
     summary = LabelGroups(selection, summed, None if search_all else ALWAYS_SEARCHED_ROWS + 1)
     found = _find(selection, summed, summary)

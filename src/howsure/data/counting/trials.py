@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS, CountRows
-from howsure.data.counting.outcomes import read_outcomes
+from howsure.data.counting.outcomes import Coding, read_outcomes
 from howsure.data.counting.query import KEPT, Selection
 from howsure.data.options import Reading
 from howsure.data.readers.table import ROW, WEIGHT, Column, Wanted
@@ -17,8 +17,10 @@ from howsure.errors import InputError
 from howsure.parsing import flag
 
 NUMBER = "number"
+DESIGN_COLUMNS = ("item", "cluster", "weight", "strata", "size", "truth", "within")
+"""The options that name a column about how the trials were collected."""
 
-_FOR_LOGS = ("outcome", "event", "non_event")
+_FOR_LOGS = ("outcome", "event", "non_event", "truth")
 _FOR_COUNTS = (EVENTS, "percent", TRIALS, "non_events")
 _SHAPES = (
     "--outcome COLUMN for one row per trial, or --events COLUMN --trials COLUMN for rows of counts"
@@ -43,22 +45,28 @@ def open_trials(data: Any, given: Mapping[str, Any], beside: Wanted = ()) -> Ite
                 option=other,
             )
     named = _count_columns(reading) if reading.outcome is None else [("outcome", reading.outcome)]
-    wanted = [*named, *(("by", name) for name in reading.by), *beside]
+    sampling = [(option, getattr(reading, option)) for option in _given(reading, DESIGN_COLUMNS)]
+    wanted = [*named, *(("by", name) for name in reading.by), *sampling, *beside]
     with Source(data, reading, wanted, given=given) as source:
         yield Selection(source)
 
 
 def trials_by_group(selection: Selection, columns: Sequence[Column]) -> pl.DataFrame:
     """EVENTS and TRIALS for each combination of the columns' values, as text."""
-    keys, sums = [column.key for column in columns], pl.col(EVENTS, TRIALS).sum()
-    if outcome := _outcome_column(selection.source):
+    if outcome := outcome_column(selection.source):
         tally, (coding,) = read_outcomes(selection, [outcome], columns)
-        is_event = coding.is_event(tally.schema)
-        parts = tally.with_columns(
-            events=pl.col(WEIGHT) * is_event, trials=pl.col(WEIGHT) * is_event.is_not_null()
-        )
-    else:
-        parts = _count_rows(selection, columns).sums
+        return added_up(coded_tally(tally, coding), columns)
+    return added_up(count_rows(selection, columns).sums, columns)
+
+
+def coded_tally(tally: pl.DataFrame, coding: Coding) -> pl.DataFrame:
+    is_event, rows = coding.is_event(tally.schema), pl.col(WEIGHT)
+    return tally.with_columns(events=rows * is_event, trials=rows * is_event.is_not_null())
+
+
+def added_up(parts: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
+    """EVENTS, TRIALS and the number of rows, WEIGHT, for each combination of values."""
+    keys, sums = [column.key for column in columns], pl.col(EVENTS, TRIALS, WEIGHT).sum()
     return parts.group_by(keys).agg(sums) if keys else parts.select(sums)
 
 
@@ -69,9 +77,9 @@ def trials_by_row(selection: Selection, columns: Sequence[Column] = ()) -> pl.Da
         numbered = rows.with_row_index(NUMBER, 1).filter(KEPT)
         return numbered.select(NUMBER, ROW, EVENTS, TRIALS, *(column.key for column in columns))
 
-    outcome = _outcome_column(selection.source)
+    outcome = outcome_column(selection.source)
     if outcome is None:
-        return _count_rows(selection, ()).collect(kept, columns)
+        return count_rows(selection, ()).collect(kept, columns)
     _, (coding,) = read_outcomes(selection, [outcome])
 
     def coded(rows: pl.LazyFrame) -> pl.LazyFrame:
@@ -81,6 +89,10 @@ def trials_by_row(selection: Selection, columns: Sequence[Column] = ()) -> pl.Da
 
     rows = selection.collect(coded, [outcome, *columns])
     return rows.with_columns(pl.col(EVENTS, TRIALS).cast(pl.Int64))
+
+
+def sorted_by_name(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    return rows.sort(keys if len(keys) == 1 else [pl.concat_str(keys, separator=" / "), *keys])
 
 
 def _given(reading: Reading, options: Sequence[str]) -> list[str]:
@@ -93,11 +105,13 @@ def _count_columns(reading: Reading) -> Wanted:
     return [(option, getattr(reading, option) or option) for option in (part, whole)]
 
 
-def _outcome_column(source: Source) -> Column | None:
+def outcome_column(source: Source) -> Column | None:
     """None for rows of counts."""
     reading, named = source.reading, _given(source.reading, _FOR_COUNTS)
     if reading.outcome is not None or (source.is_bare and not named):
         return source.column("outcome" if reading.outcome is None else reading.outcome, "outcome")
+    if source.table.implied and not named:
+        return source.column(source.table.implied.outcome(source.label), "outcome")
     for option in named:
         source.column(getattr(reading, option), option)
     absent = [option for option, name in _count_columns(reading) if not source.has(name)]
@@ -111,7 +125,7 @@ def _outcome_column(source: Source) -> Column | None:
     return None
 
 
-def _count_rows(selection: Selection, columns: Sequence[Column]) -> CountRows:
+def count_rows(selection: Selection, columns: Sequence[Column]) -> CountRows:
     source = selection.source
     part, whole = (source.column(name, option) for option, name in _count_columns(source.reading))
     if part.key == whole.key:

@@ -67,6 +67,11 @@ class EngineTable(InputTable):
         numbers = pl.col(WEIGHT).cast(pl.Int64), pl.lit(None, pl.Int64).alias(ROW)
         return rows.lazy().with_columns(numbers)
 
+    def collect(self, frame: "nw.LazyFrame[Any]") -> pl.DataFrame:
+        """The result of a query on `self.frame`."""
+        with engine_errors(self.label):
+            return _collect(frame)
+
 
 @contextmanager
 def engine_errors(label: str) -> Iterator[None]:

@@ -11,18 +11,18 @@ import numpy as np
 import polars as pl
 
 from howsure.data.readers.engines import EngineTable, engine_errors, to_polars
-from howsure.data.readers.table import ROW, WEIGHT, InputTable, folded, key, table_of
+from howsure.data.readers.table import ROW, WEIGHT, InputTable, Wanted, folded, key, table_of
 from howsure.errors import InputError, quoted
 
 _FILE_NAME = re.compile(r"(?i)\.(csv|tsv|txt|gz|parquet|jsonl|ndjson|xlsx?)$")
 
 
-def read_frame(source: Any, lone_name: str) -> tuple[InputTable, bool]:
+def read_frame(source: Any, lone_name: str, wanted: Wanted = ()) -> tuple[InputTable, bool]:
     """The table of anything but a file, and whether it is bare values, named `lone_name`."""
     label = "the data"
     with engine_errors(label):
         if isinstance(source, pl.DataFrame | pl.LazyFrame):
-            return table_of(label, source.lazy()), False
+            return table_of(label, source.lazy(), wanted), False
         if isinstance(source, list | tuple) and source:
             _refuse_file_names(source[0])
             if all(isinstance(row, Mapping) for row in source):

@@ -1,0 +1,1 @@
+"""How the trials were collected, and so what they are worth in independent ones."""

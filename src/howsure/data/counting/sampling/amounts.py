@@ -1,0 +1,51 @@
+"""Columns of weights and of sizes, and the refusal of blanks among names."""
+
+from collections.abc import Callable
+from functools import partial
+
+from howsure.data.counting.count_rows import TRIALS
+from howsure.data.counting.sampling.library import Expr, Frame
+from howsure.data.counting.sampling.rows import TrialRows
+from howsure.data.numbers import amounts
+from howsure.data.readers.table import Column
+from howsure.errors import InputError, quoted
+from howsure.parsing import flag
+
+_MAX_AMOUNT = 1e100
+"""So that squares, and their sums, are still finite."""
+
+
+def checked_amounts(rows: TrialRows, column: Column) -> Callable[[Frame], Expr]:
+    """What reads the column, once every trial's row is known to hold a number from 0 up."""
+    col = rows.library.col
+    read = partial(amounts, decimal_comma=rows.source.table.decimal_comma)
+    number = partial(rows.runner.number, column=column, read=read)
+    every = rows.frame(numbers=[column], amount=number, written=lambda _: col(column.key))
+    fits = col("amount").is_between(1 / _MAX_AMOUNT, _MAX_AMOUNT) | (col("amount") == 0)
+    wrong = every.filter(col(TRIALS) > 0, ~fits.fill_null(False)).head(1)
+    found = rows.fetch(wrong.select(col("written").alias(column.key), "amount"), [column])
+    for text, amount in found.iter_rows():
+        place = rows.selection.place_of({column: [text]})
+        cause = "is negative" if amount and amount < 0 else "is not a number that can be used"
+        start = f"{quoted(text)} in {quoted(column.name)}{place} {cause}"
+        raise InputError(
+            f"{start if text else f'{quoted(column.name)} is blank{place}'}. "
+            f"{flag(column.option)} needs a number from 0 up for every trial, such as 1250 or 2.5.",
+            option=column.option,
+        )
+    return number
+
+
+def blank_name_error(rows: TrialRows, column: Column) -> InputError:
+    return InputError(
+        f"{quoted(column.name)} is blank{rows.selection.place_of({column: ['']})}, and "
+        f"{flag(column.option)} needs a value for every trial. Fill in the blanks, or leave their "
+        f"rows out with --where {quoted(f'{column.name}!=')}.",
+        option=column.option,
+    )
+
+
+def refuse_blank_names(rows: TrialRows, frame: Frame, column: Column) -> None:
+    blanks = frame.filter(rows.library.col(column.key).is_null()).select(column.key).head(1)
+    if rows.runner.fetch(blanks).height:
+        raise blank_name_error(rows, column)

@@ -1,0 +1,129 @@
+"""The rows as a design weighs them: with a weight each, and an item's tries made into one row."""
+
+import numpy as np
+
+from howsure.data.counting.count_rows import EVENTS, TRIALS
+from howsure.data.counting.sampling.amounts import checked_amounts, refuse_blank_names
+from howsure.data.counting.sampling.design import Design
+from howsure.data.counting.sampling.formulas import Worth, chance_of_all, design_effect
+from howsure.data.counting.sampling.library import Expr, Frame, looked_up
+from howsure.data.counting.sampling.rows import TrialRows
+from howsure.data.readers.table import Column
+from howsure.display.formats import counted
+from howsure.errors import InputError, quoted
+from howsure.parsing import flag
+
+AMOUNT = "amount"
+"""The weight of each of a row's trials."""
+SQUARES = "squares"
+"""The sum of the squared outcomes. For passes and fails it is the events."""
+TRIES = "tries"
+"""How many tries a row's outcome is the mean of."""
+NOISE = "noise"
+"""The part of that mean's variance that more tries would remove."""
+
+_MAX_TRIES = 1_000_000
+
+
+def weighed_rows(rows: TrialRows, design: Design, *, true: bool = False) -> Frame:
+    """The rows that hold trials, with EVENTS, TRIALS, AMOUNT, SQUARES, TRIES and NOISE."""
+    col, lit = rows.library.col, rows.library.lit
+    names = [each for each in (design.cluster, design.item) if each]
+    if design.weight:
+        amount = checked_amounts(rows, design.weight)
+        frame = rows.frame(names, [design.weight], amount=amount)
+    else:
+        frame = rows.frame(names, true=true).with_columns(amount=lit(1.0))
+    squares = col(EVENTS) * col(EVENTS) if rows.has_credit else col(EVENTS)
+    frame = frame.filter(col(TRIALS) > 0).with_columns(squares=squares)
+    if design.item:
+        return _one_row_per_item(rows, frame, names, design.is_check)
+    return frame.with_columns(tries=lit(1.0), noise=lit(0.0))
+
+
+def weighed_worth(rows: TrialRows, frame: Frame, design: Design) -> Worth:
+    """For rows that are independent of each other, whatever their weights."""
+    col = rows.library.col
+    squared = col(AMOUNT) * col(AMOUNT)
+    terms = {
+        "events": col(AMOUNT) * col(EVENTS),
+        "total": col(AMOUNT) * col(TRIALS),
+        "squares": squared * col(SQUARES),
+        "squared_events": squared * col(EVENTS),
+        "squared_total": squared * col(TRIALS),
+        "noise": squared * col(NOISE),
+        "units": counted_trials(rows),
+        "inverse_tries": counted_trials(rows) / col(TRIES),
+    }
+    added = {name: col(f"sum_{name}").sum() for name in terms}
+    frame = frame.with_columns(**{f"sum_{name}": term for name, term in terms.items()})
+    fetched = rows.fetch(rows.summed(frame, **added, largest=col(AMOUNT).max()))
+    sums = rows.by_segment(fetched, largest=["largest"])
+    total, units, largest = sums["total"], sums["units"], sums["largest"]
+    rate = sums["events"] / total
+    spread = sums["squares"] - 2 * rate * sums["squared_events"] + rate**2 * sums["squared_total"]
+    least = total / units * sums["inverse_tries"] / units
+    effect = np.maximum(design_effect(rate, total, spread, largest), least)
+    if not design.item:
+        return Worth(rate, total / effect)
+    endless = design_effect(rate, total, spread - sums["noise"], largest)
+    reading = rows.source.reading
+    is_known = (sums["inverse_tries"] < units).any() and not (reading.any_of or reading.all_of)
+    most = total / np.minimum(endless, effect) if is_known else None
+    return Worth(rate, total / effect, units.astype(np.int64), most)
+
+
+def counted_trials(rows: TrialRows) -> Expr:
+    """A row's trials, unless they have no weight."""
+    col = rows.library.col
+    return rows.library.when(col(AMOUNT) > 0).then(col(TRIALS)).otherwise(0.0)
+
+
+def _one_row_per_item(rows: TrialRows, frame: Frame, names: list[Column], is_check: bool) -> Frame:
+    col, library = rows.library.col, rows.library
+    keys = list(dict.fromkeys([*rows.keys, *(each.key for each in names)]))
+    items = frame.with_columns(amount=col(AMOUNT) * col(TRIALS)).group_by(keys)
+    items = rows.runner.held(items.agg(col(EVENTS, TRIALS, AMOUNT, SQUARES).sum()))
+    if not is_check:
+        refuse_blank_names(rows, items, names[-1])
+    events, tries = col(EVENTS), col(TRIALS)
+    reading = rows.source.reading
+    share = _over_k_tries(rows, items, names[-1]) if reading.any_of or reading.all_of else None
+    variance = (col(SQUARES) - events * events / tries) / (tries - 1).clip(lower_bound=1.0)
+    items = items.with_columns(
+        events=events / tries if share is None else share,
+        amount=col(AMOUNT) / tries,
+        noise=variance / tries,
+        tries=tries,
+    )
+    return items.with_columns(trials=library.lit(1.0), squares=events * events)
+
+
+def _over_k_tries(rows: TrialRows, items: Frame, item: Column) -> Expr:
+    """Each item's pass@k or pass^k. It is worked out once for each pair of events and tries."""
+    reading, col = rows.source.reading, rows.library.col
+    option, k = ("any_of", reading.any_of) if reading.any_of else ("all_of", reading.all_of or 1)
+    if rows.has_credit:
+        raise InputError(
+            f"{flag(option)} counts tries that passed or failed, but these outcomes are partial "
+            "credit. Leave it out, or name a column of passes and fails with --outcome.",
+            option=option,
+        )
+    events, tries = rows.fetch(items.select(EVENTS, TRIALS).unique()).to_numpy().T
+    if ((tries < k) | (tries > _MAX_TRIES)).any():
+        misfits = items.filter(~col(TRIALS).is_between(k, _MAX_TRIES))
+        first = rows.fetch(misfits.sort(TRIALS, item.key).head(1), [item]).row(0, named=True)
+        has = int(first[TRIALS])
+        advice = f"Give {flag(option)} {has} or less, or leave it out with --where."
+        raise InputError(
+            f"{quoted(first[item.key])} in {quoted(item.name)} has {counted(has, 'try', 'tries')}, "
+            f"and {flag(option)} {k} needs from {k:,} to {_MAX_TRIES:,} of each item. "
+            + (advice if has < k else "Leave it out with --where."),
+            option=option,
+        )
+    if option == "all_of":
+        shares = chance_of_all(events, tries, k)
+    else:
+        shares = 1 - chance_of_all(tries - events, tries, k)
+    table = dict(zip((events * (_MAX_TRIES + 1) + tries).tolist(), shares.tolist(), strict=True))
+    return looked_up(rows.library, col(EVENTS) * (_MAX_TRIES + 1) + col(TRIALS), table)

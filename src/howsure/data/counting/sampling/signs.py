@@ -1,0 +1,249 @@
+"""Signs, in the first rows of a source, that the trials are not independent or not comparable.
+
+A sign only proposes a check. It must be rare in honest data, since each can hold back a verdict.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from howsure.data.counting.count_rows import EVENTS, TRIALS
+from howsure.data.counting.sampling.design import Control, Design
+from howsure.data.counting.sampling.names import names_a_counter, names_a_weight, names_an_id
+from howsure.data.counting.sampling.rows import POSITION, TrialRows
+from howsure.data.counting.sampling.variation import (
+    chance_of_spread,
+    chance_of_uneven_difference,
+    changes_sign,
+)
+from howsure.data.numbers import amounts
+from howsure.data.readers.table import WEIGHT, Column
+from howsure.display.formats import counted
+from howsure.errors import quoted
+from howsure.lazy import lazy
+from howsure.notes import Note, Severity
+from howsure.numerics.arrays import Floats
+
+SAMPLE_ROWS = 100_000
+MAX_COLUMNS = 30
+"""In a wider table, columns named like ids and weights come first, and then those on the left."""
+
+_LEAST_UNITS = 5
+_MANY_UNITS = 10
+"""So many values do not all occur equally often by accident."""
+_MAX_LABELS = 100
+_BEYOND_CHANCE, _FAR_BEYOND_CHANCE = 0.005, 0.001
+_DATE = r"^(\d{4}-\d\d|\d\d?[./]\d\d?[./]\d\d)"
+_CELL = "cell"
+"""A number for each segment, or for each stratum in it. Rates may differ between cells."""
+_TRIALS = pl.col(TRIALS)
+
+
+class Sign(NamedTuple):
+    option: str
+    """The option to check under: item, cluster, weight or within."""
+    column: Column | None
+    """None for rows of counts that no column names."""
+
+
+def find_signs(rows: TrialRows, used: Sequence[Column] = ()) -> list[Sign]:
+    """For trials under no design. Columns that are `used` for something else give no sign."""
+    return Sample(rows, Design(), used).signs(None)
+
+
+class Sample:
+    """The first rows that are kept, with the columns that no option uses."""
+
+    def __init__(self, rows: TrialRows, design: Design, used: Sequence[Column] = ()) -> None:
+        self._rows, self._design, source = rows, design, rows.source
+        taken = {each.key for each in (*rows.by, *rows.columns, *design.columns, *used)}
+        named = zip(source.table.names, source.table.keys, strict=True)
+        unused = [Column(name, key, "") for name, key in named if name and key not in taken]
+        unused.sort(key=lambda each: not (names_an_id(each.name) or names_a_weight(each.name)))
+        # A file of eval results says itself how its trials were collected.
+        self._unused = [] if source.table.implied else unused[:MAX_COLUMNS]
+        self._strata = [each for each in (design.strata, design.within) if each]
+        self._adds_rows = rows.outcome is None and bool((rows.sums[WEIGHT] > 1).any())
+
+    def signs(self, control: Control | None) -> list[Sign]:
+        """The most telling first. With a `control`, the segments are groups to compare."""
+        design = self._design
+        if self._rows.source.reading.independent or not (self._unused or self._adds_rows):
+            return []
+        signs: list[Sign] = []
+        if control and self._rows.keys and not design.options:
+            signs += self._reversals(control)
+        if not (design.weight or design.has_strata):
+            signs += self._weights()
+        if not (design.item or design.cluster):
+            find = self._uneven_rows if self._adds_rows else self._repeats
+            explained = {sign.column for sign in signs}
+            signs += (sign for sign in find(control) if sign.column not in explained)
+        return signs
+
+    def notes(self) -> list[Note]:
+        """What was summed. It is news only where the rows are counts themselves."""
+        rows, design = self._rows, self._design
+        if not self._adds_rows and (not rows.outcome or rows.source.is_bare):
+            return []
+        named = design.item or design.cluster or design.strata or design.within
+        columns = [named] if named else self._naming_columns if self._adds_rows else []
+        kind = " of counts" if self._adds_rows else ", one for each trial"
+        over = " over " + " and ".join(quoted(each.name) for each in columns) if columns else kind
+        text = f"Summed {counted(int(rows.sums[WEIGHT].sum()), 'row')}{over}."
+        return [Note("summed", text, Severity.REMARK if self._adds_rows else Severity.DETAIL)]
+
+    @lazy
+    def _frame(self) -> pl.DataFrame:
+        rows = self._rows
+
+        def read(columns: Sequence[Column]) -> pl.DataFrame:
+            plain = rows.runner.plain(columns)
+            return rows.runner.fetch(rows.frame([*self._strata, *plain], first=SAMPLE_ROWS))
+
+        frame = rows.source.attempt(lambda: read(self._unused))
+        cells = list(dict.fromkeys([*rows.keys, *(each.key for each in self._strata)]))
+        cell = pl.struct(cells).rank("dense") if cells else pl.lit(0)
+        return frame.with_columns(cell.cast(pl.Int64).alias(_CELL))
+
+    @lazy
+    def _values(self) -> dict[Column, int]:
+        """How many values each unused column has, if it is mostly filled in and varies."""
+        frame = self._frame
+        filled = (each for each in self._unused if each.key in frame)
+        filled = (each for each in filled if 2 * frame[each.key].null_count() <= frame.height)
+        sizes = {each: frame[each.key].drop_nulls().n_unique() for each in filled}
+        return {column: size for column, size in sizes.items() if size > 1}
+
+    def _units(self, column: Column) -> pl.DataFrame:
+        """Each value's rows, EVENTS and TRIALS in each cell."""
+        filled = self._frame.lazy().drop_nulls(column.key)
+        sums = pl.len().alias(WEIGHT), pl.col(EVENTS, TRIALS).sum()
+        return filled.group_by(_CELL, column.key).agg(*sums).collect()
+
+    def _weights(self) -> Iterator[Sign]:
+        decimal_comma = self._rows.source.table.decimal_comma
+        for column in (each for each in self._values if names_a_weight(each.name)):
+            read = amounts(column.key, self._frame.schema[column.key], decimal_comma=decimal_comma)
+            if self._frame.filter(_TRIALS > 0).select((read >= 0).all(ignore_nulls=False)).item():
+                yield Sign("weight", column)
+
+    def _repeats(self, control: Control | None) -> Iterator[Sign]:
+        """Columns of items or clusters, in a log. The one with the most values comes first."""
+        frame, found = self._frame, list[Sign]()
+        events, trials = frame[EVENTS].sum(), frame[TRIALS].sum()
+        for column, size in sorted(self._values.items(), key=lambda each: -each[1]):
+            is_id = names_an_id(column.name)
+            if not _LEAST_UNITS <= size <= frame.height - _LEAST_UNITS:
+                continue
+            is_even = 2 * size <= frame.height + 1 and self._is_even(column)
+            if not (is_id or is_even):
+                continue
+            units = self._units(column)
+            if units.filter(pl.col(WEIGHT) > 1)[column.key].n_unique() < _LEAST_UNITS:
+                continue
+            is_counter = self._is_counter(column)
+            is_planned = is_even and (is_id or size >= _MANY_UNITS)
+            # Outcomes that are all the same cannot show that repeats are independent.
+            is_untested = events in (0, trials) and not found
+            if (not is_counter and (is_planned or is_untested)) or self._spread(
+                units, column, control
+            ) < (_BEYOND_CHANCE if is_id else _FAR_BEYOND_CHANCE):
+                is_shared = bool(control) and units.height > size
+                is_item = is_even and not self._design.has_strata and not (is_shared and is_counter)
+                found.append(Sign("item" if is_item else "cluster", column))
+        yield from found[:2]
+
+    def _is_counter(self, column: Column) -> bool:
+        first = self._frame[column.key].drop_nulls().head(1).cast(pl.String)
+        return names_a_counter(column.name) or first.str.contains(_DATE).item()
+
+    def _is_even(self, column: Column) -> bool:
+        """Whether nearly all values occur equally often, and more than once."""
+        sizes = self._frame[column.key].drop_nulls().unique_counts().to_numpy()
+        if self._frame.height == SAMPLE_ROWS:
+            # The sample ends in the middle of one value's rows, or of a round through all of them.
+            return bool(sizes[:-1].min() > 1 and np.ptp(sizes[:-1]) <= 1)
+        return bool(sizes.max() > 1 and (sizes == sizes.max()).mean() >= 0.9)
+
+    def _spread(self, units: pl.DataFrame, column: Column | None, control: Control | None) -> float:
+        """The chance of such uneven rates. For groups that share the units, of the difference."""
+        units = units.filter(_TRIALS > 0)
+        pairs = (
+            self._pairs(units, column, control) if control and column and not self._strata else []
+        )
+        shared = [len(trials) for _, trials in pairs]
+        if pairs and min(shared) >= _LEAST_UNITS and 4 * sum(shared) >= units.height:
+            return len(pairs) * min(chance_of_uneven_difference(*each) for each in pairs)
+        events, trials, cell = (units[name].to_numpy() for name in (EVENTS, TRIALS, _CELL))
+        return chance_of_spread(events, trials, cell)
+
+    def _pairs(
+        self, units: pl.DataFrame, column: Column, control: Control
+    ) -> list[tuple[Floats, Floats]]:
+        """For each other group, its events and trials beside the control's, in shared units."""
+        rows = self._rows
+        cells = rows.placed(rows.as_text(self._frame.select(*rows.keys, _CELL).unique(_CELL)))
+        rates = (rows.sums[EVENTS] / rows.sums[TRIALS]).to_numpy()
+        chosen = cells.filter(pl.col(POSITION) == control.position(rows, rates))[_CELL].to_list()
+        is_control = pl.col(_CELL).is_in(chosen)
+        joined = units.filter(~is_control).join(units.filter(is_control), on=column.key)
+        return [
+            (
+                group.select(f"{EVENTS}_right", EVENTS).to_numpy(),
+                group.select(f"{TRIALS}_right", TRIALS).to_numpy(),
+            )
+            for group in joined.partition_by(_CELL)
+        ]
+
+    def _reversals(self, control: Control) -> Iterator[Sign]:
+        """Columns of labels within which a group's difference from the control changes sign."""
+        if self._rows.sums.height > _MAX_LABELS:
+            return
+        found = 0
+        for column in (each for each, size in self._values.items() if size <= _MAX_LABELS):
+            units = self._units(column).filter(_TRIALS > 0)
+            pairs = self._pairs(units, column, control)
+            # Strata that only one group has say nothing, so the others must hold most trials.
+            shared = units.filter(pl.len().over(column.key) == units[_CELL].n_unique())
+            if (
+                shared[TRIALS].to_numpy().sum() >= 0.8 * self._frame[TRIALS].to_numpy().sum()
+                and found < 2
+                and any(changes_sign(*each) for each in pairs)
+            ):
+                found += 1
+                yield Sign("within", column)
+
+    @lazy
+    def _naming_columns(self) -> list[Column]:
+        """The fewest columns that tell a segment's rows of counts apart, or else the best one."""
+        frame = self._frame
+
+        def merit(column: Column) -> tuple[bool, bool, int]:
+            first = frame[column.key].drop_nulls().head(20).cast(pl.String)
+            is_number = not first.cast(pl.Float64, strict=False).has_nulls()
+            is_name = not is_number or self._is_counter(column) or names_an_id(column.name)
+            units = frame.n_unique([_CELL, column.key])
+            # A day comes once in each group, where a sum of money is new in every row.
+            return is_name or units >= 2 * self._values[column], units > self._values[column], units
+
+        merits = {each: merit(each) for each in self._values if not names_a_weight(each.name)}
+        chosen: list[Column] = []
+        told_apart = frame[_CELL].n_unique()
+        for column in sorted(merits, key=merits.__getitem__, reverse=True)[:6]:
+            now = frame.n_unique([_CELL, column.key, *(each.key for each in chosen)])
+            if now > told_apart and (merits[column][0] or not chosen):
+                chosen, told_apart = [*chosen, column], now
+        return chosen
+
+    def _uneven_rows(self, control: Control | None) -> Iterator[Sign]:
+        """Rows of counts whose rates vary far beyond chance."""
+        column = next(
+            (each for each in self._naming_columns if self._values[each] >= _LEAST_UNITS), None
+        )
+        units = self._units(column) if column else self._frame
+        enough = units.filter(_TRIALS > 0).filter(pl.len().over(_CELL) >= _LEAST_UNITS)
+        if enough.height and self._spread(enough, column, control) < _FAR_BEYOND_CHANCE:
+            yield Sign("cluster", column)
