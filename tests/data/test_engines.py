@@ -66,6 +66,8 @@ def test_only_counts_leave_the_engine(monkeypatch, counted, refusal):
 
     from howsure.data.readers import engines
 
+    # The checks on the rows take this many, however long the table is.
+    monkeypatch.setattr("howsure.data.counting.sampling.signs.SAMPLE_ROWS", 4)
     fetched, fetch = [], engines._collect
     monkeypatch.setattr(
         engines, "_collect", lambda frame: fetched.append(fetch(frame)) or fetched[-1]
@@ -77,6 +79,8 @@ def test_only_counts_leave_the_engine(monkeypatch, counted, refusal):
     assert counted(rows, outcome="ok", by="s") == {"0": (5000, 10_000), "1": (0, 10_000)}
     assert counted(rows, by="s") == {"0": (10_000, 10**8), "1": (10_000, 10**8 + 10_000)}
     assert counted(rows, outcome="ok", where="trials>10000") == (2500, 10_000)
+    for design in ({"cluster": "id"}, {"item": "id", "all_of": 1}, {"weight": "trials"}):
+        assert counted(rows, outcome="ok", by="s", **design)["0"] == (5000, 10_000)
     assert max(map(len, fetched)) <= 4
     assert "--order" in refusal(rows, count_in_order, outcome="ok")
     assert "--by" in refusal(rows, each_row=True)

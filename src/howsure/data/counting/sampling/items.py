@@ -6,7 +6,7 @@ from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.sampling.amounts import checked_amounts, refuse_blank_names
 from howsure.data.counting.sampling.design import Design
 from howsure.data.counting.sampling.formulas import Worth, chance_of_all, design_effect
-from howsure.data.counting.sampling.library import Expr, Frame, looked_up
+from howsure.data.counting.sampling.library import Expr, Frame
 from howsure.data.counting.sampling.rows import TrialRows
 from howsure.data.readers.table import Column
 from howsure.display.formats import counted
@@ -126,4 +126,4 @@ def _over_k_tries(rows: TrialRows, items: Frame, item: Column) -> Expr:
     else:
         shares = 1 - chance_of_all(tries - events, tries, k)
     table = dict(zip((events * (_MAX_TRIES + 1) + tries).tolist(), shares.tolist(), strict=True))
-    return looked_up(rows.library, col(EVENTS) * (_MAX_TRIES + 1) + col(TRIALS), table)
+    return rows.runner.looked_up(col(EVENTS) * (_MAX_TRIES + 1) + col(TRIALS), table)

@@ -19,6 +19,7 @@ Reader: TypeAlias = Callable[[str, pl.DataType], pl.Expr]
 """What a column's cells stand for, from the column's key and type."""
 
 _MAX_TEXT_NUMBERS = 1_000
+_MAX_ARGUMENTS = 100
 
 
 class InPolars:
@@ -61,6 +62,9 @@ class InPolars:
         if schema[column.key].is_integer():
             return column.values
         return names_in(schema, [column.key])[0].replace("", None)
+
+    def looked_up(self, code: Expr, table: Mapping[float, float]) -> Expr:
+        return code.replace_strict(table, return_dtype=pl.Float64)
 
     def held(self, rows: Frame) -> Frame:
         """Rows that several queries will read."""
@@ -118,7 +122,7 @@ class InEngine(InPolars):
         rest = self._float(of_blank)
         if unknown := others.filter(pl.col("meaning").is_null())[key].to_list():
             rest = nw.when(~cells.is_in(unknown).fill_null(False)).then(rest)
-        return nw.coalesce(*cases, rest) if cases else rest
+        return self._first_of([*cases, rest])
 
     def name(self, rows: Frame, column: Column) -> Expr:
         cells = self.library.col(column.key)
@@ -127,12 +131,23 @@ class InEngine(InPolars):
         text = cells.cast(self.library.String).str.strip_chars()
         return self.library.when(text != "").then(text).alias(column.key)
 
+    def looked_up(self, code: Expr, table: Mapping[float, float]) -> Expr:
+        when = self.library.when
+        return self._first_of([when(code == a).then(self._float(b)) for a, b in table.items()])
+
     def held(self, rows: Frame) -> Frame:
         return rows
 
     def fetch(self, rows: Frame) -> pl.DataFrame:
         fetched: pl.DataFrame = self._table.collect(rows)
         return fetched
+
+    def _first_of(self, cases: list[Expr]) -> Expr:
+        """The first that is not null. SQLite takes only so many at once."""
+        if len(cases) > _MAX_ARGUMENTS:
+            starts = range(0, len(cases), _MAX_ARGUMENTS)
+            return self._first_of([self._first_of(cases[i : i + _MAX_ARGUMENTS]) for i in starts])
+        return self.library.coalesce(*cases) if len(cases) > 1 else cases[0]
 
     def _float(self, value: float | None) -> Expr:
         return self.library.lit(value, self.library.Float64)
@@ -146,11 +161,3 @@ class InEngine(InPolars):
 
 def runner_for(selection: Selection) -> InPolars:
     return (InEngine if selection.source.table.merges_rows else InPolars)(selection)
-
-
-def looked_up(library: Any, code: Expr, table: Mapping[float, float]) -> Expr:
-    """The table's value for each whole-numbered code."""
-    codes = [int(each) for each in table]
-    return code.cast(library.Int64).replace_strict(
-        codes, list(table.values()), default=0.0, return_dtype=library.Float64
-    )

@@ -83,7 +83,9 @@ class TrialRows:
         """
         named = {column.key: column for column in (*self.by, *names)}
         stored = self.runner.kept([*named.values(), *numbers, *self.columns], first)
-        rows = stored.with_columns(**{name: each(stored) for name, each in computed.items()})
+        rows = stored
+        for name, compute in computed.items():
+            rows = rows.with_columns(compute(stored).alias(name))
         rows = self._counted(rows, self._coder)
         col, extra = self.library.col, list(computed)
         if true and self._truth:
