@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from howsure.analyses.prior import prior as prior
     from howsure.analyses.prior.result import PriorSummary as PriorSummary
     from howsure.analyses.score import score as score
-    from howsure.analyses.score.function import Scored as Scored
+    from howsure.analyses.score.result import Scored as Scored
     from howsure.analyses.segments.decided import DecidedSegments as DecidedSegments
     from howsure.analyses.segments.result import Segments as Segments
     from howsure.counts import Counts as Counts
@@ -52,7 +52,7 @@ _HOMES = {name: f"analyses.{name}" for name in QUESTIONS} | {
     "Prior": "priors.prior",
     "PriorSummary": "analyses.prior.result",
     "Result": "results.result",
-    "Scored": "analyses.score.function",
+    "Scored": "analyses.score.result",
     "Segments": "analyses.segments.result",
     "count": "data.counting.count",
 }

@@ -1,9 +1,12 @@
 """Bayes factors against a claim's threshold."""
 
+from functools import partial
+
 import numpy as np
 
 from howsure.decision.claim import Claim
 from howsure.distributions.betas import Betas
+from howsure.distributions.fitted import FittedBetas
 from howsure.numerics.arrays import Floats, log_sum
 from howsure.numerics.beta import Point, log_lower_tail
 from howsure.numerics.predictive import log_beta_binomial, log_binomial
@@ -17,6 +20,16 @@ def log_bf10(prior: Betas, claim: Claim, events: Floats, trials: Floats) -> Floa
 
 def log_bf_claim(prior: Betas, claim: Claim, events: Floats, trials: Floats) -> Floats:
     """The same with the prior cut to the claim's side of the threshold."""
+    found = _log_bf_of_side(claim, prior, events, trials)
+    if not isinstance(prior, FittedBetas):
+        return found
+    side = max(float(claim.probability(prior)[0]), 1e-300)
+    log_chance = found + np.log(side) + log_binomial(events, trials, Point.at(claim.threshold))
+    doubtful = prior.in_doubt(log_chance, events, trials, 2e-4) | (side < prior.least_trusted)
+    return prior.corrected(found, doubtful, partial(_log_bf_of_side, claim), events, trials)
+
+
+def _log_bf_of_side(claim: Claim, prior: Betas, events: Floats, trials: Floats) -> Floats:
     prior, at = claim.facing(prior)
     against = events if claim.is_below else trials - events
     after = prior.shifted(against, trials)

@@ -73,6 +73,7 @@ def analysis(
                 is_off = known[key].is_switch and not value
                 if value is not None and value is not defaults.get(key) and not is_off:
                     arguments |= declaration.typed(key, value)
+            arguments |= {key: InMemory(key) for key in getattr(result, "in_memory", ())}
             object.__setattr__(result, "call", Call(function.__name__, arguments, bare, positional))
             return result
 
