@@ -81,16 +81,23 @@ def keys_of(value):
     return keys_of(value[0]) if isinstance(value, list) and value else set()
 
 
-def test_the_reference_has_every_option_and_json_key(tmp_path, monkeypatch):
+def reference_for(command):
+    """The opening sections, the command's own, and those that it links to by a bare #anchor."""
+    parts = re.split(r"^## (.+)\n", (ROOT / "docs/reference.md").read_text("utf-8"), flags=re.M)
+    titles = [title.lower().replace(" ", "-") for title in parts[1::2]]
+    sections = dict(zip(titles, parts[2::2], strict=True))
+    own = sections[command] + (ROOT / "docs/score.md").read_text("utf-8") * (command == "score")
+    linked = [sections[each] for each in re.findall(r"\]\(#([\w-]+)\)", sections[command])]
+    return "".join([*parts[2::2][: titles.index("estimate")], own, *linked])
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_reference_has_each_commands_options_and_json_keys(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     LOG.write_csv("log.csv")
-    assert {command.split()[0] for command in EVERY_RESULT} == set(COMMANDS) - {"app"}
-    names = set().union(*(keys_of(figures(command)) for command in EVERY_RESULT))
-    names.update(
-        *(re.findall(r"--[a-z][a-z0-9-]+", howsure([name, "--help"]).out) for name in COMMANDS)
-    )
-    text = "".join(
-        (ROOT / "docs" / page).read_text("utf-8") for page in ("reference.md", "score.md")
-    )
-    documented = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`\n]+)`", text))))
-    assert names - documented <= {"--help"}
+    results = [figures(each) for each in EVERY_RESULT if each.split()[0] == command]
+    assert results or command == "app"
+    options = re.findall(r"--[a-z][a-z0-9-]+", howsure([command, "--help"]).out)
+    names = set(options).union(*map(keys_of, results))
+    quoted = re.findall(r"`([^`\n]+)`", reference_for(command))
+    assert sorted(names - set(re.findall(r"[\w-]+", " ".join(quoted))) - {"--help"}) == []

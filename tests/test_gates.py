@@ -1,5 +1,6 @@
 """Nothing passes by accident."""
 
+import polars as pl
 import pytest
 from running import howsure, words
 
@@ -58,8 +59,33 @@ def test_a_verdict_that_later_data_contradict_is_withdrawn():
 
 
 def test_a_surprised_prior_does_not_carry_a_monitor():
-    r = hs.monitor(["30/1000"], "p < 5%", prior="beta(1, 9999)", tau=0.99)
-    assert not r.passed
+    r = hs.monitor(["0/60", "3/40"], "p < 5%", prior="beta(1, 9999)")
+    assert (r.verdict, r.drift, r.passed) == ("supported", None, False)
+
+
+def test_a_prior_that_the_data_do_not_surprise_may_carry_the_claim():
+    assert not hs.decide("0/20", "p < 5%")
+    assert hs.decide("0/20", "p < 5%", prior="beta(1, 199)")
+
+
+def test_a_flat_prior_does_not_decide_however_extreme_its_chance():
+    assert hs.decide("0/1", "p < 1e-6").verdict == "undecided"
+    one_win = pl.DataFrame({"old": [0], "new": [1]})
+    (contrast,) = hs.compare(one_win, outcome=["old", "new"], margin=0.9).contrasts
+    assert (contrast.probability < 0.01, contrast.verdict) == (True, "undecided")
+
+
+def test_pooling_does_not_pass_what_a_segments_own_data_do_not():
+    alike = [(10, 2000)] * 300
+    surprising = hs.decide([(2, 20), *alike], "p < 10%", prior="pooled")
+    assert (surprising.segments[0].outlier, surprising.verdicts["supported"]) == (False, 301)
+    assert not surprising.passed
+    outlier = hs.decide([(3, 3), *alike], "p > 99%", prior="pooled").segments[0]
+    assert (outlier.outlier, outlier.probability < 0.05, outlier.verdict) == (
+        True,
+        True,
+        "undecided",
+    )
 
 
 @pytest.mark.parametrize(

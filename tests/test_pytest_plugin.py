@@ -1,5 +1,6 @@
 """The marker, in pytest processes of its own."""
 
+import re
 import subprocess
 import sys
 import textwrap
@@ -114,6 +115,7 @@ def test_marked_tests_are_rerun_and_reported_once(options, tmp_path):
     assert ("Refuted after" in flaky, "usual trouble" in flaky) == (True, True)
     assert "KeyError: 'rare'" not in flaky
     assert "could support the claim from here" in ends["test_some[9]"][0].text
+    assert int(re.match(r"\d+ of (\d+)", ends["test_some[9]"][0].text)[1]) < 60
     assert "even a perfect run takes" in ends["test_too_few"][0].text
     stop = hs.monitor([1] * 200, "p > 90%").stopped_at
     summary = f"{stop} of {stop} passed (100%); p > 90% is supported"
