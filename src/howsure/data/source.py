@@ -6,6 +6,7 @@
 import os
 import zipfile
 import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -38,6 +39,15 @@ _READ_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError
 _UNPACK_ERRORS = (EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile)
 
 
+class TableOpener(ABC):
+    """Data that open their own table, such as several sources side by side."""
+
+    @abstractmethod
+    def open(
+        self, reading: Reading, wanted: Wanted, workspace: Workspace
+    ) -> tuple[InputTable, Origin]: ...
+
+
 class Source:
     """`wanted` are the columns that options name, and `given` is the record for `origin`.
 
@@ -63,11 +73,12 @@ class Source:
         self.workspace = Workspace("standard input" if name == "-" else quoted(shown or "the data"))
         try:
             with self.workspace.progress:
-                self.table, origin = (
-                    self._open_frame(data, lone_name, wanted)
-                    if name is None
-                    else self._open_files(name, wanted)
-                )
+                if isinstance(data, TableOpener):
+                    self.table, origin = data.open(reading, wanted, self.workspace)
+                elif name is None:
+                    self.table, origin = self._open_frame(data, lone_name, wanted)
+                else:
+                    self.table, origin = self._open_files(name, wanted)
         except BaseException:
             self.workspace.close()
             raise

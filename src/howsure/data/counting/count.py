@@ -112,7 +112,8 @@ def count(
         truth=truth,
         independent=independent,
     )
-    return _count(source, options, None)
+    with open_trials(source, options) as selection:
+        return counts_in(selection)
 
 
 def count_groups(
@@ -127,7 +128,8 @@ def count_groups(
 
     That is the first, the one named, or for "best" the leader in the direction that is `better`.
     """
-    return _count(data, given_options(**reading, within=within), Control(control, better))
+    with open_trials(data, given_options(**reading, within=within)) as selection:
+        return counts_in(selection, Control(control, better))
 
 
 def counts_from(source: Source, rows: pl.DataFrame, groups: pl.DataFrame | None = None) -> Counts:
@@ -136,12 +138,12 @@ def counts_from(source: Source, rows: pl.DataFrame, groups: pl.DataFrame | None 
     return Counts(events, trials, groups=groups, notes=source.notes, origin=source.origin)
 
 
-def _count(data: Any, options: dict[str, Any], control: Control | None) -> Counts:
-    each_row = options.get("each_row")
-    if each_row and "by" in options:
+def counts_in(selection: Selection, control: Control | None = None) -> Counts:
+    """The counts in an open source. With a `control`, its segments are groups to compare."""
+    reading = selection.source.reading
+    if reading.each_row and reading.by:
         raise InputError("--each-row and --by both make segments. Give one.", option="each_row")
-    with open_trials(data, options) as selection:
-        return _each_row(selection) if each_row else _by_segment(selection, control)
+    return _each_row(selection) if reading.each_row else _by_segment(selection, control)
 
 
 def _by_segment(selection: Selection, control: Control | None) -> Counts:

@@ -1,13 +1,16 @@
 """The rows as a design weighs them: with a weight each, and an item's tries made into one row."""
 
 import numpy as np
+import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
+from howsure.data.counting.query import names_in
 from howsure.data.counting.sampling.amounts import checked_amounts, refuse_blank_names
 from howsure.data.counting.sampling.design import Design
 from howsure.data.counting.sampling.formulas import Worth, chance_of_all, design_effect
-from howsure.data.counting.sampling.library import Expr, Frame
+from howsure.data.counting.sampling.library import Expr, Frame, InPolars
 from howsure.data.counting.sampling.rows import TrialRows
+from howsure.data.options import Reading
 from howsure.data.readers.table import Column
 from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
@@ -88,10 +91,12 @@ def _one_row_per_item(rows: TrialRows, frame: Frame, names: list[Column], is_che
         refuse_blank_names(rows, items, names[-1])
     events, tries = col(EVENTS), col(TRIALS)
     reading = rows.source.reading
-    share = _over_k_tries(rows, items, names[-1]) if reading.any_of or reading.all_of else None
+    share = events / tries
+    if reading.any_of or reading.all_of:
+        share = over_k_tries(rows.runner, reading, items, names[-1], has_credit=rows.has_credit)
     variance = (col(SQUARES) - events * events / tries) / (tries - 1).clip(lower_bound=1.0)
     items = items.with_columns(
-        events=events / tries if share is None else share,
+        events=share,
         amount=col(AMOUNT) / tries,
         noise=variance / tries,
         tries=tries,
@@ -99,24 +104,28 @@ def _one_row_per_item(rows: TrialRows, frame: Frame, names: list[Column], is_che
     return items.with_columns(trials=library.lit(1.0), squares=events * events)
 
 
-def _over_k_tries(rows: TrialRows, items: Frame, item: Column) -> Expr:
+def over_k_tries(
+    runner: InPolars, reading: Reading, items: Frame, item: Column, *, has_credit: bool
+) -> Expr:
     """Each item's pass@k or pass^k. It is worked out once for each pair of events and tries."""
-    reading, col = rows.source.reading, rows.library.col
+    col = runner.library.col
     option, k = ("any_of", reading.any_of) if reading.any_of else ("all_of", reading.all_of or 1)
-    if rows.has_credit:
+    if has_credit:
         raise InputError(
             f"{flag(option)} counts tries that passed or failed, but these outcomes are partial "
             "credit. Leave it out, or name a column of passes and fails with --outcome.",
             option=option,
         )
-    events, tries = rows.fetch(items.select(EVENTS, TRIALS).unique()).to_numpy().T
+    events, tries = runner.fetch(items.select(EVENTS, TRIALS).unique()).to_numpy().T
     if ((tries < k) | (tries > _MAX_TRIES)).any():
         misfits = items.filter(~col(TRIALS).is_between(k, _MAX_TRIES))
-        first = rows.fetch(misfits.sort(TRIALS, item.key).head(1), [item]).row(0, named=True)
-        has = int(first[TRIALS])
+        first = runner.fetch(misfits.sort(TRIALS, item.key).head(1))
+        name, has = first.select(
+            *names_in(first.schema, [item.key]), pl.col(TRIALS).cast(pl.Int64)
+        ).row(0)
         advice = f"Give {flag(option)} {has} or less, or leave it out with --where."
         raise InputError(
-            f"{quoted(first[item.key])} in {quoted(item.name)} has {counted(has, 'try', 'tries')}, "
+            f"{quoted(name)} in {quoted(item.name)} has {counted(has, 'try', 'tries')}, "
             f"and {flag(option)} {k} needs from {k:,} to {_MAX_TRIES:,} of each item. "
             + (advice if has < k else "Leave it out with --where."),
             option=option,
@@ -126,4 +135,4 @@ def _over_k_tries(rows: TrialRows, items: Frame, item: Column) -> Expr:
     else:
         shares = 1 - chance_of_all(tries - events, tries, k)
     table = dict(zip((events * (_MAX_TRIES + 1) + tries).tolist(), shares.tolist(), strict=True))
-    return rows.runner.looked_up(col(EVENTS) * (_MAX_TRIES + 1) + col(TRIALS), table)
+    return runner.looked_up(col(EVENTS) * (_MAX_TRIES + 1) + col(TRIALS), table)
