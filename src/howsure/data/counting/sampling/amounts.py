@@ -11,8 +11,8 @@ from howsure.data.readers.table import Column
 from howsure.errors import InputError, quoted
 from howsure.parsing import flag
 
-_MAX_AMOUNT = 1e100
-"""So that squares, and their sums, are still finite."""
+_MAX_AMOUNT = 1e60
+"""So that cubes, and their sums, are still finite."""
 
 
 def checked_amounts(rows: TrialRows, column: Column) -> Callable[[Frame], Expr]:

@@ -1,6 +1,6 @@
 """Trials that come in clusters. The sums run where the rows are, and a row a segment comes back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import polars as pl
@@ -10,12 +10,20 @@ from howsure.data.counting.sampling.amounts import refuse_blank_names
 from howsure.data.counting.sampling.design import Control, Design
 from howsure.data.counting.sampling.formulas import (
     LEAST_LUMP,
+    UNSEEN_SIZE,
     Worth,
     design_effect,
     few_clusters_factor,
+    weight_lump,
 )
-from howsure.data.counting.sampling.items import AMOUNT, TRIES, counted_trials
-from howsure.data.counting.sampling.library import Frame
+from howsure.data.counting.sampling.items import (
+    AMOUNT,
+    HEAVIEST,
+    combined,
+    least_effect,
+    weight_terms,
+)
+from howsure.data.counting.sampling.library import Expr, Frame
 from howsure.data.counting.sampling.rows import POSITION, TrialRows
 from howsure.numerics.arrays import Floats
 
@@ -27,69 +35,71 @@ _RESIDUAL = "residual"
 
 def cluster_worth(rows: TrialRows, frame: Frame, design: Design, control: Control | None) -> Worth:
     """`frame` is from `weighed_rows`."""
-    clusters = _with_residuals(rows, _clusters(rows, frame, design))
-    col, library = rows.library.col, rows.library
-    noise = col(EVENTS) * (col(TRIALS) - col(EVENTS)) / (col(TRIALS) - 1).clip(lower_bound=1.0)
-    terms = clusters.with_columns(
-        square=col(_RESIDUAL) * col(_RESIDUAL), distance=col(_RESIDUAL).abs(), noise=noise
-    )
-    largest = {"largest": TRIALS, "heaviest": AMOUNT, "distance": "distance"}
-    added = (EVENTS, TRIALS, "square", "noise", "units", "inverse_tries")
-    fetched = rows.fetch(
-        rows.summed(
-            terms,
-            **{name: col(name).sum() for name in added},
-            **{name: col(of).max() for name, of in largest.items()},
-            clusters=library.len(),
-            segment=col(_SEGMENT).max(),
-        )
-    )
-    sums = rows.by_segment(fetched.drop(_SEGMENT), [*largest])
+    is_weighed = bool(design.weight or design.item)
+    terms = weight_terms(rows.library) if is_weighed else {}
+    clusters = _with_residuals(rows, _clusters(rows, frame, design, terms))
+    fetched = rows.fetch(_segment_sums(rows, clusters, terms))
+    sums = rows.by_segment(fetched.drop(_SEGMENT), ["largest", "distance", *HEAVIEST])
     total, count = sums[TRIALS], sums["clusters"]
-    rate, mean_weight = sums[EVENTS] / total, total / sums["units"]
-    least_lump = np.minimum(sums["largest"], np.maximum(LEAST_LUMP * mean_weight, sums["heaviest"]))
-    least = mean_weight * sums["inverse_tries"] / sums["units"]
-    spread, factor = sums["square"] * total**2, few_clusters_factor(count)
-    lump = np.maximum(sums["distance"] * total, least_lump)
-    # One cluster says nothing of how clusters differ.
-    effect = np.where(count > 1, design_effect(rate, total, factor * spread, lump), np.inf)
-    effect = np.clip(effect, least, sums["largest"])
+    rate = sums["rate"] = sums[EVENTS] / total
+    least_lump, sums["least"] = np.full(len(total), float(LEAST_LUMP)), np.ones(len(total))
+    if is_weighed:
+        least_lump = np.maximum(least_lump * total / sums["units"], weight_lump(rate, sums))
+        sums["least"] = least_effect(sums)
+    sums["least_lump"] = np.minimum(least_lump, sums["largest"])
     units = count.astype(np.int64)
     if control and design.cluster and rows.keys:
         position = control.position(rows, rate)
         named = rows.placed(fetched).filter(pl.col(POSITION) == position)[_SEGMENT].to_list()
         pairs = _beside_control(rows, clusters, design.cluster.key, named)
         if pairs["shared"].any():
-            sums |= {"rate": rate, "least_lump": least_lump, "least": least}
             return Worth(rate, total / _shared_effects(sums, pairs, position), units, shared=True)
-    if design.weight or design.item:
-        return Worth(rate, total / effect, units)
+    # How far the rate in large clusters is from the rate in all.
+    excess = np.abs(sums["sized_residual"]) * total / sums["squared_size"]
+    lumps = sums["distance"] * total, sums["least_lump"], UNSEEN_SIZE * sums["largest"] * excess
+    spread, factor = sums["square"] * total**2, few_clusters_factor(count)
+    lump = np.maximum.reduce(lumps)
+    # One cluster says nothing of how clusters differ.
+    effect = np.where(count > 1, design_effect(rate, total, factor * spread, lump), np.inf)
+    effect = np.clip(effect, sums["least"], sums["largest"])
     endless = design_effect(rate, total, factor * (spread - sums["noise"]), lump)
-    return Worth(rate, total / effect, units, total / np.minimum(endless, effect))
+    most = None if is_weighed else total / np.minimum(endless, effect)
+    return Worth(rate, total / effect, units, most)
 
 
-def _clusters(rows: TrialRows, frame: Frame, design: Design) -> Frame:
-    """A row for each cluster in each segment, with its weighted EVENTS and TRIALS."""
+def _clusters(rows: TrialRows, frame: Frame, design: Design, terms: Mapping[str, Expr]) -> Frame:
+    """A row for each cluster in each segment, with EVENTS and TRIALS, or else with the terms."""
     col, library = rows.library.col, rows.library
-    sums, plain = [col(EVENTS, TRIALS).sum()], {}
-    if design.weight or design.item:
-        frame = frame.filter(col(AMOUNT) > 0).with_columns(
-            events=col(AMOUNT) * col(EVENTS),
-            trials=col(AMOUNT) * col(TRIALS),
-            units=counted_trials(rows),
-            inverse_tries=col(TRIALS) / col(TRIES),
-        )
-        sums += [col("units", "inverse_tries").sum(), col(AMOUNT).max()]
-    else:
-        plain = {"units": col(TRIALS), "inverse_tries": col(TRIALS), AMOUNT: library.lit(1.0)}
+    if terms:
+        frame = frame.filter(col(AMOUNT) > 0).with_columns(**terms)
     if design.cluster:
-        frame = frame.group_by(list(dict.fromkeys([*rows.keys, design.cluster.key]))).agg(*sums)
-    names = [col(key).cast(library.String).fill_null("") for key in rows.keys]
-    segment = library.concat_str(names, separator="\x1f") if names else library.lit("")
+        keys = list(dict.fromkeys([*rows.keys, design.cluster.key]))
+        frame = frame.group_by(keys).agg(**combined(library, terms or (EVENTS, TRIALS)))
     frame = rows.runner.held(frame)
     if design.cluster and not design.is_check:
         refuse_blank_names(rows, frame, design.cluster)
-    return frame.with_columns(**plain, segment=segment)
+    names = [col(key).cast(library.String).fill_null("") for key in rows.keys]
+    segment = library.concat_str(names, separator="\x1f") if names else library.lit("")
+    return frame.with_columns(segment=segment)
+
+
+def _segment_sums(rows: TrialRows, clusters: Frame, terms: Iterable[str]) -> Frame:
+    col = rows.library.col
+    events, size, residual = col(EVENTS), col(TRIALS), col(_RESIDUAL)
+    own = {
+        "square": residual * residual,
+        "sized_residual": residual * size,
+        "squared_size": size * size,
+        "noise": events * (size - events) / (size - 1).clip(lower_bound=1.0),
+    }
+    return rows.summed(
+        clusters.with_columns(**own, distance=residual.abs()),
+        **combined(rows.library, [EVENTS, TRIALS, *terms, *own]),
+        largest=size.max(),
+        distance=col("distance").max(),
+        clusters=rows.library.len(),
+        segment=col(_SEGMENT).max(),
+    )
 
 
 def _with_residuals(rows: TrialRows, clusters: Frame) -> Frame:

@@ -1,5 +1,8 @@
 """The rows as a design weighs them: with a weight each, and an item's tries made into one row."""
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -7,13 +10,14 @@ from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.query import names_in
 from howsure.data.counting.sampling.amounts import checked_amounts, refuse_blank_names
 from howsure.data.counting.sampling.design import Design
-from howsure.data.counting.sampling.formulas import Worth, chance_of_all, design_effect
+from howsure.data.counting.sampling.formulas import Worth, chance_of_all, design_effect, weight_lump
 from howsure.data.counting.sampling.library import Expr, Frame, InPolars
 from howsure.data.counting.sampling.rows import TrialRows
 from howsure.data.options import Reading
 from howsure.data.readers.table import Column
 from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
+from howsure.numerics.arrays import Floats
 from howsure.parsing import flag
 
 AMOUNT = "amount"
@@ -24,6 +28,7 @@ TRIES = "tries"
 """How many tries a row's outcome is the mean of."""
 NOISE = "noise"
 """The part of that mean's variance that more tries would remove."""
+HEAVIEST = ("heaviest_event", "heaviest_other")
 
 _MAX_TRIES = 1_000_000
 
@@ -48,38 +53,51 @@ def weighed_worth(rows: TrialRows, frame: Frame, design: Design) -> Worth:
     """For rows that are independent of each other, whatever their weights."""
     col = rows.library.col
     squared = col(AMOUNT) * col(AMOUNT)
-    terms = {
-        "events": col(AMOUNT) * col(EVENTS),
-        "total": col(AMOUNT) * col(TRIALS),
-        "squares": squared * col(SQUARES),
+    terms = weight_terms(rows.library) | {
+        SQUARES: squared * col(SQUARES),
         "squared_events": squared * col(EVENTS),
-        "squared_total": squared * col(TRIALS),
-        "noise": squared * col(NOISE),
-        "units": counted_trials(rows),
-        "inverse_tries": counted_trials(rows) / col(TRIES),
+        NOISE: squared * col(NOISE),
     }
-    added = {name: col(f"sum_{name}").sum() for name in terms}
-    frame = frame.with_columns(**{f"sum_{name}": term for name, term in terms.items()})
-    fetched = rows.fetch(rows.summed(frame, **added, largest=col(AMOUNT).max()))
-    sums = rows.by_segment(fetched, largest=["largest"])
-    total, units, largest = sums["total"], sums["units"], sums["largest"]
-    rate = sums["events"] / total
-    spread = sums["squares"] - 2 * rate * sums["squared_events"] + rate**2 * sums["squared_total"]
-    least = total / units * sums["inverse_tries"] / units
-    effect = np.maximum(design_effect(rate, total, spread, largest), least)
+    fetched = rows.fetch(rows.summed(frame.with_columns(**terms), **combined(rows.library, terms)))
+    sums = rows.by_segment(fetched, HEAVIEST)
+    total, units = sums[TRIALS], sums["units"]
+    rate = sums[EVENTS] / total
+    spread = sums[SQUARES] - 2 * rate * sums["squared_events"] + rate**2 * sums["squared_total"]
+    lump = weight_lump(rate, sums)
+    effect = np.maximum(design_effect(rate, total, spread, lump), least_effect(sums))
     if not design.item:
         return Worth(rate, total / effect)
-    endless = design_effect(rate, total, spread - sums["noise"], largest)
+    endless = design_effect(rate, total, spread - sums[NOISE], lump)
     reading = rows.source.reading
     is_known = (sums["inverse_tries"] < units).any() and not (reading.any_of or reading.all_of)
     most = total / np.minimum(endless, effect) if is_known else None
     return Worth(rate, total / effect, units.astype(np.int64), most)
 
 
-def counted_trials(rows: TrialRows) -> Expr:
-    """A row's trials, unless they have no weight."""
-    col = rows.library.col
-    return rows.library.when(col(AMOUNT) > 0).then(col(TRIALS)).otherwise(0.0)
+def weight_terms(library: Any) -> dict[str, Expr]:
+    """What to add up, or for HEAVIEST to take the largest of, over weighed rows."""
+    amount, events, trials = map(library.col, (AMOUNT, EVENTS, TRIALS))
+    units = library.when(amount > 0).then(trials).otherwise(0.0)
+    return {
+        EVENTS: amount * events,
+        TRIALS: amount * trials,
+        "squared_total": amount * amount * trials,
+        "cubed_total": amount * amount * amount * trials,
+        "units": units,
+        "inverse_tries": units / library.col(TRIES),
+        "heaviest_event": library.when(events > 0).then(amount).otherwise(0.0),
+        "heaviest_other": library.when(events < trials).then(amount).otherwise(0.0),
+    }
+
+
+def combined(library: Any, names: Iterable[str]) -> dict[str, Expr]:
+    columns = {name: library.col(name) for name in names}
+    return {name: each.max() if name in HEAVIEST else each.sum() for name, each in columns.items()}
+
+
+def least_effect(sums: Mapping[str, Floats]) -> Floats:
+    """The design effect at which every try is worth an independent trial, and no more."""
+    return sums[TRIALS] / sums["units"] * sums["inverse_tries"] / sums["units"]
 
 
 def _one_row_per_item(rows: TrialRows, frame: Frame, names: list[Column], is_check: bool) -> Frame:
