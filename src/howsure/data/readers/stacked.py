@@ -33,22 +33,15 @@ class StackedTable(InputTable):
         return f"{part.place(row % ROWS_PER_FILE)} of {part.label}"
 
     def recover(self, error: BaseException) -> None:
-        mended = False
-        for part in self._parts:
-            try:
-                part.rows(part.keys).null_count().collect(engine="streaming")
-            except (pl.exceptions.PolarsError, OSError) as fault:
-                part.recover(fault)
-                mended = True
-        if not mended:
+        if not recover_parts(self._parts):
             super().recover(error)
         self._rows = self._stacked()
 
     def _stacked(self) -> pl.LazyFrame:
-        ours = _keys_by_name(self)
+        ours = keys_by_name(self)
         frames = []
         for number, part in enumerate(self._parts):
-            theirs = _keys_by_name(part)
+            theirs = keys_by_name(part)
             if theirs.keys() != ours.keys():
                 odd = sorted(name for name, _ in theirs.keys() ^ ours.keys())
                 raise InputError(
@@ -62,7 +55,19 @@ class StackedTable(InputTable):
         return pl.concat(frames, how="vertical_relaxed")
 
 
-def _keys_by_name(table: InputTable) -> dict[tuple[str, int], str]:
+def recover_parts(parts: Sequence[InputTable]) -> bool:
+    """After a query on them all failed: whether any was at fault, and is now readable."""
+    mended = False
+    for part in parts:
+        try:
+            part.rows(part.keys).null_count().collect(engine="streaming")
+        except (pl.exceptions.PolarsError, OSError) as fault:
+            part.recover(fault)
+            mended = True
+    return mended
+
+
+def keys_by_name(table: InputTable) -> dict[tuple[str, int], str]:
     """A repeated name is told apart by how many came before it."""
     keys: dict[tuple[str, int], str] = {}
     for name, key in zip(map(folded, table.names), table.keys, strict=True):
