@@ -231,3 +231,70 @@ def test_long_and_wide_pairs_agree_and_differ_from_independent_groups():
     assert (lower.verdict, lower.won, lower.lost) == ("refuted", 1, 9)
     with pytest.raises(hs.InputError, match="`prior` does not apply"):
         hs.compare(wide, outcome=["old", "new"], prior="jeffreys")
+
+
+def test_a_control_that_only_sorts_first_is_said_to_and_never_passes():
+    result = hs.compare(
+        pl.DataFrame({"arm": ["old", "new"], "events": [90, 60], "trials": 100}), by="arm"
+    )
+    headline = result.view().headline
+    assert "'new' is the control only because it sorts first" in headline.text
+    assert (headline.tone, "keep new" in words(result).lower()) == ("warning", False)
+    with pytest.raises(hs.InputError, match="control"):
+        bool(result)
+
+
+def test_a_split_that_is_off_leads_the_headline_and_holds_the_gate():
+    groups = {"A": "500/10000", "B": "520/8800"}
+    unasked, off = hs.compare(groups), hs.compare(groups, split="50/50")
+    assert (unasked.gate, unasked.split, off.gate, off.split.mismatch) == (0, None, 3, True)
+    assert "--split 50/50" in words(unasked)
+    assert words(off).startswith("Do not trust this test")
+    assert hs.compare(groups, split=[88, 100], control="B").split.mismatch is False
+
+
+def test_the_split_is_of_users_and_not_of_their_visits():
+    visits = np.r_[np.full(2000, 5), np.full(2000, 6)]
+    log = pl.DataFrame({"user": np.arange(4000).repeat(visits)})
+    log = log.with_columns(arm=pl.col("user") >= 2000, ok=pl.col("user") % 3 == 0)
+    options = {"outcome": "ok", "by": "arm", "control": "false", "split": "50/50"}
+    assert not hs.compare(log, cluster="user", **options).split.mismatch
+    assert hs.compare(log, independent=True, **options).split.mismatch
+
+
+# Bickel, Hammel and O'Connell (1975): applicants to Berkeley's six largest departments.
+BERKELEY = pl.DataFrame(
+    {
+        "sex": [*"FFFFFFMMMMMM"],
+        "dept": [*"ABCDEF"] * 2,
+        "events": [89, 17, 202, 131, 94, 24, 512, 353, 120, 138, 53, 22],
+        "trials": [108, 25, 593, 375, 393, 341, 825, 560, 325, 417, 191, 373],
+    }
+)
+
+
+def test_a_check_on_the_rows_gives_both_figures_and_the_option_to_add():
+    pooled, within, forced = (
+        hs.compare(BERKELEY, by="sex", control="F", **options)
+        for options in ({}, {"within": "dept"}, {"independent": True})
+    )
+    assert (pooled.gate, within.gate, forced.gate, forced.checks) == (3, 4, 0, ())
+    check, (contrast,) = pooled.checks[0], within.contrasts
+    assert (check.option, check.column, check.name) == ("within", "dept", "M")
+    assert (check.probability, check.lower) == (
+        close(contrast.probability),
+        close(contrast.difference.lower),
+    )
+    headline = pooled.view().headline.text
+    for part in ("over 99.9999%", f"{contrast.probability:.1%}", "--within dept", "--independent"):
+        assert part in headline
+    y, n = (BERKELEY[name].to_numpy().reshape(2, 6) for name in ("events", "trials"))
+    assert [group.observed for group in within.groups] == close((y / n) @ n.sum(0) / n.sum())
+    assert (within.units, within.groups[0].events) == (6, 557)
+
+
+def test_each_of_several_groups_is_checked_against_its_own_counts():
+    alike = BERKELEY.filter(sex="F").with_columns(sex=pl.lit("A"), events=pl.col("events") // 2)
+    result = hs.compare(pl.concat([BERKELEY, alike]), by="sex", control="F")
+    assert [each.verdict for each in result.contrasts] == ["refuted", "undecided"]
+    assert "for M from over 99.9999% to" in result.view().headline.text

@@ -8,9 +8,9 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+from howsure.analyses.compare import compare
 from howsure.analyses.score.function import score
 from howsure.data.counting.count import count
-from howsure.data.counting.pairs import read_paired
 from howsure.data.counting.stream import count_in_order
 
 LOG = pl.DataFrame(
@@ -50,8 +50,7 @@ def test_order_and_pairs(engine):
     log = engine(LOG)
     looks = count_in_order(log, outcome="fraud", order="day")
     assert (looks.events.tolist(), looks.trials.tolist()) == ([1, 1, 1, 0], [2, 2, 1, 1])
-    paired = read_paired(log, outcome=["fraud", "late"], missing="drop")
-    assert paired.items.tolist() == [1, 1, 1, 2]
+    assert compare(log, outcome=["fraud", "late"], missing="drop").units == 5
 
 
 def test_scores(engine):

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 import pytest
 
+from howsure.analyses.compare import compare
 from howsure.analyses.score.function import score
 from howsure.data.counting import outcomes, totals
 from howsure.data.counting.count import count
-from howsure.data.counting.pairs import read_paired
 from howsure.errors import InputError
 
 LOTS, TWO_LEVELS = "lot,events,trials ", "region,lot,events,trials "
@@ -86,7 +86,7 @@ def test_subtotals_without_a_label_are_known_by_their_place(engine, counted, ref
 
 def test_pairs_and_scores(engine):
     pairs = engine(table("item,old,new a,1,1 b,0,1 c,1,1 Total,2,3"))
-    assert read_paired(pairs, outcome=["old", "new"]).items.tolist() == [1, 2]
+    assert compare(pairs, outcome=["old", "new"]).units == 3
     assert score(engine(table("id,score a,0.2 b,0.5 Total,0.7 Average,0.35"))).cases == 2
     assert score(engine(table("id,score Total,0.2 b,0.5 Average,0.9"))).cases == 3
 

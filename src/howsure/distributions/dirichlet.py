@@ -6,7 +6,7 @@ import numpy as np
 
 from howsure.distributions.base import Distribution
 from howsure.distributions.contrast import invert
-from howsure.numerics.arrays import Bools, Floats, Ints, Numbers, floats
+from howsure.numerics.arrays import Bools, Floats, Numbers, floats
 from howsure.numerics.beta import Point, log_kernel, lower_tail, lower_tail_or_end
 from howsure.numerics.window import Problems, Window
 
@@ -133,10 +133,3 @@ def _below(shares: PairedDifference, gap: Floats) -> Floats:
     return np.array(
         [np.where(swap == likely, 1 - chance, chance), density, np.where(swap, bend, -bend)]
     )
-
-
-def tables(patterns: Bools, items: Ints, control: int) -> PairedDifference:
-    """The counts of each other system's table against the control's."""
-    theirs, others = patterns[:, [control]], np.delete(patterns, control, axis=1)
-    cells = others & ~theirs, ~others & theirs, others == theirs
-    return PairedDifference(*(items.astype(np.float64) @ cell for cell in cells))

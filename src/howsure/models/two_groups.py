@@ -1,11 +1,10 @@
-"""A group against a control, each with independent trials; or both on the same items."""
+"""A group against a control, each with independent trials."""
 
 from functools import partial
 
 import numpy as np
 
 from howsure.distributions.difference import RateDifference
-from howsure.distributions.dirichlet import PairedDifference
 from howsure.models import binomial
 from howsure.models.fit import Fit
 from howsure.numerics.arrays import Bools, Floats, Ints
@@ -15,7 +14,7 @@ Observed = tuple[Floats, Floats]
 """Events and trials."""
 
 SEPARATE_ITEMS = "The groups share no items, and differ only in what is being compared."
-SAME_ITEMS = "The items are independent of each other, and each went through every system."
+SHARED_CLUSTERS = "Within each cluster, the groups differ only in what is being compared."
 
 
 def fit(control_prior: Prior, prior: Prior, control: Observed, group: Observed) -> Fit:
@@ -34,11 +33,6 @@ def fit(control_prior: Prior, prior: Prior, control: Observed, group: Observed) 
         surprised = partial(_either_is_surprised, control_prior, prior, control, group)
         checks.append(binomial.surprise_check(partial(_without_priors, control, group), surprised))
     return Fit(RateDifference(ours, theirs), checks)
-
-
-def fit_paired(counts: PairedDifference) -> Fit:
-    """The flat Dirichlet prior is a default too, so a verdict must hold on the counts alone."""
-    return Fit(counts.with_prior, [binomial.padding_check(DEFAULT_PRIOR, Fit(counts))])
 
 
 def _without_priors(control: Observed, group: Observed, rows: Ints) -> Fit:

@@ -3,15 +3,19 @@
 import numpy as np
 
 from howsure.analyses.compare.parts import (
+    STANDINGS,
     chance_words,
     claim_words,
+    events_words,
+    extreme,
     interval_words,
     shown_contrasts,
     shown_groups,
+    standing_words,
 )
 from howsure.analyses.compare.result import Comparison
 from howsure.decision.verdict import VERDICTS
-from howsure.display.chart import Area, Axis, Chart, Curve, Intervals, Layer, Marker
+from howsure.display.chart import Area, Axis, Chart, Curve, Intervals, Layer, Marker, Style
 from howsure.display.formats import (
     setting,
     span,
@@ -21,9 +25,16 @@ from howsure.results.density_chart import Frame
 
 _CURVES = 8
 _IN_FOREST = 30
+_IN_LEADERBOARD = 40
+_STYLES: dict[str, Style] = {
+    "leader": "main",
+    **{word: wording.as_verdict(verdict) for verdict, word in STANDINGS.items()},
+}
 
 
 def comparison_charts(r: Comparison) -> list[Chart]:
+    if r.leaderboard:
+        return [_leaderboard_chart(r), _differences_chart(r)]
     return [
         _difference_chart(r) if len(r.contrasts) == 1 else _differences_chart(r),
         _groups_chart(r),
@@ -38,7 +49,7 @@ def _groups_chart(r: Comparison) -> Chart:
         frame.curve(
             belief,
             f"{wording.name(group.name)}{' (control)' * (group.name == r.control)}: "
-            f"{group.events:,} of {group.trials:,}",
+            f"{events_words(group)} of {group.trials:,}",
             style,
         )
         for style, (group, belief) in enumerate(zip(shown, beliefs, strict=True))
@@ -51,6 +62,27 @@ def _groups_chart(r: Comparison) -> Chart:
     alt = "; ".join(f"{group.name}: {span(group.lower, group.upper)}" for group in shown)
     height = Axis("Plausibility (density)", "bare", (0, 1.1 * frame.top))
     return Chart(f"Where each group's rate lies{part}", frame.axis, height, layers, f"{alt}.")
+
+
+def _leaderboard_chart(r: Comparison) -> Chart:
+    shown, standing = r.ranked[:_IN_LEADERBOARD], standing_words(r)
+    lower, upper, mean = np.array([(each.lower, each.upper, each.mean) for each in shown]).T
+    words = np.array([standing[each.name] for each in shown])
+    layers: list[Layer] = [
+        Intervals(
+            np.flatnonzero(some), lower[some], upper[some], mean[some], word.capitalize(), style
+        )
+        for word, style in _STYLES.items()
+        if (some := words == word).any()
+    ]
+    part = f" The first {len(shown)} of {len(r.groups):,}" * (len(shown) < len(r.groups))
+    return Chart(
+        f"Which has the {extreme(r)} rate?{part}",
+        Axis(f"Each group's estimated rate, with its {setting(r.level)} interval", "rate"),
+        Axis("", names=[each.name for each in shown]),
+        layers,
+        f"The groups in order, led by {wording.name(r.control)}. The table gives the figures.",
+    )
 
 
 def _line(r: Comparison) -> Marker:
@@ -100,20 +132,21 @@ def _differences_chart(r: Comparison) -> Chart:
     shown = shown_contrasts(r, _IN_FOREST)
     mean, lower, upper = 100 * np.array([each.difference for each in shown]).T
     verdicts = np.array([each.verdict for each in shown])
+    labels = STANDINGS if r.leaderboard else {each: each for each in VERDICTS}
     layers: list[Layer] = [
         Intervals(
             np.flatnonzero(some),
             lower[some],
             upper[some],
             mean[some],
-            f"{verdict.capitalize()}: mean and {setting(r.level)} interval",
+            f"{labels[verdict].capitalize()}: mean and {setting(r.level)} interval",
             wording.as_verdict(verdict),
         )
         for verdict in VERDICTS
         if (some := verdicts == verdict).any()
     ]
     return Chart(
-        f"Is the rate {claim_words(r)}?",
+        "How far is each from the leader?" if r.leaderboard else f"Is the rate {claim_words(r)}?",
         Axis(f"The group's rate minus {wording.name(r.control)}'s, in percentage points"),
         Axis("", names=[each.name for each in shown]),
         [*layers, _line(r)],

@@ -1,42 +1,52 @@
 """The function `compare`, and the options that are its own."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Unpack
+from functools import partial
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
 
 from howsure.analyses import options as shared
-from howsure.analyses.compare import figures, groups
+from howsure.analyses.compare import groups
+from howsure.analyses.compare.figures import independent
+from howsure.analyses.compare.paired_figures import same_items
 from howsure.analyses.compare.result import Comparison
-from howsure.analyses.inputs import Data, provenance, refuse_reading_options
-from howsure.analyses.options import PriorLike
-from howsure.data.options import (
-    DATA_OPTIONS,
-    OUTCOME,
-    DataOptions,
-    Names,
-    as_list,
-    given_options,
+from howsure.analyses.compare.rows import Question
+from howsure.analyses.inputs import (
+    Data,
+    is_typed_counts,
+    read_counts,
+    refuse_reading_options,
 )
+from howsure.analyses.options import PriorLike
+from howsure.counts import Counts, Origin, parse_many_counts
+from howsure.data.options import DATA_OPTIONS, OUTCOME, WITHIN, DataOptions, Names, given_options
+from howsure.data.paired import Paired
 from howsure.decision.pair_rule import PairRule
+from howsure.decision.split import SPLIT, Split, check_split
 from howsure.errors import InputError
-from howsure.options import CHANCE, COLUMN, MORE, SAMPLING, Kind, Option, text
-from howsure.parsing import Number, flag
+from howsure.models.effective import worth
+from howsure.notes import Note
+from howsure.options import CHANCE, COLUMN, MORE, SAMPLING, Kind, Option, choice, text
+from howsure.parsing import Number, blame, flag
 from howsure.results.analysis import analysis
 
 MAX_COMPONENT_PAIRS = 50_000
-_NOT_FOR_PAIRS = {"prior", "control_prior", "events", "non_events", "percent", "trials", "each_row"}
 
 GROUPS = replace(
     shared.DATA,
     kind=Kind("GROUPS", lambda value, _: value, typed=groups.as_typed_groups),
     label="Groups",
-    help="NAME=EVENTS/TRIALS for each group, or one file with --by.",
+    help="NAME=EVENTS/TRIALS for each group; or a file for each, as FILE or NAME=FILE; or one "
+    "file with --by.",
     repeatable=True,
 )
 CONTROL = Option(
     "control",
     text("NAME"),
     "Control",
-    "The group that the others are held against. Default: the first.",
+    "The group that the others are held against, or best for a leaderboard. Default: the first.",
 )
 EQUIVALENT = Option(
     "equivalent",
@@ -52,15 +62,23 @@ PAIRED = Option(
     "paired",
     COLUMN,
     "Items that every group went through",
-    "With --by: the column of items that every group went through.",
+    "The column of items that every group went through. An item's repeats are averaged.",
     SAMPLING,
     repeatable=True,
+)
+UNMATCHED = Option(
+    "unmatched",
+    choice(stop="Stop and ask", drop="Leave it out"),
+    "An item that some group lacks",
+    "What to do with a paired item that some group lacks.",
+    SAMPLING,
+    default="stop",
 )
 
 
 @analysis(
     *(GROUPS, CONTROL, shared.BETTER, shared.MARGIN, shared.PRIOR, *shared.TAU_OPTIONS),
-    *(EQUIVALENT, shared.CONTROL_PRIOR, shared.LEVEL, PAIRED),
+    *(EQUIVALENT, shared.CONTROL_PRIOR, shared.LEVEL, SPLIT, PAIRED, UNMATCHED, WITHIN),
     *(OUTCOMES if each is OUTCOME else each for each in DATA_OPTIONS),
     examples=["A=100/1000 B=120/1000", "evals.csv --outcome old --outcome new --margin=-2% --gate"],
     has_verdict=True,
@@ -78,7 +96,10 @@ def compare(
     cost_wrong_support: Number | None = None,
     cost_missed_support: Number | None = None,
     level: Number | None = None,
+    split: str | Sequence[float] | None = None,
     paired: Names | None = None,
+    unmatched: str | None = None,
+    within: str | None = None,
     **rows: Unpack[DataOptions],
 ) -> Comparison:
     """Each group against the control, and the chance that each is best.
@@ -89,43 +110,117 @@ def compare(
     """
     costs = cost_wrong_support, cost_missed_support
     rule = shared.read_pair_rule(prior, control_prior, margin, better, tau, *costs)
-    sure, within = shared.LEVEL.read(level), EQUIVALENT.read_if_given(equivalent)
-    reading = given_options(**rows)
-    outcomes = as_list(reading.pop("outcome", None))
-    if paired is not None or len(outcomes) > 1:
-        from howsure.data.counting.pairs import read_paired
-
-        given = given_options(prior=prior, control_prior=control_prior) | reading
-        for option in given.keys() & _NOT_FOR_PAIRS:
+    sure, near = shared.LEVEL.read(level), EQUIVALENT.read_if_given(equivalent)
+    reading = given_options(
+        **rows, paired=paired, within=within, unmatched=UNMATCHED.read_if_given(unmatched)
+    )
+    shares = SPLIT.read_if_given(split)
+    names, found, origins = _read(data, reading, control, rule)
+    question = Question(rule, sure, near, groups.is_leaderboard(names, control))
+    if question.is_leaderboard:
+        _check_leaderboard(rule)
+    if isinstance(found, Paired):
+        for option in given_options(prior=prior, control_prior=control_prior, split=split):
             raise InputError(
-                f"{flag(option)} does not apply to paired data, which are outcomes per item under "
-                "a flat prior. Leave it out.",
+                f"{flag(option)} does not apply to paired data, in which the same items go through "
+                "every system, under a flat prior. Leave it out.",
                 option=option,
             )
-        if groups.typed_groups(data) is not None:
-            refuse_reading_options(data, reading | {"paired": paired, "outcome": outcomes})
-        pairs = read_paired(data, paired=paired, outcome=outcomes, **reading)
-        found = figures.paired(pairs, groups.find_control(pairs.names, control), rule, sure, within)
-        source: dict[str, Any] = {"origins": (pairs.origin,), "reading_notes": pairs.notes}
+        counts, figures = found.counts, same_items(names, found, question)
+        sizes: tuple[Split | None, list[Note]] = None, []
     else:
-        names, counts = groups.read_groups(
-            data, reading | given_options(outcome=next(iter(outcomes), None))
-        )
         _check_work(len(names), rule)
-        chosen = groups.find_control(names, control)
-        found, source = (
-            figures.independent(names, counts, chosen, rule, sure, within),
-            provenance(counts),
-        )
-    by_name = any("by" in origin.options for origin in source["origins"])
+        counts, (events, trials) = found, worth(found)
+        # With a flat prior's two trials, one lucky trial does not make a leader.
+        rates = np.where(trials > 0, (events + 1) / (trials + 2), np.nan)
+        chosen = groups.find_control(control, rule.higher_is_better, names, rates)
+        figures = independent(names, counts, chosen, question)
+        sizes = _check_split(shares, names, counts, chosen, question.is_leaderboard)
     return Comparison(
         level=sure,
-        equivalent=within,
+        equivalent=near,
+        leaderboard=question.is_leaderboard,
+        split=sizes[0],
+        split_notes=sizes[1],
         rule=rule,
-        figures=found,
-        _control_by_name=by_name and control is None,
-        **source,
+        figures=figures,
+        design=counts.effective,
+        pairs=found if isinstance(found, Paired) else None,
+        control_sorts_first=control is None and any("by" in each.options for each in origins),
+        origins=origins,
+        reading_notes=counts.notes,
     )
+
+
+class _Read(NamedTuple):
+    names: list[str]
+    found: Counts | Paired
+    origins: tuple[Origin, ...]
+
+
+def _read(data: Data, reading: dict[str, Any], control: object, rule: PairRule) -> _Read:
+    named = groups.named_groups(data)
+    if named is not None and not groups.are_sources(named):
+        refuse_reading_options(data, reading)
+        with blame("data"):
+            return _Read(list(named), parse_many_counts(named.values()), ())
+    found: Counts | Paired
+    if isinstance(data, Counts) or is_typed_counts(data):
+        found = read_counts(data, reading)
+        origins: tuple[Origin, ...] = (found.origin,) if found.origin else ()
+    else:
+        from howsure.data.counting.comparing.read import read_groups
+        from howsure.data.counting.sampling.design import Control
+
+        choose = partial(groups.find_control, control, rule.higher_is_better)
+        against = Control(
+            None if control is None else str(control),
+            "higher" if rule.higher_is_better else "lower",
+        )
+        found, origins = read_groups(data, named, reading, against, choose)
+    counts = found.counts if isinstance(found, Paired) else found
+    if not counts.segmented:
+        raise InputError(
+            f"A comparison needs two or more groups, {groups.EXAMPLE}. Give a file for each, or "
+            "name one file's column of groups with --by.",
+            option="data",
+        )
+    groups.check_names(names := counts.names.to_list())
+    return _Read(names, found, origins)
+
+
+def _check_split(
+    shares: Sequence[float] | None, names: list[str], counts: Counts, control: int, is_leader: bool
+) -> tuple[Split | None, list[Note]]:
+    design = counts.effective
+    if is_leader and shares is not None:
+        raise InputError(
+            "--split lists the control's share first, so it needs a control that was known "
+            "beforehand. Name one with --control.",
+            option="split",
+        )
+    sizes, is_assigned = counts.trial_counts, not design or design.option in ("item", "cluster")
+    if design and design.units is not None and is_assigned and not design.shared:
+        # It is users who are split at random, and not their visits.
+        sizes = design.units
+    if shares is None and (is_leader or not is_assigned or (counts.checks and not design)):
+        return None, []
+    return check_split(shares, names, sizes, control)
+
+
+def _check_leaderboard(rule: PairRule) -> None:
+    if rule.control_prior is not rule.prior:
+        raise InputError(
+            "--control-prior is for a control that was known beforehand, not for the best group. "
+            "Name the control, or give every group the same --prior.",
+            option="control_prior",
+        )
+    if rule.margin > 0:
+        raise InputError(
+            "No group is better than the best one by a margin. To ask which are close to it, "
+            "make --margin negative.",
+            option="margin",
+        )
 
 
 def _check_work(size: int, rule: PairRule) -> None:

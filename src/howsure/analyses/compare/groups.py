@@ -1,104 +1,160 @@
-"""The groups of a comparison, read from what the user gave."""
+"""The groups of a comparison, as the user gave them: counts for each, or a source for each."""
 
+import glob
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from pathlib import PurePath
 
-from howsure.analyses.inputs import Data, read_counts, refuse_reading_options, typed_counts
-from howsure.counts import Counts, looks_like_counts, parse_counts, parse_many_counts
+import numpy as np
+
+from howsure.analyses.inputs import Data, typed_counts
+from howsure.counts import looks_like_counts, parse_counts
 from howsure.errors import InputError, nearest_hint, quoted
-from howsure.options import InMemory, Typed
-from howsure.parsing import blame
+from howsure.numerics.arrays import Floats
+from howsure.options import InMemory, Typed, as_typed
 
 MAX_GROUPS = 2000
-_EXAMPLE = "as in A=100/1000 B=120/1000"
+BEST = "best"
+EXAMPLE = "as in A=100/1000 B=120/1000"
+
+Named = dict[str, object]
 
 
-def typed_groups(data: Data) -> list[tuple[str, object]] | None:
-    """The names and counts, if they were typed out rather than left to be read from a source."""
+def named_groups(data: Data) -> Named | None:
+    """Each group's counts or source. None where `data` is one source of them all."""
     if isinstance(data, Mapping):
-        return [(str(name), counts) for name, counts in data.items()]
-    if isinstance(data, str):
-        is_typed = _is_named_counts(data) and not os.path.exists(data)  # noqa: PTH110
-        return typed_groups(data.split() if data.count("=") > 1 else [data]) if is_typed else None
-    if not isinstance(data, list | tuple):
+        groups = [(str(name), each) for name, each in data.items()]
+    elif isinstance(data, str) and _is_named_counts(data):
+        groups = _from_words(data.split() if data.count("=") > 1 else [data])
+    elif isinstance(data, list | tuple):
+        groups = _from_words(data)
+    else:
         return None
-    for item in data:
-        if not isinstance(item, str) or "=" not in item:
+    check_names([name for name, _ in groups])
+    return dict(groups)
+
+
+def are_sources(groups: Named) -> bool:
+    """Beside counts, whatever is no file is taken for mistyped counts."""
+    counts = [name for name, each in groups.items() if not _may_be_source(each)]
+    for name, each in groups.items():
+        if counts and name not in counts and (not isinstance(each, str) or _exists(each)):
             raise InputError(
-                f"Cannot read {quoted(item)} as a group. Give each a name and counts, {_EXAMPLE}, "
-                "or give one file with --by.",
+                f"{quoted(counts[0])} is given as counts, and {quoted(name)} as rows to read. Give "
+                "counts for every group, or a file for every group.",
                 option="data",
             )
-    return [(item.rpartition("=")[0].strip(), item.rpartition("=")[2]) for item in data]
+    return not counts
 
 
 def as_typed_groups(data: Data) -> Typed:
-    typed = typed_groups(data)
-    if typed is None:
+    groups = named_groups(data)
+    if groups is None:
         return typed_counts(data)
-    pairs = {name: typed_counts(parse_counts(counts)) for name, counts in typed}
-    # The command line trims a name.
-    if any(name != name.strip() for name in pairs):
-        return InMemory(repr(pairs))
-    return [f"{name}={counts}" for name, counts in pairs.items()]
+    if not are_sources(groups):
+        typed = {name: typed_counts(parse_counts(each)) for name, each in groups.items()}
+    elif isinstance(data, Mapping):
+        typed = {name: as_typed(each) for name, each in groups.items()}
+    else:
+        return as_typed(data)
+    if not all(isinstance(each, str) for each in typed.values()):
+        return InMemory(repr(typed))
+    words = [f"{name}={each}" for name, each in typed.items()]
+    # The command line trims a name, and ends a file's at the first =.
+    return [*words] if _from_words(words) == [*typed.items()] else InMemory(repr(typed))
 
 
-def read_groups(data: Data, reading: Mapping[str, Any]) -> tuple[list[str], Counts]:
-    typed = typed_groups(data)
-    if typed is None:
-        counts = read_counts(data, reading)
-        if not counts.segmented:
-            raise InputError(
-                f"A comparison needs two or more groups, {_EXAMPLE}. For a file, name the column "
-                "of groups with --by.",
-                option="data",
-            )
-        _check_size(len(counts))
-        return _distinct(counts.names.to_list()), counts
-    refuse_reading_options(data, reading)
-    _check_size(len(typed))
-    with blame("data"):
-        joined = parse_many_counts(counts for _, counts in typed)
-    return _distinct([name for name, _ in typed]), joined
+def is_leaderboard(names: Sequence[str], control: object) -> bool:
+    return str(control).lower() == BEST and str(control) not in names
 
 
-def find_control(names: Sequence[str], control: object) -> int:
+def find_control(
+    control: object, higher_is_better: bool, names: Sequence[str], rates: Floats
+) -> int:
+    """`rates` are for picking a leader, and are NaN for a group with no trials."""
     if control is None:
         return 0
+    if is_leaderboard(names, control):
+        return int(np.nan_to_num(rates if higher_is_better else -rates, nan=-2).argmax())
     if str(control) in names:
         return names.index(str(control))
     raise InputError(
         f"--control is {quoted(control)}, which is not one of the groups."
-        f"{nearest_hint(str(control), names)} They are {quoted(list(names))}.",
+        f"{nearest_hint(str(control), [*names, BEST])} They are {quoted(list(names))}.",
         option="control",
     )
 
 
-def _is_named_counts(text: str) -> bool:
-    return "=" in text and looks_like_counts(text.rpartition("=")[2])
-
-
-def _check_size(groups: int) -> None:
-    if not 2 <= groups <= MAX_GROUPS:
+def check_names(names: Sequence[str]) -> None:
+    if not 2 <= len(names) <= MAX_GROUPS:
         advice = (
-            f"Give more, {_EXAMPLE}."
-            if groups < 2
+            f"Give more, {EXAMPLE}."
+            if len(names) < 2
             else "To judge each against a fixed rate, use decide."
         )
         raise InputError(
-            f"A comparison takes from 2 to {MAX_GROUPS:,} groups, not {groups:,}. {advice}",
+            f"A comparison takes from 2 to {MAX_GROUPS:,} groups, not {len(names):,}. {advice}",
+            option="data",
+        )
+    if len(set(names)) < len(names):
+        ((name, _),) = Counter(names).most_common(1)
+        raise InputError(
+            f"The name {quoted(name)} is used for two groups. Give each its own, as in "
+            "old=100/1000 new=120/1000, or old=FILE new=FILE.",
             option="data",
         )
 
 
-def _distinct(names: list[str]) -> list[str]:
-    seen: set[str] = set()
-    for name in names:
-        if name in seen:
-            raise InputError(
-                f"The name {quoted(name)} is used for two groups. Give each its own, {_EXAMPLE}.",
-                option="data",
-            )
-        seen.add(name)
-    return names
+def _from_words(words: Sequence[object]) -> list[tuple[str, object]]:
+    """Each is NAME=COUNTS, NAME=FILE or FILE."""
+    split = [_split(word) for word in words]
+    unnamed = iter(_names_of_files([os.fsdecode(each) for name, each in split if name is None]))
+    return [(next(unnamed) if name is None else name.strip(), each) for name, each in split]
+
+
+def _split(word: object) -> tuple[str | None, str | os.PathLike[str]]:
+    if isinstance(word, os.PathLike):
+        return None, word
+    if not isinstance(word, str) or not _may_be_source(word):
+        raise InputError(
+            f"Cannot read {quoted(word)} as a group. Give each a name and counts, {EXAMPLE}; or a "
+            "file for each; or one file with --by.",
+            option="data",
+        )
+    name, _, rest = word.rpartition("=") if _is_named_counts(word) else word.partition("=")
+    # A folder may be named like year=2026.
+    return (None, word) if "=" not in word or _exists(word) else (name, rest)
+
+
+def _names_of_files(paths: list[str]) -> list[str]:
+    """Their stems. Where those are alike, as for main/*.xml and pr/*.xml, what tells them apart."""
+    parts = [PurePath(path).parts or (path,) for path in paths]
+    stems = [PurePath(each[-1].removesuffix(".gz")).stem for each in parts]
+    if len(set(stems)) == len(stems) or len(set(parts)) < len(parts):
+        return stems
+    shortest = min(map(len, parts))
+    for end in (0, -1):
+        while shortest > 1 and len({each[end] for each in parts}) == 1:
+            parts, shortest = [each[:-1] if end else each[1:] for each in parts], shortest - 1
+    return ["/".join(each) for each in parts]
+
+
+def _may_be_source(value: object) -> bool:
+    if isinstance(value, str):
+        return not looks_like_counts(value) or _exists(value)
+    # On the type, since a lazy frame may work out its columns when asked for them.
+    return isinstance(value, os.PathLike) or any(
+        hasattr(type(value), each) for each in ("columns", "schema")
+    )
+
+
+def _is_named_counts(text: str) -> bool:
+    return "=" in text and looks_like_counts(text.rpartition("=")[2]) and not _exists(text)
+
+
+def _exists(name: str) -> bool:
+    if os.path.exists(name):  # noqa: PTH110 (unlike Path.exists, it never raises)
+        return True
+    is_pattern = not set(name).isdisjoint("*?[") and "\0" not in name
+    return is_pattern and any(glob.iglob(name, recursive=True))  # noqa: PTH207 (may be absolute)

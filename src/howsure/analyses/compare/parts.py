@@ -1,13 +1,30 @@
 """What a comparison's text and charts share: its phrases, and which groups to show."""
 
-from howsure.analyses.compare.figures import Contrast, Group
 from howsure.analyses.compare.result import Comparison
+from howsure.analyses.compare.rows import Contrast, Group
 from howsure.display.formats import chance, points
 from howsure.results import wording
+
+STANDINGS = {"supported": "close", "undecided": "may be level", "refuted": "behind"}
+"""What each verdict means in a leaderboard."""
 
 
 def claim_words(r: Comparison) -> str:
     return wording.better_words(r.rule.claim, f"{wording.name(r.control)}'s")
+
+
+def extreme(r: Comparison) -> str:
+    """'highest' or 'lowest'."""
+    return f"{r.better[:-1]}st"
+
+
+def standing_words(r: Comparison) -> dict[str, str]:
+    """For each group of a leaderboard, by name."""
+    return {r.control: "leader"} | {each.name: STANDINGS[each.verdict] for each in r.contrasts}
+
+
+def events_words(group: Group) -> str:
+    return f"{group.events:,.1f}".removesuffix(".0")
 
 
 def chance_words(r: Comparison, probability: float) -> str:

@@ -5,11 +5,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from howsure.analyses.compare.figures import Contrast, Figures, Group
+from howsure.analyses.compare.rows import Contrast, ContrastCheck, Figures, Group, Question
+from howsure.data.paired import Paired, WorseItem
 from howsure.decision.pair_rule import PairRule
 from howsure.decision.sensitivity import rival_prior
+from howsure.decision.split import Split
+from howsure.decision.verdict import Objection
+from howsure.display.formats import chance
+from howsure.effective import Effective
 from howsure.errors import InputError, quoted
 from howsure.lazy import lazy
+from howsure.models import paired
 from howsure.notes import Note, Severity
 from howsure.numerics.arrays import Ints, floats
 from howsure.priors.conflict import SURPRISING
@@ -25,9 +31,16 @@ if TYPE_CHECKING:
 class Comparison(TabularResult):
     level: float
     equivalent: float | None
+    leaderboard: bool
+    """Whether the control is the group that did best."""
+    split: Split | None
+    split_notes: NotInJson[list[Note]]
     rule: NotInJson[PairRule]
     figures: NotInJson[Figures]
-    _control_by_name: bool
+    design: NotInJson[Effective | None]
+    pairs: NotInJson[Paired | None]
+    control_sorts_first: NotInJson[bool]
+    """Whether the alphabet picked the control, since nobody did."""
 
     @figure
     def control(self) -> str:
@@ -47,7 +60,7 @@ class Comparison(TabularResult):
 
     @figure
     def paired(self) -> bool:
-        return self.contrasts[0].tied is not None
+        return self.pairs is not None
 
     @figure
     def prior(self) -> Prior | None:
@@ -71,6 +84,52 @@ class Comparison(TabularResult):
         supported = (each for each in self.contrasts if each.verdict == "supported")
         return float(sum(1 - each.probability for each in supported))
 
+    @figure
+    def ranking(self) -> tuple[str, ...]:
+        """The groups' names, the best first."""
+        return tuple(each.name for each in self.ranked)
+
+    @figure
+    def contenders(self) -> tuple[str, ...] | None:
+        """In a leaderboard: the leader, and the groups that are not shown to be behind it."""
+        if not self.leaderboard:
+            return None
+        behind = {each.name for each in self.contrasts if each.verdict == "refuted"}
+        return tuple(name for name in self.ranking if name not in behind)
+
+    @figure
+    def worse(self) -> tuple[WorseItem, ...] | None:
+        """The paired items on which a group did worse than the control, the worst first."""
+        return self.pairs.worse if self.pairs and not self.leaderboard else None
+
+    @figure
+    def units(self) -> int | None:
+        """The items, clusters or strata of all groups together."""
+        if self.pairs:
+            return int(self.pairs.differences.items[0])
+        if self.design is None or self.design.units is None:
+            return None
+        are_shared = self.design.shared or self.design.option not in ("item", "cluster")
+        return int(self.design.units.max() if are_shared else self.design.units.sum())
+
+    @figure
+    def checks(self) -> tuple[ContrastCheck, ...]:
+        """Each contrast under each design that the rows suggest, but that nobody named."""
+        found = []
+        for option, column, check in self.figures.row_checks:
+            posterior = check.fit(np.arange(len(self.contrasts))).posterior
+            figures = (
+                *posterior.central_interval(self.level),
+                self.rule.claim.probability(posterior),
+            )
+            found += [
+                ContrastCheck(check.code, column, option, lower, upper, probability, each.name)
+                for each, (lower, upper, probability) in zip(
+                    self.contrasts, np.transpose(figures).tolist(), strict=True
+                )
+            ]
+        return tuple(found)
+
     @lazy
     def table(self) -> "pl.DataFrame":
         """A row per group, with its contrast's figures beside it. The control has none."""
@@ -78,23 +137,45 @@ class Comparison(TabularResult):
 
         contrasts = {each.name: each.flat() for each in self.contrasts}
         blank = dict.fromkeys(self.contrasts[0].flat())
-        rows = [blank | contrasts.get(group.name, {}) | group._asdict() for group in self.groups]
+        groups = self.ranked if self.leaderboard else self.groups
+        rows = [blank | contrasts.get(each.name, {}) | each.flat() for each in groups]
         table = pl.DataFrame(rows, infer_schema_length=None).cast({pl.Null: pl.Float64})
-        return table.select(*Group._fields, pl.exclude(Group._fields))
+        table = table.with_columns(rank=pl.col("name").replace_strict(self.ranks))
+        own = list(self.groups[0].flat())
+        return table.select(*own, pl.exclude(own))
 
     @lazy
     def ranked(self) -> list[Group]:
-        """The likeliest to be best first."""
-        sign = -1 if self.rule.higher_is_better else 1
-        return sorted(self.groups, key=lambda each: (-round(each.best or 0, 9), sign * each.mean))
+        return sorted(self.groups, key=self._standing)
+
+    @lazy
+    def ranks(self) -> dict[str, int]:
+        """From 1, by name. Groups that are level share the better rank."""
+        first: dict[object, int] = {}
+        return {
+            each.name: first.setdefault(self._standing(each), rank)
+            for rank, each in enumerate(self.ranked, 1)
+        }
 
     @property
     def leaders(self) -> list[Group]:
         """The first of `ranked`, and any that are level with it."""
-        first = self.ranked[0]
-        return [
-            each for each in self.ranked if (each.mean, each.lower) == (first.mean, first.lower)
-        ]
+        return [each for each in self.ranked if self.ranks[each.name] == 1]
+
+    @property
+    def paired_worth(self) -> tuple[float, float] | None:
+        """The first contrast's items, in items tried once: now, and with endless repeats."""
+        if self.pairs is None:
+            return None
+        now, most = (
+            paired.worth(self.pairs.differences, endless_repeats=each) for each in (False, True)
+        )
+        return float(now[0]), float(most[0])
+
+    @property
+    def has_advice(self) -> bool:
+        """Whether a check on the rows holds back a verdict, and says what to do about it."""
+        return any(each.advice for each in self.figures.judgement.objections)
 
     @property
     def ratio_rests_on_the_prior(self) -> bool:
@@ -109,15 +190,29 @@ class Comparison(TabularResult):
     @lazy
     def verdicts_that_change(self) -> int:
         """If every group had `rival_prior`."""
-        counts = {group.name: (group.events, group.trials) for group in self.groups}
+        counts = {each.name: each.effective or (each.events, each.trials) for each in self.groups}
         events, trials = np.array([counts[each.name] for each in self.contrasts], np.float64).T
         y, n = counts[self.control]
         rule = replace(self.rule, control_prior=self.rival_prior, prior=self.rival_prior)
-        other = rule.judge(floats(y + 0 * events, n), (events, trials))
-        return int((other.verdict != self.figures.judgement.verdict).sum())
+        observed = floats(y + 0 * events, n), (events, trials)
+        own, other = (
+            Question(each, self.level, None, self.leaderboard).judge(each.fit(*observed))
+            for each in (self.rule, rule)
+        )
+        return int((other.verdict != own.verdict).sum())
+
+    def _standing(self, group: Group) -> tuple[float, float]:
+        """Lower is better. Paired systems met the same items, so their own scores compare."""
+        sign = -1 if self.rule.higher_is_better else 1
+        if self.paired:
+            return 0, round(sign * (group.observed or 0), 12)
+        if self.leaderboard:
+            leader = next(each for each in self.groups if each.name == self.control)
+            return (group.mean, group.lower) != (leader.mean, leader.lower), sign * group.mean
+        return -round(group.best or 0, 9), sign * group.mean
 
     def _own_notes(self) -> list[Note]:
-        notes, judgement = [], self.figures.judgement
+        notes, judgement = [*self.split_notes], self.figures.judgement
         conflicts = (
             (each.conflict, each.name) for each in self.groups if each.conflict is not None
         )
@@ -127,22 +222,45 @@ class Comparison(TabularResult):
         if self.ratio_rests_on_the_prior and not any(each.events for each in self.groups):
             text = "No group has an event, so any difference shown comes from their sizes alone."
             notes.append(Note("no_events", text, Severity.WARNING))
-        if len(self.contrasts) == 1:
-            return notes + reasons.verdict_notes(judgement)
+        if self.control_sorts_first:
+            text = (
+                f"{quoted(self.control)} is the control only because it sorts first; name yours "
+                "with --control."
+            )
+            after = [Note("control_by_name", text, Severity.WARNING)]
+        else:
+            after = []
+        if len(self.contrasts) == 1 and not self.leaderboard:
+            return notes + reasons.verdict_notes(judgement) + after
 
         def named(rows: Ints) -> str:
             return wording.some([self.contrasts[row].name for row in rows])
 
-        notes += reasons.objection_notes(judgement.objections, named)
-        return notes + reasons.reservation_notes(
+        notes += [self._row_check_note(each) for each in judgement.objections if each.advice]
+        others = [each for each in judgement.objections if not each.advice]
+        notes += reasons.objection_notes(others, named)
+        notes += reasons.reservation_notes(
             judgement.reservations, lambda rows: f"the claim for {named(rows)}"
         )
+        return notes + after
+
+    def _row_check_note(self, objection: Objection) -> Note:
+        edges = self.tau, 1 - self.tau
+        changes = [
+            f"for {wording.name(self.contrasts[row].name)} from "
+            f"{chance(self.contrasts[row].probability, *edges)} to {chance(other, *edges)}"
+            for row, other in zip(objection.rows[:3], objection.probability, strict=False)
+        ]
+        more = [f"likewise for {len(objection.rows) - 3:,} more"] * (len(objection.rows) > 3)
+        text = f"But {objection.reading}, the chance goes {wording.joined(changes + more)}."
+        return Note(objection.code, f"{text} {objection.advice}", Severity.WARNING)
 
     def _verdicts_to_gate(self) -> list[str]:
-        if self._control_by_name:
+        if self.control_sorts_first or self.leaderboard:
+            cause = "did best" if self.leaderboard else "sorts first"
             raise InputError(
-                "--gate with --by needs --control NAME. Otherwise the control is "
-                f"{quoted(self.control)} only because it sorts first, and a regression could pass.",
+                "--gate needs the group to beat, as --control NAME. Otherwise the control is "
+                f"{quoted(self.control)} only because it {cause}, and a regression could pass.",
                 option="control",
             )
         return [each.verdict for each in self.contrasts]

@@ -2,54 +2,57 @@
 
 import math
 from collections import defaultdict
+from dataclasses import replace
 
+import numpy as np
+
+from howsure.analyses.compare import tables_view
 from howsure.analyses.compare.charts import comparison_charts
-from howsure.analyses.compare.figures import Contrast
-from howsure.analyses.compare.parts import (
-    chance_words,
-    claim_words,
-    interval_words,
-    shown_contrasts,
-    shown_groups,
-)
+from howsure.analyses.compare.next_step import next_step
+from howsure.analyses.compare.parts import claim_words, extreme, interval_words, shown_contrasts
 from howsure.analyses.compare.result import Comparison
-from howsure.call import Call
-from howsure.display.blocks import Block, Facts, Headline, NextStep, Table, Text, View
+from howsure.analyses.compare.rows import Contrast
+from howsure.decision.leader import tau_to_be_behind
+from howsure.decision.split import MISMATCH_LEAD
+from howsure.display.blocks import Block, Facts, Headline, NextStep, Text, View
 from howsure.display.formats import (
     chance,
     counted,
     from_log,
+    number,
     points,
     rate,
     setting,
     significant,
-    span,
 )
-from howsure.models import binomial, two_groups
-from howsure.results import wording
+from howsure.models import binomial, paired, two_groups
+from howsure.results import designs, wording
 from howsure.results.result import describe
-from howsure.results.steps import rule_arguments
-
-_ON_SCREEN = 12
 
 
 @describe.register
 def comparison_view(r: Comparison) -> View:
-    single = len(r.contrasts) == 1
-    figures: list[Block] = [_group_table(r)] if single else [_contrast_table(r), _group_table(r)]
-    if len(r.groups) > _ON_SCREEN:
-        figures.append(Text(f"All {len(r.groups):,} groups are in the table that --out saves."))
+    title = f"Is the rate {claim_words(r)}?"
+    if r.leaderboard:
+        title = f"Which has the {extreme(r)} rate?"
+        headline, answer = _leaderboard_headline(r), _leaderboard_answer(r)
+    elif len(r.contrasts) == 1:
+        headline, answer = _single_headline(r, *r.contrasts), _single_answer(r, *r.contrasts)
+    else:
+        headline, answer = _many_headline(r), _many_answer(r)
+    if r.split and r.split.mismatch:
+        headline = Headline(f"{MISMATCH_LEAD} {headline.text}", "warning")
+    elif r.control_sorts_first:
+        # Green or red would say that a change was good or bad, and nobody said which is the change.
+        headline = replace(headline, tone="warning")
     return View(
-        f"Is the rate {claim_words(r)}?",
-        _single_headline(r, r.contrasts[0]) if single else _many_headline(r),
+        title,
+        headline,
         lambda: comparison_charts(r),
-        answer=_single_answer(r, r.contrasts[0]) if single else _many_answer(r),
-        figures=figures,
+        answer=answer,
+        figures=tables_view.tables(r),
         prior=[_priors(r)],
-        assumptions=(
-            two_groups.SAME_ITEMS if r.paired else two_groups.SEPARATE_ITEMS,
-            *binomial.assumptions(r.rule.prior, r.rule.control_prior),
-        ),
+        assumptions=_assumptions(r),
     )
 
 
@@ -61,17 +64,53 @@ def _single_headline(r: Comparison, c: Contrast) -> Headline:
     return Headline(text, wording.as_verdict(c.verdict))
 
 
+def _leaderboard_headline(r: Comparison) -> Headline:
+    leader, name = r.leaders[0], wording.name(r.control)
+    others = [each for each in r.contenders or () if each != r.control]
+    score = "" if leader.observed is None else f" ({rate(leader.observed)})"
+    lead = f"{name} has the {extreme(r)} rate{score}"
+    if len(r.leaders) > 1:
+        tied = wording.some([each.name for each in r.leaders])
+        lead = f"{tied} tie for the {extreme(r)} rate{score}"
+    behind = f"over {wording.in_points(-r.margin)} behind" if r.margin else "behind"
+    if not others:
+        rest = wording.name(r.contrasts[0].name) if len(r.contrasts) == 1 else "every other group"
+        return Headline(f"{lead}, and {rest} is {behind}.")
+    close = (
+        f"may be within {wording.in_points(-r.margin)} of {name}"
+        if r.margin
+        else f"cannot be told from {name}"
+    )
+    rest = "No group is clearly"
+    if dropped := len(r.contrasts) - len(others):
+        rest = f"The other {dropped:,} are" if dropped > 1 else "The other one is"
+    return Headline(f"{lead}. {wording.some(others)} {close}. {rest} {behind}.")
+
+
+def _leaderboard_answer(r: Comparison) -> list[Block]:
+    bar = tau_to_be_behind(r.tau, len(r.contrasts))
+    text = f"A group is 'behind' if the chance of that is at least {setting(bar)}."
+    if len(r.contrasts) > 1:
+        text += (
+            f" That is stricter than {setting(r.tau)} because whichever of {len(r.groups):,} "
+            "groups comes first is likely to have had some luck."
+        )
+    if r.margin:
+        text += f" It is 'close' if it is {claim_words(r)}, with a chance of {setting(r.tau)}."
+    return [Text(text), *(Text(words) for words in _data_words(r))]
+
+
 def _many_headline(r: Comparison) -> Headline:
-    (first, *level), extreme = r.leaders, f"the {r.better[:-1]}st rate"
+    (first, *level), top = r.leaders, f"the {extreme(r)} rate"
     names = wording.some([each.name for each in r.leaders])
     if level:
-        lead = f"{names} are tied for {extreme}"
+        lead = f"{names} are tied for {top}"
     elif first.best is None:
-        lead = f"{names} has {extreme} here"
+        lead = f"{names} has {top} here"
     elif first.best > 0.5:
-        lead = f"{names} probably has {extreme}"
+        lead = f"{names} probably has {top}"
     else:
-        lead = f"No group is clearly best. {names} is the likeliest to have {extreme}"
+        lead = f"No group is clearly best. {names} is the likeliest to have {top}"
     if first.best is not None:
         lead += f" (a chance of {chance(first.best)}{' each' * bool(level)})"
     by_verdict = defaultdict(list)
@@ -89,14 +128,19 @@ def _many_headline(r: Comparison) -> Headline:
 
 def _single_answer(r: Comparison, c: Contrast) -> list[Block]:
     name, control = wording.name(c.name), wording.name(c.control)
-    choices = f"choose {name}", f"keep {control}"
+    choices = f"choose {name}", f"{'choose' if r.control_sorts_first else 'keep'} {control}"
     chances = c.probability, 1 - c.probability
-    facts = [
-        ("Action", wording.action_words(c.verdict, chances, r.tau, *choices, held=r.holds_gate)),
-        ("Difference", _difference(r, c)),
-    ]
-    if c.tied is not None:
-        facts.append(("Items", f"{name} won {c.won:,}, lost {c.lost:,} and tied {c.tied:,}."))
+    action = wording.action_words(c.verdict, chances, r.tau, *choices, held=r.holds_gate)
+    if r.has_advice or (r.split and r.split.mismatch):
+        action = "Resolve the warning above before you choose."
+    facts = [("Action", action), ("Difference", _difference(r, c))]
+    if c.won is not None:
+        text = (
+            f"{name} did better on {counted(c.won, 'item')}, worse on {c.lost:,} and the same on "
+            f"{c.tied:,}."
+        )
+        facts.append(("Items", text))
+    facts += [("Data", words) for words in _data_words(r)]
     if c.equivalent is not None and r.equivalent:
         within = f"they are within {wording.in_points(r.equivalent)}"
         facts.append(("Equivalent", f"The chance that {within} is {chance(c.equivalent)}."))
@@ -104,15 +148,27 @@ def _single_answer(r: Comparison, c: Contrast) -> list[Block]:
         median, low, high = _ratios(*c.ratio)
         interval = f"{setting(r.level)} interval {low} to {high}"
         facts.append(("Ratio", f"About {median} times {control}'s rate ({interval})."))
-    step: list[Block] = []
-    if c.verdict == "undecided" and (
-        r.paired or c.probability <= 0.5 or r.ratio_rests_on_the_prior
-    ):
-        facts.append(("Next", "Get more data, or allow a small loss with a negative --margin."))
-    elif c.verdict == "undecided":
-        facts.append(("Next", "Get more data. To size a fresh test for rates like these:"))
-        step = [NextStep(_plan_for(r, c))]
-    return [Facts(facts), *step, *_evidence(r, c)]
+    advice, plan = next_step(r, c)
+    facts += [("Next", advice)] * bool(advice)
+    return [Facts(facts), *([NextStep(plan)] if plan else []), *_evidence(r, c)]
+
+
+def _data_words(r: Comparison) -> list[str]:
+    """What the trials are worth, where they are not simply independent."""
+    if (design := r.design) is None:
+        return []
+    trials = sum(each.trials for each in r.groups)
+    if r.paired_worth:
+        text = f"{counted(trials, 'trial')} on the same {counted(r.units or 0, 'item')}"
+        if len(r.contrasts) == 1:
+            worth = number(round(r.paired_worth[0]))
+            text += f", worth about {worth} items that each system passes or fails once"
+    else:
+        # The groups may share their clusters, so those must not be added up.
+        units = None if r.units is None else np.array([r.units])
+        text = designs.worth_words(replace(design, units=units), trials)
+    whose = f"Each rate is for {design.rate_of}." if design.rate_of else ""
+    return [" ".join(filter(None, [f"{text}.", whose, designs.judge_words(design)]))]
 
 
 def _difference(r: Comparison, c: Contrast) -> str:
@@ -126,6 +182,13 @@ def _difference(r: Comparison, c: Contrast) -> str:
     )
     if c.verdict != "undecided" and lower < r.rule.claim.boundary < upper:
         text += " " + wording.one_sided_words(r.level, "the margin" if r.margin else "zero")
+    for objection in r.figures.judgement.objections:
+        for (*_, check), found in zip(r.figures.row_checks, r.checks, strict=True):
+            if check.reading == objection.reading:
+                ends = " to ".join(
+                    points(each, found.upper - found.lower) for each in (found.lower, found.upper)
+                )
+                text += f" But {check.reading}, the interval is {ends}."
     return text
 
 
@@ -140,15 +203,6 @@ def _evidence(r: Comparison, c: Contrast) -> list[Block]:
     return [Text(text, detail=r.rule.prior.is_default and r.rule.control_prior.is_default)]
 
 
-def _plan_for(r: Comparison, c: Contrast) -> Call:
-    means = {group.name: group.mean for group in r.groups}
-    apart = abs(c.difference.mean) / max(means.values()) + 1e-15
-    digits = min(max(int(2.5 - math.log10(apart)), 3), 15)
-    baseline, at = (f"{significant(100 * means[each], digits)}%" for each in (c.control, c.name))
-    arguments = {"baseline": baseline, "at": at, "power": "80%"}
-    return Call("plan_compare", {**arguments, **rule_arguments(r.rule)})
-
-
 def _ratios(*values: float) -> list[str]:
     width = (values[2] - values[1]) / values[0] if 0 < values[0] < math.inf else 1
     digits = min(max(2 - math.floor(math.log10(min(width, 1) or 1)), 3), 12)
@@ -159,57 +213,22 @@ def _many_answer(r: Comparison) -> list[Block]:
     text = f"A yes needs a chance of {setting(r.tau)}."
     if supported := sum(each.verdict == "supported" for each in r.contrasts):
         text += " " + wording.expected_wrong_words(r.expected_wrong, supported, "yes answer")
-    return [Text(text)]
-
-
-def _group_table(r: Comparison) -> Table:
-    groups = shown_groups(r, _ON_SCREEN)
-    columns = {
-        "Group": [group.name + " (control)" * (group.name == r.control) for group in groups],
-        "Events": [f"{group.events:,}/{group.trials:,}" for group in groups],
-        "Estimate": [rate(group.mean, group.upper - group.lower) for group in groups],
-        f"{setting(r.level)} interval": [span(group.lower, group.upper) for group in groups],
-    }
-    if groups[0].best is None:
-        return Table.of(columns)
-    extreme = f"{r.better[:-1]}st"
-    columns[extreme.capitalize()] = [chance(group.best or 0) for group in groups]
-    losses = [100 * (group.expected_loss or 0) for group in groups]
-    smallest = min(max(losses) / 1000, 0.01)
-    columns["Loss"] = [significant(loss, 3) if loss > smallest else "about 0" for loss in losses]
-    caption = (
-        f"'{extreme.capitalize()}' is the chance of having the {extreme} rate. 'Loss' is what "
-        "picking that group gives up on average, in percentage points."
-    )
-    return Table.of(columns, caption)
-
-
-def _contrast_table(r: Comparison) -> Table:
-    shown = shown_contrasts(r, _ON_SCREEN)
-    differences = (each.difference for each in shown)
-    columns = {
-        "Group": [each.name for each in shown],
-        "Chance": [chance_words(r, each.probability) for each in shown],
-        "Verdict": [each.verdict for each in shown],
-        "Difference": [points(mean, upper - lower) for mean, lower, upper in differences],
-        f"{setting(r.level)} interval": [interval_words(each) for each in shown],
-    }
-    if r.paired:
-        columns["Won-lost-tied"] = [f"{each.won}-{each.lost}-{each.tied}" for each in shown]
-    if r.equivalent:
-        columns[f"Within {100 * r.equivalent:g}"] = [chance(each.equivalent or 0) for each in shown]
-    caption = (
-        f"Differences are the group's rate minus {wording.name(r.control)}'s, in percentage points."
-    )
-    return Table.of(columns, caption, words=("Verdict",))
+    return [Text(text), *(Text(words) for words in _data_words(r))]
 
 
 def _priors(r: Comparison) -> Text:
     if r.paired:
-        items = counted(r.groups[0].trials, "item")
-        text = f"Paired on {items}, with a flat prior on the four ways that a pair can turn out."
-        return Text(text, detail=True)
+        return Text(paired.FLAT_PRIOR, detail=True)
     text = wording.pair_priors_words(r.rule)
     text += wording.changed_words(r.verdicts_that_change, r.rival_prior)
     none_given = r.rule.prior.is_default and r.rule.control_prior.is_default
     return Text(text, detail=none_given and not r.verdicts_that_change)
+
+
+def _assumptions(r: Comparison) -> tuple[str, ...]:
+    usual = binomial.assumptions(r.rule.prior, r.rule.control_prior)
+    if r.paired:
+        return paired.SAME_ITEMS, *(each for each in usual if each != binomial.INDEPENDENT)
+    are_shared = r.design and r.design.shared
+    groups = two_groups.SHARED_CLUSTERS if are_shared else two_groups.SEPARATE_ITEMS
+    return groups, *designs.assumptions(r.design, usual)

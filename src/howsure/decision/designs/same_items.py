@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 from howsure.decision.claim import Superiority
 from howsure.decision.pair_rule import PairRule
-from howsure.decision.verdict import SUPPORTED, judge
+from howsure.decision.verdict import SUPPORTED, Judgement, judge
 from howsure.distributions.dirichlet import PairedDifference
 from howsure.lazy import lazy
 from howsure.models.paired import fit
@@ -25,6 +25,8 @@ MAX_ITEMS = 10**6
 
 # Numbers of disagreements are followed out to chances of about exp(-34), or 1e-15.
 _DEPTH = 34.0
+_ANCHORS, _DEGREE = 17, 6
+_MIN_INTERPOLATED, _MIN_COUNT = 200, 30
 
 
 @dataclass(frozen=True)
@@ -51,26 +53,65 @@ class SameItemsDesign:
     @lazy
     def boundary(self) -> tuple[Floats, Ints, Ints]:
         """Each number of disagreements: its chance, itself, and the fewest wins that support."""
-        n, share, rule = self.trials, self.disagree, self.rule
+        n, share = self.trials, self.disagree
         reach = math.sqrt(2 * _DEPTH * n * share * (1 - share)) + _DEPTH / 2
         differing = np.arange(max(int(n * share - reach), 0), min(int(n * share + reach), n) + 1)
         weight = np.exp(log_binomial(*floats(differing, n), Point.at(np.array(share))))
         differing, weight = differing[weight > self.negligible], weight[weight > self.negligible]
-        more_wins = Superiority(rule.margin, higher_is_better=True)
-
-        def verdicts(won: Ints, size: Ints) -> tuple[Ints]:
-            table = PairedDifference(*floats(won, size - won, n - size))
-            return (judge(fit(table), more_wins, rule.tau).verdict,)
+        needed, unsure = self._from_a_curve(differing)
+        asked = differing[unsure]
 
         def supports(won: Ints, index: Ints) -> Bools:
-            return np.asarray(in_chunks(verdicts, won, differing[index], size=512)[0] == SUPPORTED)
+            (verdict,) = in_chunks(
+                lambda wins, size: (self._judge(wins, size).verdict,), won, asked[index], size=512
+            )
+            return np.asarray(verdict == SUPPORTED)
 
-        lead = np.full(len(differing), (n + 4) * rule.margin)
+        if asked.size:
+            needed[unsure] = first_true(supports, 0, asked, guess=needed[unsure], batch=1)
+        return weight, differing, needed
+
+    def _judge(self, won: Ints | Floats, differing: Ints | Floats) -> Judgement:
+        table = PairedDifference(*floats(won, differing - won, self.trials - differing))
+        return judge(
+            fit(table), Superiority(self.rule.margin, higher_is_better=True), self.rule.tau
+        )
+
+    def _normal_guess(self, differing: Ints | Floats) -> Floats:
+        size = self.trials + 4
+        lead = np.full(len(differing), size * self.rule.margin)
         for _ in range(3):
-            variance = np.maximum(differing + 2 - lead**2 / (n + 4), 0)
-            lead = (n + 4) * rule.margin + ndtri(rule.tau) * np.sqrt(variance)
-        guess = np.ceil((differing + lead) / 2).astype(np.int64)
-        return weight, differing, first_true(supports, 0, differing, guess=guess, batch=1)
+            variance = np.maximum(differing + 2 - lead**2 / size, 0)
+            lead = size * self.rule.margin + ndtri(self.rule.tau) * np.sqrt(variance)
+        return np.asarray((differing + lead) / 2)
+
+    @np.errstate(all="ignore")
+    def _from_a_curve(self, differing: Ints) -> tuple[Ints, Bools]:
+        """The wins needed, and where that is only a guess which the rule itself must settle.
+
+        If wins could be fractions, what is needed would be a smooth curve. In a large test it is
+        found at a few points, and is then in doubt only where it passes near a whole number.
+        """
+        smooth, error = self._normal_guess(differing), 1.0
+        if len(differing) >= _MIN_INTERPOLATED and self.rule.margin:
+            anchors = np.linspace(differing[0], differing[-1], _ANCHORS)
+            wins = self._normal_guess(anchors)
+            if np.min([wins, anchors - wins, self.trials - anchors]) > _MIN_COUNT:
+                for _ in range(4):
+                    here, beyond = (self._score(each, anchors) for each in (wins, wins + 0.5))
+                    wins = wins - (step := 0.5 * here / (beyond - here))
+                if np.isfinite(wins).all():
+                    curve = np.polynomial.Chebyshev.fit(anchors, wins, _DEGREE)
+                    misfit = np.abs(curve(anchors) - wins).max() + np.abs(step).max()
+                    smooth, error = curve(differing), 20 * misfit + 1e-4
+        return np.ceil(smooth).astype(np.int64), np.abs(smooth - np.round(smooth)) <= error
+
+    def _score(self, won: Floats, differing: Floats) -> Floats:
+        """Above zero where the claim is supported, both with the flat prior and without it."""
+        judged = self._judge(won, differing)
+        alone = judged.fit.checks[0].fit(np.arange(len(won))).posterior
+        least = np.minimum(judged.probability, judged.claim.probability(alone))
+        return np.asarray(ndtri(least) - ndtri(self.rule.tau))
 
 
 def possible_rates(baseline: float, disagree: float | None) -> tuple[float, float]:

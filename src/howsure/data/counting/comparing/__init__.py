@@ -1,0 +1,1 @@
+"""Reading the groups of a comparison: from one source or one each, separate or paired."""

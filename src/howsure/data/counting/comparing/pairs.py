@@ -1,0 +1,163 @@
+"""The sums of a paired comparison. They run where the rows are, and a row a system comes back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+
+from howsure.counts import Counts
+from howsure.data.counting.comparing.layouts import CELL, ITEM, SQUARES, THEIRS, ColumnEach, Layout
+from howsure.data.counting.comparing.wide_signs import item_signs
+from howsure.data.counting.count_rows import EVENTS, TRIALS
+from howsure.data.counting.query import names_in
+from howsure.data.counting.sampling.design import Design
+from howsure.data.counting.sampling.formulas import design_effect
+from howsure.data.counting.sampling.items import over_k_tries
+from howsure.data.counting.sampling.library import Expr, Frame
+from howsure.data.counting.sampling.rows import POSITION
+from howsure.data.counting.sampling.words import rate_of
+from howsure.data.paired import Differences, Paired, WorseItem
+from howsure.data.readers.table import WEIGHT
+from howsure.effective import Effective
+from howsure.errors import InputError
+from howsure.notes import Note
+from howsure.numerics.arrays import Floats
+from howsure.parsing import flag
+
+MAX_WORSE_ITEMS = 1_000
+
+ChooseControl: TypeAlias = Callable[[Sequence[str], Floats], int]
+"""From the systems' names and rates, to the control's position."""
+
+# Shares closer than this differ only by rounding in their sums.
+_TIE = 1e-9
+
+
+def summed_pairs(layout: Layout, choose: ChooseControl, *, higher_is_better: bool) -> Paired:
+    def read() -> Paired:
+        sums = _Sums(layout)
+        counts, rates = sums.own()
+        control = choose(layout.names, rates)
+        checks, named = {}, sums
+        if isinstance(layout, ColumnEach) and not layout.items:
+            names, repeated = item_signs(layout, control)
+            checks = {each.name: _Sums(layout.by_item(each)).against(control) for each in repeated}
+            named = _Sums(layout.by_item(names)) if names else sums
+        worse = named.worse(control, higher_is_better=higher_is_better)
+        shows_noise = not sums.is_over_k_tries and counts.trial_counts.min() > sums.items
+        return Paired(counts, control, sums.against(control), checks, worse, bool(shows_noise))
+
+    return layout.source.attempt(read)
+
+
+class _Sums:
+    def __init__(self, layout: Layout) -> None:
+        self._layout, self._library = layout, layout.library
+        col, reading = layout.library.col, layout.source.reading
+        self.items = 0.0
+        self.is_over_k_tries = bool(reading.any_of or reading.all_of)
+        self._share = col(EVENTS) / col(TRIALS)
+        if self.is_over_k_tries:
+            if not layout.items:
+                option = "any_of" if reading.any_of else "all_of"
+                raise InputError(
+                    f"{flag(option)} is about the tries of one item. Name the items with --paired.",
+                    option="paired",
+                )
+            cells, item = layout.cells(), replace(layout.items[0], key=ITEM)
+            self._share = over_k_tries(
+                layout.runner, reading, cells, item, has_credit=layout.has_credit
+            )
+
+    def own(self) -> tuple[Counts, Floats]:
+        """Each system's counts, and its rate on the average item."""
+        layout, col = self._layout, self._library.col
+        cells = layout.cells().with_columns(share=self._share)
+        terms = (
+            self._library.lit(1.0),
+            col(EVENTS),
+            col(TRIALS),
+            col("share"),
+            col("share") * col("share"),
+        )
+        items, events, trials, shares, squares = self._by_system(cells, terms)
+        self.items, rates, design = float(items[0]), np.clip(shares / items, 0, 1), None
+        if layout.has_credit or self.is_over_k_tries or (trials > items).any():
+            effect = design_effect(rates, items, squares - shares * rates, np.ones(len(items)))
+            worth = items / np.clip(effect, items / trials, 1)
+            item = next(iter(layout.items), None)
+            whose = rate_of(Design(item=item), layout.source.reading)
+            units, name = items.astype(np.int64), item.name if item else ""
+            design = Effective(
+                "item", name, rates * worth, worth, rates, units, (), whose, unit="item"
+            )
+        counts = Counts(
+            events.round(),
+            trials,
+            names=layout.names,
+            notes=_notes(layout),
+            origin=layout.source.origin,
+            effective=design,
+            credit=events if layout.has_credit else None,
+        )
+        return counts, rates
+
+    def against(self, control: int) -> Differences:
+        library, col = self._library, self._library.col
+        ours, theirs, gap = col("share"), col("theirs"), col("gap")
+
+        def where(test: Expr, value: Expr | float) -> Expr:
+            return library.when(test).then(value).otherwise(0.0)
+
+        terms = (
+            library.lit(1.0),
+            *(where(test, 1.0) for test in (gap > _TIE, gap < -_TIE)),
+            *(where(gap > _TIE, gap), where(gap < -_TIE, gap * -1)),
+            gap * gap,
+            col("noise"),
+            ours + theirs - 2 * ours * theirs,
+        )
+        return Differences(*self._by_system(self._gaps(control), terms))
+
+    def worse(self, control: int, *, higher_is_better: bool) -> tuple[WorseItem, ...] | None:
+        layout, col = self._layout, self._library.col
+        if not layout.items:
+            return None
+        rows = self._gaps(control).with_columns(gap=col("gap") * (1 if higher_is_better else -1))
+        rows = rows.filter(col("gap") < -_TIE).select(
+            ITEM, *layout.system_keys, "share", "theirs", "gap"
+        )
+        found = layout.fetch(rows.sort("gap", ITEM, *layout.system_keys).head(MAX_WORSE_ITEMS))
+        found = found.with_columns(names_in(found.schema, [ITEM]))
+        # Item 9 comes before item 10, whether a file holds them as numbers or as text.
+        order = pl.col("gap").round(9), pl.col(ITEM).cast(pl.Float64, strict=False), ITEM, POSITION
+        listed = found.sort(order, nulls_last=True).select(ITEM, POSITION, "theirs", "share")
+        return tuple(WorseItem(item, layout.names[i], *rates) for item, i, *rates in listed.rows())
+
+    def _gaps(self, control: int) -> Frame:
+        col = self._library.col
+        events, tries = col(EVENTS), col(TRIALS)
+        noise = (col(SQUARES) - events * events / tries) / (tries - 1).clip(lower_bound=1.0) / tries
+        rows = self._layout.against(control).with_columns(share=self._share, noise=noise)
+        # With the control's sums in place of the system's, the same formulas give the control's.
+        rows = rows.with_columns(**{each: col(THEIRS + each) for each in CELL})
+        rows = rows.with_columns(theirs=self._share, noise=col("noise") + noise)
+        return rows.with_columns(gap=col("share") - col("theirs"))
+
+    def _by_system(self, rows: Frame, terms: Sequence[Expr]) -> Floats:
+        """Each term's sum over the items, with an element per system."""
+        col = self._library.col
+        named = {f"sum_{i}": term * col(WEIGHT) for i, term in enumerate(terms)}
+        keys = self._layout.system_keys
+        sums = self._layout.fetch(
+            rows.select(*keys, **named).group_by(*keys).agg(col(*named).sum())
+        )
+        return sums.sort(POSITION).select(pl.col(list(named)).cast(pl.Float64)).to_numpy().T
+
+
+def _notes(layout: Layout) -> list[Note]:
+    """What became of whole items says more than what became of their rows."""
+    said = {note.code for note in layout.notes}
+    return [*(note for note in layout.source.notes if note.code not in said), *layout.notes]

@@ -1,0 +1,171 @@
+"""Which kind of comparison the options and the data ask for, and its counts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from howsure.counts import Counts, Origin
+from howsure.data.counting.comparing.layouts import ColumnEach, RowEach
+from howsure.data.counting.comparing.pairs import ChooseControl, summed_pairs
+from howsure.data.counting.comparing.sources import GROUP, GroupSources
+from howsure.data.counting.count import counts_in
+from howsure.data.counting.query import Selection, names_in
+from howsure.data.counting.sampling.design import Control
+from howsure.data.counting.trials import open_trials
+from howsure.data.options import as_list
+from howsure.data.paired import Paired
+from howsure.data.readers.table import Column
+from howsure.effective import Effective
+from howsure.errors import InputError, quoted
+from howsure.parsing import flag
+
+_OTHER_DESIGNS = "cluster", "weight", "strata", "size", "truth", "within", "each_row"
+_FOR_COUNTS = "events", "trials", "non_events", "percent"
+
+
+def read_groups(
+    data: Any,
+    sources: Mapping[str, Any] | None,
+    given: dict[str, Any],
+    control: Control,
+    choose: ChooseControl,
+) -> tuple[Counts | Paired, tuple[Origin, ...]]:
+    """The groups of `data`, or of `sources` if there is one for each; and where they came from."""
+    outcomes = as_list(given.get("outcome"))
+    _check_options(given, len(outcomes), has_sources=sources is not None)
+    if sources is None:
+        found = _read(data, given, outcomes, control, choose, None)
+        origin = (found.counts if isinstance(found, Paired) else found).origin
+        return found, (origin,) if origin else ()
+    with GroupSources(sources) as stacked:
+        found = _read(stacked, given | {"by": GROUP}, outcomes, control, choose, list(sources))
+        return found, tuple(stacked.origins)
+
+
+def _read(
+    data: Any,
+    given: dict[str, Any],
+    outcomes: list[str],
+    control: Control,
+    choose: ChooseControl,
+    names: list[str] | None,
+) -> Counts | Paired:
+    paired, drop = as_list(given.get("paired")), given.get("unmatched") == "drop"
+    beside = [*(("outcome", name) for name in outcomes[1:]), *(("paired", name) for name in paired)]
+    with open_trials(data, given | {"outcome": next(iter(outcomes), None)}, beside) as selection:
+        source = selection.source
+        by, columns = source.columns(source.reading.by, "by"), source.columns(outcomes, "outcome")
+        items = _item_columns(selection, paired, by)
+        named = {column.key for column in (*by, *columns, *items)}
+        if (paired or outcomes[1:]) and len(named) < len(by) + len(outcomes) + len(items):
+            raise InputError(
+                "A column is named twice among --outcome, --by and --paired. Name each once.",
+                option="outcome",
+            )
+        summed = partial(summed_pairs, choose=choose, higher_is_better=control.better != "lower")
+        if len(columns) > 1:
+            return summed(ColumnEach(selection, columns, items))
+        if items and by:
+            layout = RowEach(selection, by, items)
+            # Files of eval results that have no item in common are most likely a mistake.
+            if paired or (names and source.table.implied) or layout.shares_items:
+                layout.match(_positions(layout.names, names), drop=drop)
+                return summed(layout)
+        if "unmatched" in given:
+            raise InputError(
+                "--unmatched is for items that go through every group. Name their column with "
+                "--paired, or leave it out.",
+                option="unmatched",
+            )
+        if names and control.name is None:
+            control = replace(control, name=names[0])
+        counts = counts_in(selection, control)
+        # The rows may have been read twice.
+        counts.notes = tuple(dict.fromkeys(counts.notes))
+        return _reordered(counts, names) if names else counts
+
+
+def _check_options(given: Mapping[str, Any], outcomes: int, *, has_sources: bool) -> None:
+    def refuse(options: Sequence[str], reason: str) -> None:
+        for option in (each for each in options if each in given):
+            raise InputError(f"{flag(option)} {reason}", option=option)
+
+    if has_sources:
+        refuse(
+            ["by", "each_row"], "makes groups, but here each file or frame is one. Leave it out."
+        )
+    has_groups = has_sources or "by" in given
+    if (outcomes > 1 and has_groups) or ("paired" in given and outcomes < 2 and not has_groups):
+        raise InputError(
+            "Paired data need --outcome once for each system's column. Or else they need one "
+            "--outcome, with --paired for the column of items, and either --by for the column of "
+            "systems or a file for each.",
+            option="paired",
+        )
+    if outcomes > 1:
+        refuse(_FOR_COUNTS, "is for rows of counts, not for a column of outcomes per system.")
+    if "paired" in given:
+        refuse(["item"], "and --paired both name the items. Give one.")
+        refuse(["independent"], "and --paired say opposite things. Give one.")
+    if outcomes > 1 or "paired" in given:
+        refuse(
+            _OTHER_DESIGNS,
+            "does not go with paired data, in which every item counts the same and is independent "
+            "of the rest. Give a row for each trial with --by, and leave out --paired.",
+        )
+    if "any_of" in given:
+        refuse(["all_of"], "and --any-of ask for different rates. Give one.")
+    if "item" in given:
+        refuse(["independent"], "and --item say opposite things. Give one.")
+
+
+def _item_columns(selection: Selection, paired: list[str], by: list[Column]) -> list[Column]:
+    """The columns of items that the groups may share. Another design takes them as its own."""
+    source, reading = selection.source, selection.source.reading
+    if paired:
+        return source.columns(paired, "paired")
+    name = reading.item or (source.table.implied and source.table.implied.item)
+    if not name or any(getattr(reading, each) for each in (*_OTHER_DESIGNS, "independent")):
+        return []
+    item = source.column(name, "item")
+    return [] if item.key in [column.key for column in by] else [item]
+
+
+def _positions(found: list[str], names: list[str] | None) -> dict[str, int]:
+    """Where each source's group is among those `found`, which are sorted by name."""
+    if names is None:
+        return {name: position for position, name in enumerate(found)}
+    given = pl.DataFrame({"name": names})
+    spelled = given.select(names_in(given.schema, ["name"])).to_series()
+    for name in spelled.filter(~spelled.is_in(found)):
+        raise InputError(
+            f"No rows of {quoted(name)} are left to compare. Check that its file has some, and "
+            "that --where keeps them.",
+            option="data",
+        )
+    return dict(zip(names, map(found.index, spelled), strict=True))
+
+
+def _reordered(counts: Counts, names: list[str]) -> Counts:
+    order = list(_positions(counts.names.to_list(), names).values())
+
+    def taken(design: Effective) -> Effective:
+        values = {each.name: getattr(design, each.name) for each in fields(design)}
+        arrays: dict[str, Any] = {
+            k: v[order] for k, v in values.items() if isinstance(v, np.ndarray)
+        }
+        return replace(design, **arrays)
+
+    return Counts(
+        counts.event_counts[order],
+        counts.trial_counts[order],
+        names=names,
+        notes=counts.notes,
+        effective=counts.effective and taken(counts.effective),
+        checks=list(map(taken, counts.checks)),
+        credit=None if counts.credit is None else counts.credit[order],
+    )
