@@ -111,6 +111,8 @@ def test_a_pattern_gives_each_test_its_runs(save, tmp_path, cells, opened):
     save(suite(case("a", "<failure/>")), "run10.xml")
     pattern = tmp_path / "run*"
     assert cells(pattern, "item", "file") == [("k::a", "run1.xml"), ("k::a", "run10.xml")]
+    assert opened(pattern).may_repeat_items
+    assert not opened(tmp_path / "run1.xml").may_repeat_items
     assert opened(pattern).place(1) == "item 'k::a' of 'run10.xml'"
     assert opened(pattern).notes[0].text == "Left out 2 skipped tests."
     save("ok\n1\n", "run.csv")

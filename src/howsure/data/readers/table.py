@@ -131,6 +131,8 @@ class InputTable:
     header_row: int | None = None
     """The header's row from 1, or 0 for none. None where the format has no rows of names."""
     implied: Implied | None = None
+    may_repeat_items = True
+    """False where each implied item is known to have a single row."""
     nested_names: Sequence[str] = ()
     """Some of the keys inside objects. Each becomes a column once an option names it."""
 

@@ -100,6 +100,7 @@ class ResultsTable(InputTable):
         super().__init__(label, frame.columns, keyed(frame.lazy()), notes)
         outcomes = dict.fromkeys(name for part in parts for name in part.implied.outcomes)
         self.implied = replace(parts[0].implied, outcomes=tuple(outcomes))
+        self.may_repeat_items = frame["item"].n_unique() < frame.height
         self.nested_names = parts[0].nested_names
         self._items, self._origin = frame["item"], origin if len(parts) > 1 else None
 
