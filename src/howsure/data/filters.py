@@ -108,10 +108,15 @@ class Match:
             return written
         if isinstance(self.value, date):
             return written | self._regular_values(text).eq(self._text_bound())
-        return text.map_batches(self._same_number, pl.Boolean, is_elementwise=True)
+        cells = self.column.values if dtype == pl.String else text
+        return cells.map_batches(self._same_number, pl.Boolean, is_elementwise=True)
 
-    def _same_number(self, text: pl.Series) -> pl.Series:
+    def _same_number(self, cells: pl.Series) -> pl.Series:
         """The few different spellings of the value in a batch are looked at, not all its cells."""
+        whole = cells.cast(pl.Int64, strict=False)
+        if not whole.has_nulls() and not (is_equal := whole == self.value).any():
+            return is_equal
+        text = cells.str.strip_chars().fill_null("")
         is_same = self._regular_values(pl.col(text.name)) == self.value
         same = text.to_frame().filter(is_same).to_series().unique()
         spellings = same.filter(~same.str.contains(_CODE)).to_list()

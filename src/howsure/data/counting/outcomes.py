@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -23,7 +24,7 @@ from howsure.notes import Note, Severity
 MAX_OUTCOMES = 1_000
 
 _BINARY = frozenset("01")
-_FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?%?")
+_FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?%?|\d+(e-\d+|%)")
 
 
 class NotPassOrFailError(InputError):
@@ -40,15 +41,21 @@ class Coding:
 
     def is_event(self, schema: pl.Schema) -> pl.Expr:
         """True for an event, false for a non-event, and null for a blank that is dropped."""
-        text = cell_text(self.column.key, schema[self.column.key])
-        if not all(map(str.isascii, self.events + self.non_events)):
-            text = text.str.normalize("NFC")
-        return (
-            pl.when(text.is_in(self.events))
-            .then(True)
-            .when(text.is_in(self.non_events))
-            .then(False)
-        )
+        dtype = schema[self.column.key]
+        event, non_event = (self._is_among(each, dtype) for each in (self.events, self.non_events))
+        return pl.when(event).then(True).when(non_event).then(False)
+
+    def _is_among(self, texts: list[str], dtype: pl.DataType) -> pl.Expr:
+        """This runs on every row, so it spares them whatever work it can."""
+        cells, values = self.column.values, list[Any](texts)
+        if "" not in texts and dtype == pl.Boolean:
+            values = [text == "true" for text in texts]
+        elif "" not in texts and dtype.is_integer():
+            values = [int(text) for text in texts]
+        else:
+            cells = cell_text(self.column.key, dtype)
+            cells = cells if all(map(str.isascii, texts)) else cells.str.normalize("NFC")
+        return cells == values[0] if len(values) == 1 else cells.is_in(values)
 
 
 @dataclass(frozen=True)
@@ -75,10 +82,11 @@ def read_outcomes(
     tally = selection.tally(columns)
     if _may_repeat_header(selection, outcomes[0], tally) and leave_out_repeated_headers(selection):
         tally = selection.tally(columns)
-    if leave_out_totals(
-        selection,
-        SumColumns(outcomes, _as_number),
-        search_all=_may_hold_total(source, outcomes[0], tally),
+    is_suspect = _may_hold_total(source, outcomes[0], tally)
+    search_all = is_suspect or int(tally[WEIGHT].sum()) <= ALWAYS_SEARCHED_ROWS
+    # Without a column of text, no label can point to a total either.
+    if (is_suspect or source.table.text_keys()) and leave_out_totals(
+        selection, SumColumns(outcomes, _as_number), search_all=search_all
     ):
         tally = selection.tally(columns)
     kept = tally.filter(KEPT)
@@ -119,12 +127,12 @@ def _as_number(column: str, dtype: pl.DataType) -> pl.Expr:
 
 
 def _may_hold_total(source: Source, column: Column, tally: pl.DataFrame) -> bool:
-    """In a long log, a total is a rare value, or the 0 of no events. That spares most a search."""
+    """In a log, a total is a rare value, or the 0 of no events. That spares most a search."""
     values = tally.group_by(column.key).agg(pl.col(WEIGHT).sum())
     # One event, its subtotal and the grand total are three rows with a 1.
     is_rare = values[WEIGHT] <= 3 * source.table.files
     all_zero = values.height == 1 and values[column.key][0] in ("0", "0.0")
-    return values[WEIGHT].sum() <= ALWAYS_SEARCHED_ROWS or is_rare.any() or all_zero
+    return is_rare.any() or all_zero
 
 
 def _may_repeat_header(selection: Selection, column: Column, tally: pl.DataFrame) -> bool:

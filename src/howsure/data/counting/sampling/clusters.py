@@ -37,7 +37,8 @@ def cluster_worth(rows: TrialRows, frame: Frame, design: Design, control: Contro
     """`frame` is from `weighed_rows`."""
     is_weighed = bool(design.weight or design.item)
     terms = weight_terms(rows.library) if is_weighed else {}
-    clusters = _with_residuals(rows, _clusters(rows, frame, design, terms))
+    clusters, may_share = _clusters(rows, frame, design, terms)
+    clusters = _with_residuals(rows, clusters)
     fetched = rows.fetch(_segment_sums(rows, clusters, terms))
     sums = rows.by_segment(fetched.drop(_SEGMENT), ["largest", "distance", *HEAVIEST])
     total, count = sums[TRIALS], sums["clusters"]
@@ -48,7 +49,7 @@ def cluster_worth(rows: TrialRows, frame: Frame, design: Design, control: Contro
         sums["least"] = least_effect(sums)
     sums["least_lump"] = np.minimum(least_lump, sums["largest"])
     units = count.astype(np.int64)
-    if control and design.cluster and rows.keys:
+    if control and design.cluster and rows.keys and may_share:
         position = control.position(rows, rate)
         named = rows.placed(fetched).filter(pl.col(POSITION) == position)[_SEGMENT].to_list()
         pairs = _beside_control(rows, clusters, design.cluster.key, named)
@@ -67,20 +68,23 @@ def cluster_worth(rows: TrialRows, frame: Frame, design: Design, control: Contro
     return Worth(rate, total / effect, units, most)
 
 
-def _clusters(rows: TrialRows, frame: Frame, design: Design, terms: Mapping[str, Expr]) -> Frame:
-    """A row for each cluster in each segment, with EVENTS and TRIALS, or else with the terms."""
+def _clusters(
+    rows: TrialRows, frame: Frame, design: Design, terms: Mapping[str, Expr]
+) -> tuple[Frame, bool]:
+    """A row for each cluster in each segment, and whether segments may share a cluster."""
     col, library = rows.library.col, rows.library
     if terms:
         frame = frame.filter(col(AMOUNT) > 0).with_columns(**terms)
+    may_share = False
     if design.cluster:
-        keys = list(dict.fromkeys([*rows.keys, design.cluster.key]))
-        frame = frame.group_by(keys).agg(**combined(library, terms or (EVENTS, TRIALS)))
-    frame = rows.runner.held(frame)
+        sums = combined(library, terms or (EVENTS, TRIALS))
+        segments = rows.sums.select(rows.keys)
+        frame, may_share = rows.runner.by_unit(frame, segments, design.cluster.key, sums)
     if design.cluster and not design.is_check:
         refuse_blank_names(rows, frame, design.cluster)
     names = [col(key).cast(library.String).fill_null("") for key in rows.keys]
     segment = library.concat_str(names, separator="\x1f") if names else library.lit("")
-    return frame.with_columns(segment=segment)
+    return frame.with_columns(segment=segment), may_share
 
 
 def _segment_sums(rows: TrialRows, clusters: Frame, terms: Iterable[str]) -> Frame:

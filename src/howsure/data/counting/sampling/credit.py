@@ -22,21 +22,24 @@ _UNREADABLE = -1.0
 
 
 class Credit:
-    """A column of shares, checked, without its totals."""
+    """A column of shares, checked, without its totals.
+
+    With `is_tidy`, the rows were already sorted out when another column was read.
+    """
 
     def __init__(
-        self, selection: Selection, runner: InPolars, column: Column, by: Sequence[Column]
+        self,
+        selection: Selection,
+        runner: InPolars,
+        column: Column,
+        by: Sequence[Column],
+        *,
+        is_tidy: bool = False,
     ) -> None:
         self._selection, self._runner, self.column = selection, runner, column
         source = selection.source
-        if not source.table.implied:
-            leave_out_repeated_headers(selection)
-        summed = SumColumns([column], probabilities, are_scores=True)
-        leave_out_totals(selection, summed, search_all=False)
-        if selection.matches:
-            tally = selection.tally([selection.matches[0].column])
-            selection.check_kept(int(tally.filter(KEPT)[WEIGHT].sum()), int(tally[WEIGHT].sum()))
-        refuse_mixed_runs(selection, by)
+        if not is_tidy:
+            self._sort_out_rows(by)
         self.sums = source.attempt(lambda: self._sums(by))
         """EVENTS, TRIALS and WEIGHT by the columns `by`, as text."""
         if self.sums["faults"].sum():
@@ -51,6 +54,17 @@ class Credit:
         share = self._runner.number(rows, self.column, _shares)
         blank = {"event": 1.0, "non-event": 0.0}.get(self._selection.source.reading.missing or "")
         return share if blank is None else share.fill_null(blank)
+
+    def _sort_out_rows(self, by: Sequence[Column]) -> None:
+        selection = self._selection
+        if not selection.source.table.implied:
+            leave_out_repeated_headers(selection)
+        summed = SumColumns([self.column], probabilities, are_scores=True)
+        leave_out_totals(selection, summed, search_all=False)
+        if selection.matches:
+            tally = selection.tally([selection.matches[0].column])
+            selection.check_kept(int(tally.filter(KEPT)[WEIGHT].sum()), int(tally[WEIGHT].sum()))
+        refuse_mixed_runs(selection, by)
 
     def _read(self, by: Sequence[Column]) -> Frame:
         rows, library = self._runner.kept([*by, self.column]), self._runner.library

@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from howsure.data.counting.query import KEPT, Selection, names_in
+from howsure.data.counting.query import KEPT, Selection
 from howsure.data.filters import Match, passes
-from howsure.data.readers.table import Column, is_text
+from howsure.data.readers.table import Column, cell_text, is_text
 from howsure.data.source import check_plain
 from howsure.errors import InputError, quoted
 
@@ -61,7 +61,23 @@ class InPolars:
         schema = rows.collect_schema()
         if schema[column.key].is_integer():
             return column.values
-        return names_in(schema, [column.key])[0].replace("", None)
+        text = cell_text(column.key, schema[column.key])
+        return text.map_batches(_composed, pl.String, is_elementwise=True).replace("", None)
+
+    def by_unit(
+        self, rows: Frame, segments: pl.DataFrame, unit: str, sums: Mapping[str, Expr]
+    ) -> tuple[Frame, bool]:
+        """A row for each unit in each segment, and whether some unit may be in several."""
+        keys = segments.columns
+        if len(keys) == 1 and unit not in keys:
+            # Grouping by the unit alone is twice as quick, and most users stay in one group.
+            names = segments.to_series()
+            code = pl.col(keys).cast(pl.String).fill_null("").cast(pl.Enum(names)).to_physical()
+            ends = {"lowest": pl.col(keys).min(), "highest": pl.col(keys).max()}
+            units = self.fetch(rows.with_columns(code).group_by(unit).agg(**sums, **ends))
+            if units["lowest"].equals(units["highest"]):
+                return units.with_columns(names.gather(units["lowest"])).lazy(), False
+        return self.held(rows.group_by(list(dict.fromkeys([*keys, unit]))).agg(**sums)), True
 
     def looked_up(self, code: Expr, table: Mapping[float, float]) -> Expr:
         return code.replace_strict(table, return_dtype=pl.Float64)
@@ -135,6 +151,11 @@ class InEngine(InPolars):
         when = self.library.when
         return self._first_of([when(code == a).then(self._float(b)) for a, b in table.items()])
 
+    def by_unit(
+        self, rows: Frame, segments: pl.DataFrame, unit: str, sums: Mapping[str, Expr]
+    ) -> tuple[Frame, bool]:
+        return rows.group_by(list(dict.fromkeys([*segments.columns, unit]))).agg(**sums), True
+
     def held(self, rows: Frame) -> Frame:
         return rows
 
@@ -161,3 +182,9 @@ class InEngine(InPolars):
 
 def runner_for(selection: Selection) -> InPolars:
     return (InEngine if selection.source.table.merges_rows else InPolars)(selection)
+
+
+def _composed(names: pl.Series) -> pl.Series:
+    """With accents stored one way. That is slow, and most batches have none."""
+    is_ascii = names.str.len_bytes().sum() == names.str.len_chars().sum()
+    return names if is_ascii else names.str.normalize("NFC")

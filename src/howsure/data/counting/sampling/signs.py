@@ -46,6 +46,8 @@ class Sign(NamedTuple):
     """The option to check under: item, cluster, weight or within."""
     column: Column | None
     """None for rows of counts that no column names."""
+    is_shared: bool = False
+    """Whether the groups being compared went through the same items or clusters."""
 
 
 def find_signs(rows: TrialRows, used: Sequence[Column] = ()) -> list[Sign]:
@@ -153,7 +155,7 @@ class Sample:
             ) < (_BEYOND_CHANCE if is_id else _FAR_BEYOND_CHANCE):
                 is_shared = bool(control) and units.height > size
                 is_item = is_even and not self._design.has_strata and not (is_shared and is_counter)
-                found.append(Sign("item" if is_item else "cluster", column))
+                found.append(Sign("item" if is_item else "cluster", column, is_shared))
         yield from found[:2]
 
     def _is_counter(self, column: Column) -> bool:

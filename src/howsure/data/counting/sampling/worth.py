@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -54,15 +55,19 @@ def checks(
     rows: TrialRows, design: Design, control: Control | None, signs: Iterable[Sign]
 ) -> Iterator[Effective]:
     """The named design with each sign's option added."""
-    for option, column in signs:
-        added = {option: column} if column else {"rows_are_clusters": True}
+    for option, column, is_shared in signs:
+        added: dict[str, Any] = {option: column} if column else {"rows_are_clusters": True}
+        if is_shared:
+            # What an item does to every group cancels, as it does for a cluster.
+            added["cluster"] = column
         try:
             found = worth(rows, replace(design, is_check=True, **added), control)
         except InputError:
             # Further down, the column is not what its first rows suggested, such as weights.
             continue
         if found:
-            yield replace(found, option=option, column=column.name if column else "")
+            unit = "item" if option == "item" else found.unit
+            yield replace(found, option=option, column=column.name if column else "", unit=unit)
 
 
 def _worth(
