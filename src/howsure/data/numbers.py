@@ -44,17 +44,19 @@ def written_counts(column: str, dtype: pl.DataType, *, decimal_comma: bool) -> p
 
 
 def amounts(column: str, dtype: pl.DataType, *, decimal_comma: bool) -> pl.Expr:
-    """Weights or money, perhaps with a currency sign and thousands marks. Null where unreadable.
-
-    A lone separator before three digits is the file's decimal mark if it can be.
-    """
+    """Weights or money, perhaps with a currency sign and thousands marks. Null where unreadable."""
     if dtype.is_numeric():
         return plain_numbers(column, dtype)
     text = cell_text(column, pl.String()).str.normalize("NFKC").str.replace(r"\s*\p{Sc}\s*", "")
-    point = "," if decimal_comma else r"\."
-    digits = pl.when(text.str.contains(rf"^\d+{point}\d+$")).then(text).otherwise(_digits(text))
+    is_decimal = text.str.contains(rf"^\d+[{',' if decimal_comma else '.'}]\d+$")
+    digits = pl.when(is_decimal).then(text).otherwise(_digits(text))
     written = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    return _parsed(column, pl.Float64(), written).fill_nan(None)
+    return (written if decimal_comma else _parsed(column, pl.Float64(), written)).fill_nan(None)
+
+
+def shows_decimal_mark(text: pl.Expr, mark: str) -> pl.Expr:
+    """Whether the point or comma in a number cannot be a thousands mark."""
+    return text.str.contains(rf"[{mark}](\d\d?|\d{{4,}})\D*$|^\D*0[{mark}]\d")
 
 
 def in_doubt(text: pl.Expr, *, decimal_comma: bool) -> pl.Expr:

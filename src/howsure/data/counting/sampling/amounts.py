@@ -6,8 +6,9 @@ from functools import partial
 from howsure.data.counting.count_rows import TRIALS
 from howsure.data.counting.sampling.library import Expr, Frame
 from howsure.data.counting.sampling.rows import TrialRows
-from howsure.data.numbers import amounts
+from howsure.data.numbers import amounts, shows_decimal_mark
 from howsure.data.readers.table import Column
+from howsure.data.source import Source
 from howsure.errors import InputError, quoted
 from howsure.parsing import flag
 
@@ -18,7 +19,7 @@ _MAX_AMOUNT = 1e60
 def checked_amounts(rows: TrialRows, column: Column) -> Callable[[Frame], Expr]:
     """What reads the column, once every trial's row is known to hold a number from 0 up."""
     col = rows.library.col
-    read = partial(amounts, decimal_comma=rows.source.table.decimal_comma)
+    read = partial(amounts, decimal_comma=_has_decimal_comma(rows.source, column))
     number = partial(rows.runner.number, column=column, read=read)
     every = rows.frame(numbers=[column], amount=number, written=lambda _: col(column.key))
     fits = col("amount").is_between(1 / _MAX_AMOUNT, _MAX_AMOUNT) | (col("amount") == 0)
@@ -34,6 +35,15 @@ def checked_amounts(rows: TrialRows, column: Column) -> Callable[[Frame], Expr]:
             option=column.option,
         )
     return number
+
+
+def _has_decimal_comma(source: Source, column: Column) -> bool:
+    """As is usual for the file's separator, unless one of the column's values shows otherwise."""
+    usual = source.table.decimal_comma
+    if column.key not in source.table.text_keys():
+        return usual
+    is_unusual = shows_decimal_mark(column.values, "." if usual else ",")
+    return usual != bool(len(source.distinct(column, 1, is_unusual)))
 
 
 def blank_name_error(rows: TrialRows, column: Column) -> InputError:

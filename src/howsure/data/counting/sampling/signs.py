@@ -4,6 +4,7 @@ A sign only proposes a check. It must be rare in honest data, since each can hol
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import islice, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,8 @@ _LEAST_UNITS = 5
 _MANY_UNITS = 10
 """So many values do not all occur equally often by accident."""
 _MAX_LABELS = 100
+_MAX_OF_A_KIND = 3
+"""Each sign costs another pass over all the rows."""
 _BEYOND_CHANCE, _FAR_BEYOND_CHANCE = 0.005, 0.001
 _DATE = r"^(\d{4}-\d\d|\d\d?[./]\d\d?[./]\d\d)"
 _CELL = "cell"
@@ -75,14 +78,15 @@ class Sample:
         if self._rows.source.reading.independent or not (self._unused or self._adds_rows):
             return []
         signs: list[Sign] = []
-        if control and self._rows.keys and not design.options:
-            signs += self._reversals(control)
+        if control and self._rows.keys and not (design.has_strata or design.item or design.weight):
+            signs += islice(self._reversals(control), _MAX_OF_A_KIND)
         if not (design.weight or design.has_strata):
             signs += self._weights()
         if not (design.item or design.cluster):
             find = self._uneven_rows if self._adds_rows else self._repeats
             explained = {sign.column for sign in signs}
-            signs += (sign for sign in find(control) if sign.column not in explained)
+            new = (sign for sign in find(control) if sign.column not in explained)
+            signs += islice(new, _MAX_OF_A_KIND)
         return signs
 
     def notes(self) -> list[Note]:
@@ -134,29 +138,27 @@ class Sample:
 
     def _repeats(self, control: Control | None) -> Iterator[Sign]:
         """Columns of items or clusters, in a log. The one with the most values comes first."""
-        frame, found = self._frame, list[Sign]()
-        events, trials = frame[EVENTS].sum(), frame[TRIALS].sum()
+        frame = self._frame
+        # Outcomes that are all the same cannot show that repeats are independent.
+        is_untested = frame[EVENTS].sum() in (0, frame[TRIALS].sum())
         for column, size in sorted(self._values.items(), key=lambda each: -each[1]):
-            is_id = names_an_id(column.name)
             if not _LEAST_UNITS <= size <= frame.height - _LEAST_UNITS:
                 continue
+            is_id = names_an_id(column.name)
             is_even = 2 * size <= frame.height + 1 and self._is_even(column)
             if not (is_id or is_even):
                 continue
-            units = self._units(column)
+            units, is_counter = self._units(column), self._is_counter(column)
             if units.filter(pl.col(WEIGHT) > 1)[column.key].n_unique() < _LEAST_UNITS:
                 continue
-            is_counter = self._is_counter(column)
             is_planned = is_even and (is_id or size >= _MANY_UNITS)
-            # Outcomes that are all the same cannot show that repeats are independent.
-            is_untested = events in (0, trials) and not found
-            if (not is_counter and (is_planned or is_untested)) or self._spread(
-                units, column, control
-            ) < (_BEYOND_CHANCE if is_id else _FAR_BEYOND_CHANCE):
-                is_shared = bool(control) and units.height > size
-                is_item = is_even and not self._design.has_strata and not (is_shared and is_counter)
-                found.append(Sign("item" if is_item else "cluster", column, is_shared))
-        yield from found[:2]
+            needs_evidence = is_counter or not (is_planned or is_untested)
+            bar = _BEYOND_CHANCE if is_id else _FAR_BEYOND_CHANCE
+            if needs_evidence and self._spread(units, column, control) >= bar:
+                continue
+            is_untested, is_shared = False, bool(control) and units.height > size
+            is_item = is_even and not (is_counter or self._design.has_strata)
+            yield Sign("item" if is_item else "cluster", column, is_shared)
 
     def _is_counter(self, column: Column) -> bool:
         first = self._frame[column.key].drop_nulls().head(1).cast(pl.String)
@@ -204,18 +206,13 @@ class Sample:
         """Columns of labels within which a group's difference from the control changes sign."""
         if self._rows.sums.height > _MAX_LABELS:
             return
-        found = 0
+        all_trials = self._frame[TRIALS].to_numpy().sum()
         for column in (each for each, size in self._values.items() if size <= _MAX_LABELS):
             units = self._units(column).filter(_TRIALS > 0)
-            pairs = self._pairs(units, column, control)
-            # Strata that only one group has say nothing, so the others must hold most trials.
+            # Strata that a group lacks say nothing, so the others must hold most of the trials.
             shared = units.filter(pl.len().over(column.key) == units[_CELL].n_unique())
-            if (
-                shared[TRIALS].to_numpy().sum() >= 0.8 * self._frame[TRIALS].to_numpy().sum()
-                and found < 2
-                and any(changes_sign(*each) for each in pairs)
-            ):
-                found += 1
+            is_enough = shared[TRIALS].to_numpy().sum() >= 0.8 * all_trials
+            if is_enough and any(starmap(changes_sign, self._pairs(shared, column, control))):
                 yield Sign("within", column)
 
     @lazy
