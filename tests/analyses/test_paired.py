@@ -67,6 +67,12 @@ def test_rows_that_repeat_an_item_unsaid_do_not_pass(name, numbered):
     assert hs.compare(frame, independent=True, **BOTH).gate == 0
 
 
+def test_many_small_sets_of_rows_are_checked_as_items_even_beside_a_row_number():
+    frame = items(200, 30, 10, 60).sample(fraction=1, shuffle=True, seed=0).with_row_index("id")
+    result = hs.compare(frame.with_columns(question=pl.col("id") // 3), **BOTH)
+    assert [check.column for check in result.checks] == ["question"]
+
+
 def test_a_topic_beside_named_items_holds_nothing_back():
     frame = items(200, 30, 10, 60).sample(fraction=1, shuffle=True, seed=0).with_row_index("item")
     result = hs.compare(frame.with_columns(task=pl.col("item") % 10), **BOTH)

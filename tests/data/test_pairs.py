@@ -124,8 +124,18 @@ def test_rows_of_counts_pair_like_their_trials(save):
     assert summed.contrasts == hs.compare(save(log), **AS_LONG).contrasts
 
 
+@pytest.mark.parametrize(("kind", "is_wide"), [("credit", True), ("any_of", False)])
+def test_every_engine_gives_the_sums_that_numpy_does(engine, kind, is_wide):
+    assert_sums(engine, kind, is_wide)
+
+
 @pytest.mark.parametrize("kind", ["repeats", "credit", "any_of"])
-def test_every_engine_gives_the_sums_that_numpy_does(engine, kind):
+@pytest.mark.parametrize("is_wide", [False, True])
+def test_each_layout_gives_the_sums_that_numpy_does(kind, is_wide):
+    assert_sums(pl.DataFrame.clone, kind, is_wide)
+
+
+def assert_sums(engine, kind, is_wide):
     rng = np.random.default_rng(1)
     tries = (
         rng.integers(0, 5, (3, 12, 3)) / 4 if kind == "credit" else rng.integers(0, 2, (3, 12, 3))
@@ -138,17 +148,17 @@ def test_every_engine_gives_the_sums_that_numpy_does(engine, kind):
     long = wide.unpivot(index=["q", "keep"], variable_name="model", value_name="ok")
     options = {"paired": "q", "control": "b", "where": "keep=yes"}
     options |= {"any_of": 3} if kind == "any_of" else {}
-    for frame, layout in ((wide, {"outcome": [*"abc"]}), (long, {"outcome": "ok", "by": "model"})):
-        result = hs.compare(engine(frame), **layout, **options)
-        sums = result.pairs.differences
-        assert [group.observed for group in result.groups] == pytest.approx(shares.mean(axis=1))
-        assert [group.events for group in result.groups] == pytest.approx(tries.sum(axis=(1, 2)))
-        assert sums.rise == pytest.approx(gaps.clip(0).sum(axis=1))
-        assert sums.squares == pytest.approx((gaps**2).sum(axis=1))
-        assert len(result.worse) == sums.lower.sum() == (gaps < -1e-9).sum()
-        if kind != "any_of":
-            noise = tries.var(axis=2, ddof=1).sum(axis=1) / 3
-            assert sums.noise == pytest.approx(noise[[0, 2]] + noise[1])
+    layout = {"outcome": [*"abc"]} if is_wide else {"outcome": "ok", "by": "model"}
+    result = hs.compare(engine(wide if is_wide else long), **layout, **options)
+    sums = result.pairs.differences
+    assert [group.observed for group in result.groups] == pytest.approx(shares.mean(axis=1))
+    assert [group.events for group in result.groups] == pytest.approx(tries.sum(axis=(1, 2)))
+    assert sums.rise == pytest.approx(gaps.clip(0).sum(axis=1))
+    assert sums.squares == pytest.approx((gaps**2).sum(axis=1))
+    assert len(result.worse) == sums.lower.sum() == (gaps < -1e-9).sum()
+    if kind != "any_of":
+        noise = tries.var(axis=2, ddof=1).sum(axis=1) / 3
+        assert sums.noise == pytest.approx(noise[[0, 2]] + noise[1])
 
 
 def test_every_engine_takes_a_row_for_each_item(engine):
@@ -231,6 +241,7 @@ def test_designs_and_checks_see_across_the_sources(save):
         ("old.csv new.csv --by id", "each file or frame is one"),
         ("old.csv new=3/4", "given as counts"),
         ("old=1O/20 new=3/4", "Give a number"),
+        ("old=old.csv", "groups, not 1"),
         ("old.csv old.csv", "two groups"),
         ("old.csv nwe.csv --outcome ok", "no file 'nwe.csv'"),
         ("old.csv new.csv --outcome ok --where note=x", "no column 'note' in 'old.csv'"),

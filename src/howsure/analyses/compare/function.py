@@ -203,7 +203,10 @@ def _check_split(
     if design and design.units is not None and is_assigned and not design.shared:
         # It is users who are split at random, and not their visits.
         sizes = design.units
-    if shares is None and (is_leader or not is_assigned or (counts.checks and not design)):
+    may_repeat = any(
+        each.option in ("item", "cluster") and not each.shared for each in counts.checks
+    )
+    if shares is None and (is_leader or not is_assigned or may_repeat):
         return None, []
     return check_split(shares, names, sizes, control)
 

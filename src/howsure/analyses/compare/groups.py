@@ -27,6 +27,8 @@ def named_groups(data: Data) -> Named | None:
         groups = [(str(name), each) for name, each in data.items()]
     elif isinstance(data, str) and _is_named_counts(data):
         groups = _from_words(data.split() if data.count("=") > 1 else [data])
+    elif isinstance(data, str) and not _exists(data) and _exists(data.partition("=")[2]):
+        groups = _from_words([data])
     elif isinstance(data, list | tuple):
         groups = _from_words(data)
     else:

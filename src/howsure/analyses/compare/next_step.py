@@ -89,7 +89,7 @@ def _with_paired_plan(r: Comparison, c: Contrast, text: str) -> tuple[str, Call 
         if gain
         else "systems that are equally good"
     )
-    once = ", with one try of each item" * any(each.trials != items for each in r.groups)
+    once = ", with one outcome for each item" * any(each.trials != items for each in r.groups)
     plan = Call("plan_compare", arguments | {"power": "80%"} | rule_arguments(rule))
     return f"{text} To size a fresh test for {truth}{once}:", plan
 

@@ -201,13 +201,17 @@ class Comparison(TabularResult):
         )
         return int((other.verdict != own.verdict).sum())
 
+    @lazy
+    def _control_group(self) -> Group:
+        return next(each for each in self.groups if each.name == self.control)
+
     def _standing(self, group: Group) -> tuple[float, float]:
         """Lower is better. Paired systems met the same items, so their own scores compare."""
         sign = -1 if self.rule.higher_is_better else 1
         if self.paired:
             return 0, round(sign * (group.observed or 0), 12)
         if self.leaderboard:
-            leader = next(each for each in self.groups if each.name == self.control)
+            leader = self._control_group
             return (group.mean, group.lower) != (leader.mean, leader.lower), sign * group.mean
         return -round(group.best or 0, 9), sign * group.mean
 
@@ -220,16 +224,15 @@ class Comparison(TabularResult):
             whose = f"the prior of {wording.some([name for _, name in surprised])}"
             notes += reasons.conflict_notes(surprised[0][0], whose)
         if self.ratio_rests_on_the_prior and not any(each.events for each in self.groups):
-            text = "No group has an event, so any difference shown comes from their sizes alone."
-            notes.append(Note("no_events", text, Severity.WARNING))
+            so = "" if self.paired else ", so any difference shown comes from their sizes alone"
+            notes.append(Note("no_events", f"No group has an event{so}.", Severity.WARNING))
+        after = []
         if self.control_sorts_first:
             text = (
                 f"{quoted(self.control)} is the control only because it sorts first; name yours "
                 "with --control."
             )
-            after = [Note("control_by_name", text, Severity.WARNING)]
-        else:
-            after = []
+            after.append(Note("control_by_name", text, Severity.WARNING))
         if len(self.contrasts) == 1 and not self.leaderboard:
             return notes + reasons.verdict_notes(judgement) + after
 

@@ -167,7 +167,11 @@ def _data_words(r: Comparison) -> list[str]:
         # The groups may share their clusters, so those must not be added up.
         units = None if r.units is None else np.array([r.units])
         text = designs.worth_words(replace(design, units=units), trials)
-    whose = f"Each rate is for {design.rate_of}." if design.rate_of else ""
+    whose = (
+        f"Each rate is for {design.rate_of}."
+        if design.rate_of and design.option != "weight"
+        else ""
+    )
     return [" ".join(filter(None, [f"{text}.", whose, designs.judge_words(design)]))]
 
 

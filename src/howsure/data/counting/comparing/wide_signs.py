@@ -11,7 +11,7 @@ from howsure.data.readers.table import Column
 _LEAST_ITEMS = 5
 _MANY_ITEMS = 10
 """So many values do not all occur equally often by accident."""
-_FAR_BEYOND_CHANCE = 0.001
+_BEYOND_CHANCE = 0.005
 
 
 def item_signs(layout: ColumnEach, control: int) -> tuple[Column | None, list[Column]]:
@@ -38,8 +38,9 @@ def item_signs(layout: ColumnEach, control: int) -> tuple[Column | None, list[Co
         even = counts.head(len(counts) - slack).to_numpy()
         is_even, is_id = even.max() - even.min() <= slack, names_an_id(column.name)
         is_planned = is_even and len(counts) >= _MANY_ITEMS and not names_a_counter(column.name)
-        # Where every row has a name of its own, a column such as the topic is no item by itself.
-        if ((is_id or is_planned) and not name) or (
+        # Beside a name for every row, a few large sets of rows are topics, and not items.
+        is_topic = name and not (is_id and len(counts) ** 2 >= top.height)
+        if ((is_id or is_planned) and not is_topic) or (
             (is_id or is_even) and _gaps_go_together(top, column, gaps)
         ):
             repeated.append(column)
@@ -60,4 +61,4 @@ def _gaps_go_together(top: pl.DataFrame, column: Column, gaps: list[pl.Expr]) ->
         for i, gap in enumerate(gaps)
     )
     largest = top.select(ratios).fill_nan(0).max_horizontal().item() or 0
-    return bool(len(gaps) * chdtrc(top[column.key].n_unique() - 1, largest) < _FAR_BEYOND_CHANCE)
+    return bool(len(gaps) * chdtrc(top[column.key].n_unique() - 1, largest) < _BEYOND_CHANCE)
