@@ -24,15 +24,18 @@ from howsure.counts import Counts, Origin, parse_many_counts
 from howsure.data.options import DATA_OPTIONS, OUTCOME, WITHIN, DataOptions, Names, given_options
 from howsure.data.paired import Paired
 from howsure.decision.pair_rule import PairRule
-from howsure.decision.split import SPLIT, Split, check_split
+from howsure.decision.split import SPLIT, check_split
 from howsure.errors import InputError
 from howsure.models.effective import worth
 from howsure.notes import Note
+from howsure.numerics.arrays import Ints
 from howsure.options import CHANCE, COLUMN, MORE, SAMPLING, Kind, Option, choice, text
 from howsure.parsing import Number, blame, flag
 from howsure.results.analysis import analysis
 
 MAX_COMPONENT_PAIRS = 50_000
+
+_UNITS = "item", "cluster"
 
 GROUPS = replace(
     shared.DATA,
@@ -118,7 +121,8 @@ def compare(
     names, found, origins = _read(data, reading, control, rule)
     question = Question(rule, sure, near, groups.is_leaderboard(names, control))
     if question.is_leaderboard:
-        _check_leaderboard(rule)
+        _check_leaderboard(rule, has_split=shares is not None)
+    checked, split_notes, sizes = None, list[Note](), None
     if isinstance(found, Paired):
         for option in given_options(prior=prior, control_prior=control_prior, split=split):
             raise InputError(
@@ -127,7 +131,6 @@ def compare(
                 option=option,
             )
         counts, figures = found.counts, same_items(names, found, question)
-        sizes: tuple[Split | None, list[Note]] = None, []
     else:
         _check_work(len(names), rule)
         counts, (events, trials) = found, worth(found)
@@ -135,13 +138,17 @@ def compare(
         rates = np.where(trials > 0, (events + 1) / (trials + 2), np.nan)
         chosen = groups.find_control(control, rule.higher_is_better, names, rates)
         figures = independent(names, counts, chosen, question)
-        sizes = _check_split(shares, names, counts, chosen, question.is_leaderboard)
+        if shares is not None:
+            checked, split_notes = check_split(shares, names, _assigned(counts), chosen)
+        elif not question.is_leaderboard and _is_plain_what_was_assigned(counts):
+            sizes = _assigned(counts)
     return Comparison(
         level=sure,
         equivalent=near,
         leaderboard=question.is_leaderboard,
-        split=sizes[0],
-        split_notes=sizes[1],
+        split=checked,
+        split_notes=split_notes,
+        unchecked_sizes=sizes,
         rule=rule,
         figures=figures,
         design=counts.effective,
@@ -189,29 +196,26 @@ def _read(data: Data, reading: dict[str, Any], control: object, rule: PairRule) 
     return _Read(names, found, origins)
 
 
-def _check_split(
-    shares: Sequence[float] | None, names: list[str], counts: Counts, control: int, is_leader: bool
-) -> tuple[Split | None, list[Note]]:
+def _assigned(counts: Counts) -> Ints:
+    """How many were put in each group at random: the users, say, and not their visits."""
     design = counts.effective
-    if is_leader and shares is not None:
+    if design and design.option in _UNITS and design.units is not None and not design.shared:
+        return design.units
+    return counts.trial_counts
+
+
+def _is_plain_what_was_assigned(counts: Counts) -> bool:
+    may_repeat = any(each.option in _UNITS and not each.shared for each in counts.checks)
+    return not may_repeat and (not counts.effective or counts.effective.option in _UNITS)
+
+
+def _check_leaderboard(rule: PairRule, *, has_split: bool) -> None:
+    if has_split:
         raise InputError(
             "--split lists the control's share first, so it needs a control that was known "
             "beforehand. Name one with --control.",
             option="split",
         )
-    sizes, is_assigned = counts.trial_counts, not design or design.option in ("item", "cluster")
-    if design and design.units is not None and is_assigned and not design.shared:
-        # It is users who are split at random, and not their visits.
-        sizes = design.units
-    may_repeat = any(
-        each.option in ("item", "cluster") and not each.shared for each in counts.checks
-    )
-    if shares is None and (is_leader or not is_assigned or may_repeat):
-        return None, []
-    return check_split(shares, names, sizes, control)
-
-
-def _check_leaderboard(rule: PairRule) -> None:
     if rule.control_prior is not rule.prior:
         raise InputError(
             "--control-prior is for a control that was known beforehand, not for the best group. "

@@ -56,15 +56,18 @@ def as_typed_groups(data: Data) -> Typed:
         return typed_counts(data)
     if not are_sources(groups):
         typed = {name: typed_counts(parse_counts(each)) for name, each in groups.items()}
+        # The command line trims a name.
+        reads_back = all(name == name.strip() for name in typed)
     elif isinstance(data, Mapping):
         typed = {name: as_typed(each) for name, each in groups.items()}
+        reads_back = all(
+            isinstance(each, str) and _from_words([f"{name}={each}"]) == [(name, each)]
+            for name, each in typed.items()
+        )
     else:
         return as_typed(data)
-    if not all(isinstance(each, str) for each in typed.values()):
-        return InMemory(repr(typed))
-    words = [f"{name}={each}" for name, each in typed.items()]
-    # The command line trims a name, and ends a file's at the first =.
-    return [*words] if _from_words(words) == [*typed.items()] else InMemory(repr(typed))
+    words: list[Typed] = [f"{name}={each}" for name, each in typed.items()]
+    return words if reads_back else InMemory(repr(typed))
 
 
 def is_leaderboard(names: Sequence[str], control: object) -> bool:

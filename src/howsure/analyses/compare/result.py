@@ -9,7 +9,7 @@ from howsure.analyses.compare.rows import Contrast, ContrastCheck, Figures, Grou
 from howsure.data.paired import Paired, WorseItem
 from howsure.decision.pair_rule import PairRule
 from howsure.decision.sensitivity import rival_prior
-from howsure.decision.split import Split
+from howsure.decision.split import Split, check_split
 from howsure.decision.verdict import Objection
 from howsure.display.formats import chance
 from howsure.effective import Effective
@@ -35,6 +35,8 @@ class Comparison(TabularResult):
     """Whether the control is the group that did best."""
     split: Split | None
     split_notes: NotInJson[list[Note]]
+    unchecked_sizes: NotInJson[Ints | None]
+    """With no --split: the groups' sizes, which get a remark if they are oddly uneven."""
     rule: NotInJson[PairRule]
     figures: NotInJson[Figures]
     design: NotInJson[Effective | None]
@@ -217,6 +219,10 @@ class Comparison(TabularResult):
 
     def _own_notes(self) -> list[Note]:
         notes, judgement = [*self.split_notes], self.figures.judgement
+        if self.unchecked_sizes is not None:
+            notes += check_split(
+                None, [each.name for each in self.groups], self.unchecked_sizes, 0
+            )[1]
         conflicts = (
             (each.conflict, each.name) for each in self.groups if each.conflict is not None
         )

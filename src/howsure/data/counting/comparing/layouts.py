@@ -151,7 +151,10 @@ class ColumnEach(Layout):
         except NotPassOrFailError:
             if reading.event or reading.non_event:
                 raise
-        coders = [Credit(self.selection, self.runner, each, ()) for each in self.outcomes]
+        coders = [
+            Credit(self.selection, self.runner, each, (), is_tidy=position > 0)
+            for position, each in enumerate(self.outcomes)
+        ]
         text = "The outcomes are partial credit, so 0.5 counts as half an event."
         self.notes.append(Note("partial_credit", text))
         return None, coders
