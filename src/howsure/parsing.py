@@ -42,7 +42,7 @@ def exact_text(number: float) -> str:
 
 def percent_text(rate: float) -> str:
     """A rate as people type it, which reads back as the same float."""
-    if 0 < abs(rate) < 1e-6:
+    if 0 < abs(rate) < 1e-15:
         return exact_text(rate)
     return f"{Decimal(repr(float(rate))).scaleb(2).normalize():f}%"
 

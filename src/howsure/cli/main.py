@@ -28,6 +28,8 @@ def main() -> None:
     gc.set_threshold(200_000)
     # Our matrices are tiny, so starting a thread per core for them only costs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Polars reads several chunks ahead for each core. Smaller ones take less memory and time.
+    os.environ.setdefault("POLARS_CSV_CHUNK_SIZE", str(2**20))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

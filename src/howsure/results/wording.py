@@ -16,7 +16,6 @@ from howsure.display.formats import (
     significant,
     span,
 )
-from howsure.parsing import percent_text
 from howsure.priors.prior import Prior
 
 _MAX_PRIOR_NAME_LENGTH = 40
@@ -135,7 +134,7 @@ def clean_run(claim: Claim) -> str:
 
 
 def in_points(size: float) -> str:
-    figure = percent_text(size).removesuffix("%") if size >= 1e-6 else significant(100 * size, 6)
+    figure = significant(100 * size, 12)
     return f"{figure} point{'s' * (size != 0.01)}"
 
 

@@ -1,0 +1,6 @@
+<!-- Synthetic. -->
+<testsuite name="pytest">
+  <testcase classname="test_shop" name="test_cart_total"></testcase>
+  <testcase classname="test_shop" name="test_checkout"><failure message="timed out"/></testcase>
+  <testcase classname="test_shop" name="test_search"></testcase>
+</testsuite>
