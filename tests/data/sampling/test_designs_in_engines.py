@@ -4,8 +4,6 @@ import numpy as np
 import polars as pl
 import pytest
 
-from howsure.data.counting.count import count_groups
-
 
 def make_log(size=240):
     rng = np.random.default_rng(3)
@@ -55,15 +53,15 @@ def figures(effective):
     return [*effective.events, *effective.trials, *effective.observed]
 
 
-def test_each_design_runs_in_each_engine(engine):
+def test_each_design_runs_in_each_engine(engine, count_groups):
     table = engine(LOG)
     for options in DESIGNS:
-        got, want = (count_groups(each, independent=False, **options) for each in (table, LOG))
+        got, want = (count_groups(each, **options) for each in (table, LOG))
         assert got == want
         assert figures(got.effective) == pytest.approx(figures(want.effective), rel=1e-9), options
 
 
-def test_the_checks_run_in_each_engine(engine):
+def test_the_checks_run_in_each_engine(engine, count_groups):
     got, want = (count_groups(each, **PASS).checks for each in (engine(LOG), LOG))
     assert (got[0].option, got[0].column) == ("item", "user")
     assert figures(got[0]) == pytest.approx(figures(want[0]))

@@ -116,22 +116,6 @@ def count(
         return counts_in(selection)
 
 
-def count_groups(
-    data: Any,
-    *,
-    within: str | None = None,
-    control: str | None = None,
-    better: str | None = None,
-    **reading: Any,
-) -> Counts:
-    """As `count`, for segments that will be held against a control.
-
-    That is the first, the one named, or for "best" the leader in the direction that is `better`.
-    """
-    with open_trials(data, given_options(**reading, within=within)) as selection:
-        return counts_in(selection, Control(control, better))
-
-
 def counts_from(source: Source, rows: pl.DataFrame, groups: pl.DataFrame | None = None) -> Counts:
     """One element for each row of EVENTS and TRIALS."""
     events, trials = rows[EVENTS].to_numpy(), rows[TRIALS].to_numpy()

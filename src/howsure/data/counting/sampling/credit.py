@@ -59,7 +59,7 @@ class Credit:
         selection = self._selection
         if not selection.source.table.implied:
             leave_out_repeated_headers(selection)
-        summed = SumColumns([self.column], probabilities, are_scores=True)
+        summed = SumColumns([self.column], _shares, are_scores=True)
         leave_out_totals(selection, summed, search_all=False)
         if selection.matches:
             tally = selection.tally([selection.matches[0].column])

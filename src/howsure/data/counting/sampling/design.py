@@ -128,6 +128,8 @@ def implied_item(rows: TrialRows) -> Column | None:
     source, implied = rows.source, rows.source.table.implied
     if implied is None or source.reading.independent:
         return None
+    if not source.table.may_repeat_items and not rows.has_credit:
+        return None
     item = source.column(implied.item, "item")
     keys = list(dict.fromkeys([*rows.keys, item.key]))
     items = rows.collect(

@@ -17,7 +17,7 @@ from howsure.data.counting.sampling.rows import POSITION, TrialRows
 from howsure.data.counting.sampling.variation import (
     chance_of_spread,
     chance_of_uneven_difference,
-    changes_sign,
+    reverses,
 )
 from howsure.data.numbers import amounts
 from howsure.data.readers.table import WEIGHT, Column
@@ -212,28 +212,28 @@ class Sample:
             # Strata that a group lacks say nothing, so the others must hold most of the trials.
             shared = units.filter(pl.len().over(column.key) == units[_CELL].n_unique())
             is_enough = shared[TRIALS].to_numpy().sum() >= 0.8 * all_trials
-            if is_enough and any(starmap(changes_sign, self._pairs(shared, column, control))):
+            if is_enough and any(starmap(reverses, self._pairs(shared, column, control))):
                 yield Sign("within", column)
 
     @lazy
     def _naming_columns(self) -> list[Column]:
-        """The fewest columns that tell a segment's rows of counts apart, or else the best one."""
-        frame = self._frame
-
-        def merit(column: Column) -> tuple[bool, bool, int]:
-            first = frame[column.key].drop_nulls().head(20).cast(pl.String)
-            is_number = not first.cast(pl.Float64, strict=False).has_nulls()
-            is_name = not is_number or self._is_counter(column) or names_an_id(column.name)
+        """The columns that tell a segment's rows of counts apart, such as the day and the shop."""
+        frame, cells = self._frame, self._frame[_CELL].n_unique()
+        merits = {}
+        for column, size in self._values.items():
             units = frame.n_unique([_CELL, column.key])
             # A day comes once in each group, where a sum of money is new in every row.
-            return is_name or units >= 2 * self._values[column], units > self._values[column], units
-
-        merits = {each: merit(each) for each in self._values if not names_a_weight(each.name)}
-        chosen: list[Column] = []
-        told_apart = frame[_CELL].n_unique()
-        for column in sorted(merits, key=merits.__getitem__, reverse=True)[:6]:
+            is_shared = cells > 1 and units >= 0.8 * size * cells
+            first = frame[column.key].drop_nulls().head(20).cast(pl.String)
+            is_text = first.cast(pl.Float64, strict=False).has_nulls()
+            is_name = is_text or self._is_counter(column) or names_an_id(column.name)
+            numbers_rows = units == frame.height and first.str.contains(r"^\d+$").all()
+            if (is_shared or is_name or numbers_rows) and not names_a_weight(column.name):
+                merits[column] = is_shared, units, is_name
+        chosen, told_apart = list[Column](), cells
+        for column in sorted(merits, key=merits.__getitem__, reverse=True):
             now = frame.n_unique([_CELL, column.key, *(each.key for each in chosen)])
-            if now > told_apart and (merits[column][0] or not chosen):
+            if now > told_apart and len(chosen) < _MAX_OF_A_KIND:
                 chosen, told_apart = [*chosen, column], now
         return chosen
 

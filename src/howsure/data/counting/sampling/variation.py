@@ -31,23 +31,27 @@ def chance_of_spread(events: Floats, trials: Floats, cell: Ints) -> float:
 
 
 def chance_of_uneven_difference(events: Floats, trials: Floats) -> float:
-    """Cochran's test that two groups differ by the same in every unit. Each is a column."""
-    pooled = events.sum(axis=1) / trials.sum(axis=1)
-    variance = pooled * (1 - pooled) * (1 / trials).sum(axis=1)
-    difference = np.diff(events / trials, axis=1)[:, 0]
-    # Weighing by size, not by the fitted variance, keeps units with no events from pulling the
-    # common difference away.
-    size = 1 / (1 / trials).sum(axis=1)
-    usable = variance > 0
-    if usable.sum() < 2:
+    """Cochran's test that two groups differ by the same in every unit. Each group is a column."""
+    usable = (events.sum(axis=1) > 0) & (events.sum(axis=1) < trials.sum(axis=1))
+    events, trials = events[usable], trials[usable]
+    if len(events) < 2:
         return 1.0
-    common = np.average(difference[usable], weights=size[usable])
-    statistic = ((difference[usable] - common) ** 2 / variance[usable]).sum()
-    return float(chdtrc(usable.sum() - 1, statistic))
+    total, inverse = trials.sum(axis=1), (1 / trials).sum(axis=1)
+    rate = events.sum(axis=1) / total
+    variance = rate * (1 - rate) * total / (total - 1)
+    difference = np.diff(events / trials, axis=1)[:, 0]
+    common = np.average(difference, weights=1 / inverse)
+    statistic = ((difference - common) ** 2 / (variance * inverse)).sum()
+    # Rare events in small units have heavier tails than a chi-square allows for.
+    kurtosis = np.maximum(1 / variance - 6, 0) * (trials**-3.0).sum(axis=1) / inverse**2
+    scale = 1 + kurtosis.mean() / 2
+    return float(chdtrc((len(events) - 1) / scale, statistic / scale))
 
 
-def changes_sign(events: Floats, trials: Floats) -> bool:
-    """Whether two groups' difference reverses once both have the same mix of units (Simpson)."""
+def reverses(events: Floats, trials: Floats) -> bool:
+    """Whether two groups' mixes of units differ, and so reverse their difference (Simpson)."""
     raw = np.diff(events.sum(axis=0) / trials.sum(axis=0))[0]
     standardised = np.diff(trials.sum(axis=1) @ (events / trials))[0]
-    return bool(raw * standardised < 0)
+    expected = np.outer(trials.sum(axis=1), trials.sum(axis=0)) / trials.sum()
+    unevenness = ((trials - expected) ** 2 / expected).sum()
+    return bool(raw * standardised < 0 and chdtrc(len(trials) - 1, unevenness) < 0.05)

@@ -25,6 +25,7 @@ def worth(rows: TrialRows, design: Design, control: Control | None) -> Effective
     """None for plain counts."""
     if not (design.options or design.has_clusters):
         return _plain_credit(rows) if rows.has_credit else None
+    _refuse_counted_columns(rows, design)
     # A segment with no trials divides 0 by 0, which is settled below.
     with np.errstate(invalid="ignore", divide="ignore"):
         found, judge = rows.source.attempt(lambda: _worth(rows, design, control))
@@ -37,13 +38,13 @@ def worth(rows: TrialRows, design: Design, control: Control | None) -> Effective
     return Effective(
         option,
         column,
-        np.nan_to_num(rate) * trials,
-        trials,
-        rate,
+        _steadied(np.nan_to_num(rate) * trials),
+        _steadied(trials),
+        _steadied(rate),
         found.units,
         assumptions(design, shared=found.shared),
         rate_of(design, rows.source.reading),
-        None if found.most_trials is None else np.nan_to_num(found.most_trials),
+        None if found.most_trials is None else _steadied(np.nan_to_num(found.most_trials)),
         judge,
         design.options,
         unit * (found.units is not None),
@@ -86,6 +87,12 @@ def _worth(
     return strata.worth(within, between)._replace(shared=checked.shared), judge
 
 
+def _steadied(values: Floats) -> Floats:
+    """To 12 digits. The last ones depend on the order in which the engine happened to add."""
+    scale = 10 ** (11 - np.floor(np.log10(np.where(values > 0, values, 1))))
+    return np.asarray(np.round(values * scale) / scale)
+
+
 def _per_trial(trials: Floats, found: Worth) -> Floats:
     return np.asarray(np.fmax(trials / found.trials, 1))
 
@@ -106,8 +113,19 @@ def _plain_credit(rows: TrialRows) -> Effective:
     return Effective("item", "item", events, trials, rate, None, assumptions(Design()))
 
 
+def _refuse_counted_columns(rows: TrialRows, design: Design) -> None:
+    counted = {column.key for column in rows.columns}
+    for column in design.columns:
+        if column.key in counted and column.option not in ("truth", "size"):
+            raise InputError(
+                f"{quoted(column.name)} is already what is being counted. Name another column "
+                f"with {flag(column.option)}, or leave it out.",
+                option=column.option,
+            )
+
+
 def _refuse_too_little(rows: TrialRows, design: Design, found: Worth) -> None:
-    if design.weight and np.isnan(found.rate).all() and rows.sums[TRIALS].any():
+    if design.weight and np.isnan(found.rate).all() and rows.sums[TRIALS].sum():
         raise InputError(
             f"Every weight in {quoted(design.weight.name)} is 0, so there is nothing to count.",
             option="weight",
