@@ -9,8 +9,9 @@ from running import figures, howsure, words
 import howsure as hs
 from howsure.decision.claim import parse_claim
 from howsure.decision.rule import Rule
-from howsure.decision.sequential import EProcess, strongest_drift
+from howsure.decision.sequential import EProcess
 from howsure.decision.verdict import SUPPORTED
+from howsure.numerics.series import strongest_drift
 
 
 def ever_supported(fires, looks, rate):

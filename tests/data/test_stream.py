@@ -93,7 +93,7 @@ def test_tied_rows_are_one_look(save):
     path = save("t,ok\n2,1\n1,0\n2,0\n1.0,0\n3,1\n")
     assert looks(path, outcome="ok", order="t") == [(0, 2), (1, 2), (1, 1)]
     assert "tied_rows" in [
-        note.code for note in count_in_order(path, outcome="ok", order="t").notes
+        note.code for note in count_in_order(path, outcome="ok", order="t").totals.notes
     ]
 
 

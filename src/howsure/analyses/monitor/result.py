@@ -1,21 +1,22 @@
 """The figures of one rate that is watched as its trials come in."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from howsure.analyses.monitor.watch import Watch
 from howsure.decision.evidence import log_bf_claim
 from howsure.decision.rule import Rule
-from howsure.decision.sequential import Drift, EProcess, strongest_drift
-from howsure.decision.verdict import REFUTED, SUPPORTED, UNDECIDED, VERDICTS, Judgement
+from howsure.decision.verdict import VERDICTS
 from howsure.display.formats import chance, counted, rate
 from howsure.lazy import lazy
 from howsure.notes import Note, Severity
 from howsure.numerics.arrays import CHUNK, Floats, in_chunks
-from howsure.priors.conflict import SURPRISING, reported_conflicts
-from howsure.priors.prior import DEFAULT_PRIOR, Prior
+from howsure.numerics.series import Drift
+from howsure.priors.conflict import reported_conflicts
+from howsure.priors.prior import Prior
 from howsure.results.reasons import conflict_notes
 from howsure.results.result import NotInJson, TabularResult, figure
 
@@ -26,28 +27,16 @@ if TYPE_CHECKING:
 class Look(NamedTuple):
     """With running totals."""
 
-    events: int
+    events: float
     trials: int
     probability: float
     log_bf_claim: float
     log_bf_against: float
 
 
-class Change(NamedTuple):
-    """The likeliest change in the rate."""
-
-    at: int
-    until: int
-    before: float
-    after: float
-    log_bf: float
-
-
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Monitoring(TabularResult):
-    rule: NotInJson[Rule]
-    running_events: NotInJson[Floats]
-    running_trials: NotInJson[Floats]
+    watch: NotInJson[Watch]
 
     @figure
     def claim(self) -> str:
@@ -62,8 +51,9 @@ class Monitoring(TabularResult):
         return self.rule.prior
 
     @figure
-    def events(self) -> int:
-        return int(self.running_events[-1])
+    def events(self) -> float:
+        """A whole number, unless items count with their shares of events."""
+        return float(self.running_events[-1]) if self.watch.unit else int(self.running_events[-1])
 
     @figure
     def trials(self) -> int:
@@ -72,8 +62,7 @@ class Monitoring(TabularResult):
     @figure
     def verdict(self) -> str:
         """The first that was reached, for as long as `decide` on all the data agrees with it."""
-        first = self.settling_looks[0][1] if self.settling_looks else UNDECIDED
-        return VERDICTS[first if first == self.now.verdict[0] else UNDECIDED]
+        return VERDICTS[self.watch.verdict[0]]
 
     @figure
     def stopped_at(self) -> int | None:
@@ -90,15 +79,8 @@ class Monitoring(TabularResult):
         )
 
     @figure
-    def drift(self) -> Change | None:
-        found: Drift | None = strongest_drift(self.running_events, self.running_trials)
-        if found is None:
-            return None
-        (y, n), (later_y, later_n) = (
-            (self.running_events[i], self.running_trials[i]) for i in (found.change, found.seen)
-        )
-        rates = float(y / n), float((later_y - y) / (later_n - n))
-        return Change(int(n), int(later_n), *rates, found.log_bf)
+    def drift(self) -> Drift | None:
+        return self.watch.drifts.get(0)
 
     @figure
     def conflict(self) -> float | None:
@@ -115,20 +97,23 @@ class Monitoring(TabularResult):
 
         return pl.DataFrame(dict(zip(Look._fields, self.columns_at(slice(None)), strict=True)))
 
-    @lazy
-    def now(self) -> Judgement:
-        """What `decide` says of all the data so far."""
-        return self.rule.judge(self.running_events[-1:], self.running_trials[-1:])
+    @property
+    def rule(self) -> Rule:
+        return self.watch.rule
+
+    @property
+    def running_events(self) -> Floats:
+        return self.watch.events
+
+    @property
+    def running_trials(self) -> Floats:
+        return self.watch.trials
 
     @lazy
     def settling_looks(self) -> list[tuple[int, int]]:
         """The first look that gave each verdict, and that verdict, in order."""
-        watch = EProcess(self.rule)
-        firsts = (
-            (watch.first(each, self.running_events, self.running_trials), each)
-            for each in (SUPPORTED, REFUTED)
-        )
-        return sorted((look, verdict) for look, verdict in firsts if look is not None)
+        firsts = enumerate(self.watch.firsts[:, 0].tolist())
+        return sorted((look, verdict) for verdict, look in firsts if look >= 0)
 
     def columns_at(self, looks: Any) -> tuple[Any, ...]:
         prior, claim = self.prior.betas, self.rule.claim
@@ -141,7 +126,11 @@ class Monitoring(TabularResult):
 
         events, trials = self.running_events[looks], self.running_trials[looks]
         computed = in_chunks(figures, events, trials, size=CHUNK // len(prior.a))
-        return events.astype(np.int64), trials.astype(np.int64), *computed
+        return (
+            events if self.watch.unit else events.astype(np.int64),
+            trials.astype(np.int64),
+            *computed,
+        )
 
     def rows_at(self, looks: Any = slice(None)) -> list[tuple[Any, ...]]:
         return list(zip(*(column.tolist() for column in self.columns_at(looks)), strict=True))
@@ -152,24 +141,23 @@ class Monitoring(TabularResult):
         return [dict(zip(Look._fields, row, strict=True)) for row in self.rows_at()]
 
     def _own_notes(self) -> list[Note]:
-        notes = [Note(*each, Severity.HOLDS_GATE) for each in self._doubts()]
+        notes = [Note(*each, Severity.HOLDS_GATE) for each in self._later_findings()]
+        notes += (doubt.note() for doubt, _ in self.watch.doubts)
         notes += conflict_notes(self.conflict)
-        if self.verdict == "supported" and self.conflict is not None and self.conflict < SURPRISING:
-            alone = replace(self, rule=replace(self.rule, prior=DEFAULT_PRIOR))
-            if alone.verdict != "supported":
-                text = "With no prior, the data do not support the claim, so this does not pass."
-                notes.append(Note("carried_by_prior", text, Severity.HOLDS_GATE))
+        if self.watch.carried_by_prior.size:
+            text = "With no prior, the data do not support the claim, so this does not pass."
+            notes.append(Note("carried_by_prior", text, Severity.HOLDS_GATE))
         return notes
 
-    def _doubts(self) -> Iterator[tuple[str, str]]:
-        if self.stopped_at is not None and self.verdict == "undecided":
-            now = chance(self.now.probability[0], self.tau, 1 - self.tau)
+    def _later_findings(self) -> Iterator[tuple[str, str]]:
+        if self.watch.withdrawn[0]:
+            now = chance(self.watch.now.probability[0], self.tau, 1 - self.tau)
             yield (
                 "withdrawn",
                 (
                     f"It was {VERDICTS[self.settling_looks[0][1]]} after "
-                    f"{counted(self.stopped_at, 'trial')}, but later data no longer bear that out: "
-                    f"the chance is now {now}."
+                    f"{counted(self.stopped_at or 0, 'trial')}, but later data no longer bear that "
+                    f"out: the chance is now {now}."
                 ),
             )
         if self.reversed_at is not None:

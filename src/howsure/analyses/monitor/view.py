@@ -7,6 +7,7 @@ from howsure.decision.sequential import EProcess
 from howsure.display.blocks import Facts, Headline, Table, Text, View
 from howsure.display.chart import Area, Axis, Chart, Curve, Dots, Layer, Marker
 from howsure.display.formats import chance, counted, from_log, number, setting
+from howsure.errors import quoted
 from howsure.models import binomial
 from howsure.numerics.arrays import Ints
 from howsure.parsing import percent_text
@@ -60,11 +61,16 @@ def monitor_view(r: Monitoring) -> View:
         answer=[Facts(facts)],
         figures=[_table(r)],
         prior=[Text(wording.prior_sentence(r.prior), detail=r.prior.is_default)],
-        assumptions=(
-            "The trials are in the order they happened, and none was left out.",
-            *binomial.assumptions(r.prior),
-        ),
+        assumptions=assumptions(r.watch.unit, *binomial.assumptions(r.prior)),
     )
+
+
+def assumptions(unit: str, *others: str) -> list[str]:
+    items = f"Each {quoted(unit)} is independent of the rest, and has had all its tries."
+    return [
+        "The trials are in the order they happened, and none was left out.",
+        *(items if unit and each == binomial.INDEPENDENT else each for each in others),
+    ]
 
 
 def _some_looks(r: Monitoring, most: int) -> Ints:
@@ -78,7 +84,7 @@ def _table(r: Monitoring) -> Table:
     rows = [
         (
             f"{look + 1:,}",
-            f"{events:,}/{trials:,}",
+            f"{number(events)}/{trials:,}",
             chance(probability, r.tau, 1 - r.tau),
             from_log(log_for),
             from_log(log_against),

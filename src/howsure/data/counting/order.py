@@ -8,10 +8,10 @@ import re
 
 import polars as pl
 
+from howsure.data.counting.query import Selection
 from howsure.data.dates import date_readings, month_or_time_readings, parsed
 from howsure.data.numbers import look_like_versions, number_readings
-from howsure.data.readers.table import BLANKS, ROW, Column, cell_text
-from howsure.data.source import Source
+from howsure.data.readers.table import BLANKS, Column, cell_text
 from howsure.errors import InputError, quoted
 
 _PERIODS = (
@@ -35,23 +35,27 @@ _DATES_LIKE_NUMBERS = (
 _WORTH = {"y": 10_000, "m": 100, "d": 1}
 
 
-def order_key(source: Source, column: Column, rows: pl.DataFrame) -> pl.Series:
-    """Values that sort as the column's do. `rows` holds the column, and ROW if known."""
-    values = rows[column.key]
-    written = cell_text(column.key, values.dtype)
-    may_be_date = _fitting(rows.head(1).select(written).item(), _DATES_LIKE_NUMBERS)
+def order_key(selection: Selection, column: Column, values: pl.Series) -> pl.Series:
+    """Values that sort as these values of the column do."""
+    return order_keys(selection, column, values)[0]
+
+
+def order_keys(selection: Selection, column: Column, values: pl.Series) -> list[pl.Series]:
+    """Every reading that fits all the values. They agree on the order, or it is refused."""
+    source = selection.source
+    may_be_date = _fitting(as_text(values.head(1)).item(), _DATES_LIKE_NUMBERS)
     is_typed = values.dtype.is_numeric() or values.dtype.is_temporal() or values.dtype == pl.Enum
     if is_typed:
         key = values.fill_nan(None) if values.dtype.is_float() else values
         if not key.has_nulls() and not (may_be_date and values.dtype.is_numeric()):
-            return key.to_physical() if values.dtype == pl.Enum else key
-    text = rows.select(written).to_series()
-    readings = _readings(text, source.table.decimal_comma) or _numbered(text)
+            return [key.to_physical() if values.dtype == pl.Enum else key]
+    text = as_text(values)
+    readings = text_readings(text, source.table.decimal_comma) or _numbered(text)
     complete = [reading for reading in readings if not reading.has_nulls()]
 
     def cell(index: int | None) -> str:
-        row = rows[ROW][index or 0] if ROW in rows.columns else None
-        return f"{quoted(text[index or 0])} in {quoted(column.name)}{source.at(row)}"
+        value = text[index or 0]
+        return f"{quoted(value)} in {quoted(column.name)}{selection.place_of({column: [value]})}"
 
     if not complete:
         index = min(readings, key=pl.Series.null_count).is_null().arg_max() if readings else 0
@@ -70,7 +74,11 @@ def order_key(source: Source, column: Column, rows: pl.DataFrame) -> pl.Series:
                 "decimals all to the same length, without a thousands separator.",
                 option="order",
             )
-    return complete[0]
+    return complete
+
+
+def as_text(values: pl.Series) -> pl.Series:
+    return values.to_frame("cell").select(cell_text("cell", values.dtype)).to_series()
 
 
 def natural_order(names: pl.Series) -> pl.Series | None:
@@ -83,7 +91,7 @@ def natural_order(names: pl.Series) -> pl.Series | None:
     if filled.is_empty():
         return None
     text = filled["name"]
-    readings = _readings(text, decimal_comma=False)
+    readings = text_readings(text, decimal_comma=False)
     if look_like_versions(text):
         readings = _versions(text)
     elif re.fullmatch(_NUMBERED_PERIOD, text[0]):
@@ -96,7 +104,7 @@ def natural_order(names: pl.Series) -> pl.Series | None:
     return pl.concat([filled.sort(key, maintain_order=True)["index"], blank["index"]])
 
 
-def _readings(text: pl.Series, decimal_comma: bool) -> list[pl.Series]:
+def text_readings(text: pl.Series, decimal_comma: bool) -> list[pl.Series]:
     """The likeliest comes first."""
     readings = [text.cast(pl.Int64, strict=False)]
     if readings[0].has_nulls():

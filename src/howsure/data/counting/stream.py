@@ -1,51 +1,233 @@
 """Trials in the order they came, for watching a test as it runs."""
 
-from typing import Any, Unpack
+from collections.abc import Callable, Sequence
+from typing import Any
 
+import numpy as np
 import polars as pl
 
 from howsure.counts import Counts
-from howsure.data.counting.count import counts_from
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.order import order_key
-from howsure.data.counting.trials import open_trials, trials_by_group, trials_by_row
-from howsure.data.options import OutcomeOptions, given_options
+from howsure.data.counting.query import Selection
+from howsure.data.counting.sampling.design import Control, named_design, with_implied_item
+from howsure.data.counting.sampling.library import Expr, Frame
+from howsure.data.counting.sampling.names import names_a_counter
+from howsure.data.counting.sampling.rows import POSITION, TrialRows
+from howsure.data.counting.sampling.signs import Sample
+from howsure.data.counting.sampling.worth import checks
+from howsure.data.counting.trials import open_trials
+from howsure.data.options import given_options
+from howsure.data.readers.table import WEIGHT, Column
+from howsure.data.timeline import Timeline
+from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
 from howsure.notes import Note
+from howsure.numerics.arrays import Floats, Ints
+from howsure.parsing import MAX_TRIALS
+
+WHEN, UNIT = "when", "unit"
+
+_PEEK = 2000
+_SUMS = pl.col(EVENTS, TRIALS).sum()
 
 
 def count_in_order(
-    source: Any,
-    *,
-    order: str | None = None,
-    trials: str | None = None,
-    **options: Unpack[OutcomeOptions],
-) -> Counts:
-    """The events and trials that each look adds: a row, or all the rows tied on `order`."""
-    given = given_options(**options, trials=trials, order=order)
+    source: Any, *, order: str | None = None, control: Control | None = None, **options: Any
+) -> Timeline:
+    """The events and trials that each look adds: a row, or all the rows tied on `order`.
+
+    With a `control`, the segments are groups to compare.
+    """
+    given = given_options(**options, order=order)
     with open_trials(source, given, [] if order is None else [("order", order)]) as selection:
         opened = selection.source
-        if order is None:
-            if not opened.table.ordered:
-                raise InputError(
-                    f"The rows of a {opened.origin.name} have no order of their own. Name a column "
-                    "of times or sequence numbers with --order.",
-                    option="order",
-                )
-            looks = trials_by_row(selection).filter(pl.col(TRIALS) > 0)
-        else:
-            column = opened.column(order, "order")
-            read = trials_by_row if opened.table.ordered else trials_by_group
-            rows = read(selection, [column]).filter(pl.col(TRIALS) > 0)
-            looks = rows
-            if rows.height:
-                timed = rows.select(EVENTS, TRIALS, when=order_key(opened, column, rows))
-                looks = timed.sort("when")
-                if looks["when"].n_unique() < looks.height:
-                    looks = looks.group_by("when", maintain_order=True).sum()
-            if looks.height < rows.height:
-                text = f"Rows with the same {quoted(column.name)} make one look."
+        if order is None and not opened.table.ordered:
+            raise InputError(
+                f"The rows of a {opened.origin.name} have no order of their own. Name a column "
+                "of times or sequence numbers with --order.",
+                option="order",
+            )
+        timed = TimedRows(selection, order)
+        rows = timed.fetch()
+        if timed.order:
+            rows = rows.with_columns(order_key(selection, timed.order, rows[WHEN]).alias(WHEN))
+        elif control and timed.rows.outcome is None and not timed.unit:
+            rows = _in_rounds(rows)
+        if timed.unit:
+            rows = _each_unit_once(timed, timed.unit, rows)
+        if WHEN in rows:
+            rows = merged(rows)
+            if timed.order and not timed.unit and rows.height < timed.rows.sums[WEIGHT].sum():
+                text = f"Rows with the same {quoted(timed.order.name)} make one look."
                 opened.notes.append(Note("tied_rows", text))
-        if looks.is_empty():
-            raise InputError(f"There are no trials in {opened.label}: every count is 0.")
-        return counts_from(opened, looks)
+        moment = rows[WHEN].rle_id().to_numpy() if WHEN in rows else np.arange(rows.height)
+        return Timeline(
+            *counts_of(rows),
+            moment.astype(np.int64, copy=False),
+            segments_of(rows),
+            timed.totals(control),
+            timed.unit.name if timed.unit else "",
+        )
+
+
+class TimedRows:
+    """A source's trials, checked, with the columns that say when each was and of which unit."""
+
+    def __init__(self, selection: Selection, order: str | None) -> None:
+        source = self.source = selection.source
+        by, design = source.columns(source.reading.by, "by"), named_design(source)
+        self.order = None if order is None else source.column(order, "order")
+        for column in (*by, *design.columns):
+            if self.order and column.key == self.order.key and column.option != "cluster":
+                raise InputError(
+                    f"--order and --{column.option} both name {quoted(column.name)}. Give each its "
+                    "own column, or leave one out.",
+                    option=column.option,
+                )
+        self.rows = TrialRows(selection, by, credit=bool(design.item or source.table.implied))
+        self.design = with_implied_item(design, self.rows)
+        self.unit = self.design.item or self.design.cluster
+        total = self.rows.sums[TRIALS].cast(pl.Float64).sum()
+        if not 0 < total <= MAX_TRIALS:
+            raise InputError(
+                f"The rows of {source.label} add up to {total:.0f} trials, and the limit is 1e12."
+                if total
+                else f"There are no trials in {source.label}: every count is 0."
+            )
+
+    def fetch(
+        self, when: Callable[[Frame], Expr] | None = None, empty: bool = False
+    ) -> pl.DataFrame:
+        """EVENTS and TRIALS, with WHEN, UNIT and the segment's POSITION where there are such.
+
+        WHEN is the column of --order, or what `when` makes of it. Rows that tie on it may be added
+        up already. Those with no trials are left out, unless `empty` is true.
+        """
+        rows, order, units = self.rows, self.order, [self.unit] if self.unit else []
+        col = rows.library.col
+
+        def frame(first: int | None = None) -> Frame:
+            if order is None:
+                return rows.frame(units)
+            computed = {WHEN: when or (lambda _: col(order.key))}
+            return rows.frame(units, [order], first=first, **computed)  # type: ignore[arg-type]
+
+        def read() -> pl.DataFrame:
+            kept = frame() if empty else frame().filter(col(TRIALS) > 0)
+            if order and (self.source.table.merges_rows or _has_ties(frame(_PEEK))):
+                keys = dict.fromkeys([WHEN, *rows.keys, *(each.key for each in units)])
+                kept = kept.group_by(*keys).agg(col(EVENTS, TRIALS).sum())
+                # A refusal then names the same value every time.
+                return rows.runner.fetch(kept).sort(WHEN, nulls_last=True)
+            return rows.runner.fetch(kept)
+
+        fetched = self.source.attempt(read)
+        if self.unit:
+            fetched = fetched.with_columns(self.unit.values.alias(UNIT))
+            if fetched.filter(pl.col(TRIALS) > 0)[UNIT].has_nulls():
+                place = rows.selection.place_of({self.unit: [""]})
+                raise InputError(
+                    f"{quoted(self.unit.name)} is blank{place}. Fill it in, or leave those rows "
+                    "out with --where.",
+                    option=self.unit.option,
+                )
+        if rows.keys:
+            stored = fetched.select(rows.keys).unique()
+            named = rows.placed(rows.as_text(stored).with_row_index("stored")).sort("stored")
+            places = stored.with_columns(named[POSITION])
+            fetched = fetched.join(places, rows.keys, maintain_order="left", nulls_equal=True)
+        return fetched.select(
+            each for each in (WHEN, UNIT, POSITION, EVENTS, TRIALS) if each in fetched
+        )
+
+    def first_values(self) -> pl.Series:
+        """A few values of the column of --order, as they are stored."""
+        assert self.order
+        order, runner = self.order, self.rows.runner
+        top = self.source.attempt(lambda: runner.fetch(runner.kept([order], 10).select(order.key)))
+        return top.to_series()
+
+    def totals(self, control: Control | None = None) -> Counts:
+        rows, sums = self.rows, self.rows.sums
+        signs = []
+        # Rows of counts are the looks or periods themselves, which the analyses judge.
+        if rows.outcome and not self.unit:
+            signs = Sample(rows, self.design, [self.order] if self.order else []).signs(control)
+        # A rate may move with the day or the month: that too is for the analyses.
+        signs = [
+            each
+            for each in signs
+            if each.column and each.option != "within" and not names_a_counter(each.column.name)
+        ]
+        segments = slice(None) if rows.by else 0
+        return Counts(
+            sums[EVENTS].round().to_numpy()[segments],
+            sums[TRIALS].to_numpy()[segments],
+            groups=pl.DataFrame({each.name: sums[each.key] for each in rows.by})
+            if rows.by
+            else None,
+            notes=self.source.notes,
+            origin=self.source.origin,
+            checks=list(checks(rows, self.design, control, signs)),
+            credit=sums[EVENTS].to_numpy() if rows.has_credit else None,
+        )
+
+
+def merged(rows: pl.DataFrame) -> pl.DataFrame:
+    """In order, with one row for each moment and segment."""
+    rows = rows if rows[WHEN].is_sorted() else rows.sort(WHEN)
+    if not (rows[WHEN] == rows[WHEN].shift()).any():
+        return rows
+    keys = keys_in(rows, [WHEN, POSITION])
+    return rows.group_by(keys, maintain_order=True).agg(pl.exclude(keys).sum())
+
+
+def keys_in(rows: pl.DataFrame, names: Sequence[str]) -> list[str]:
+    return [name for name in names if name in rows]
+
+
+def counts_of(rows: pl.DataFrame) -> tuple[Floats, Floats]:
+    return rows[EVENTS].cast(pl.Float64).to_numpy(), rows[TRIALS].cast(pl.Float64).to_numpy()
+
+
+def segments_of(rows: pl.DataFrame) -> Ints:
+    if POSITION in rows:
+        return rows[POSITION].to_numpy().astype(np.int64)
+    return np.zeros(rows.height, np.int64)
+
+
+def _has_ties(top: pl.LazyFrame) -> bool:
+    """Adding up the rows first pays only if it leaves far fewer."""
+    values = top.select(WHEN).collect(engine="streaming").to_series()
+    return 2 * values.n_unique() <= len(values) == _PEEK
+
+
+def _in_rounds(rows: pl.DataFrame) -> pl.DataFrame:
+    """Rows of counts with no --order: every group's first row is a look, then its second..."""
+    if rows[POSITION].unique_counts().n_unique() > 1:
+        raise InputError(
+            "The groups have different numbers of rows, so it is not clear which belong together. "
+            "Name the column of days or batches with --order.",
+            option="order",
+        )
+    return rows.with_columns(pl.int_range(pl.len()).over(POSITION).alias(WHEN))
+
+
+def _each_unit_once(timed: TimedRows, unit: Column, rows: pl.DataFrame) -> pl.DataFrame:
+    """An item is one trial, at its first appearance, whose outcome is its share of events."""
+    rows = rows if WHEN in rows else rows.with_row_index(WHEN)
+    units = rows.group_by(keys_in(rows, [POSITION, UNIT])).agg(_SUMS, pl.col(WHEN).min())
+    if not timed.design.item and units[TRIALS].n_unique() > 1:
+        raise InputError(
+            f"The clusters of {quoted(unit.name)} differ in size, and no rule is known to be safe "
+            "at every look for the rate per trial then. Name the column with --item instead, which "
+            "counts each one once, or use decide or compare at a size fixed in advance.",
+            option="cluster",
+        )
+    text = (
+        f"Each {quoted(unit.name)} counts as one trial, with its share of events: "
+        f"{counted(int(units[TRIALS].sum()), 'outcome')} make {counted(units.height, 'trial')}."
+    )
+    timed.source.notes.append(Note("items", text))
+    return units.drop(UNIT).with_columns(events=pl.col(EVENTS) / pl.col(TRIALS), trials=1.0)

@@ -1,0 +1,1 @@
+"""Counts by period, and the sign that summed rows hide a change."""

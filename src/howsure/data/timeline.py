@@ -1,0 +1,43 @@
+"""Counts in the order they came. Quick to import: no dataframe library is needed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from howsure.counts import Counts
+from howsure.numerics.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """The arrays have an entry for each moment and segment, with the earliest moments first."""
+
+    events: Floats
+    trials: Floats
+    """Where there is a `unit`, these count each one once, with its share of events."""
+    moment: Ints
+    """A number from 0 for each row, each value of --order, or each period."""
+    segment: Ints
+    totals: Counts
+    """Each segment's raw totals, with the names, the notes and the checks on the rows."""
+    unit: str = ""
+    """The column of items or clusters."""
+    periods: tuple[str, ...] = ()
+    """Each moment's name, where they are periods."""
+    raw: tuple[Floats, Floats] | None = None
+    """For periods with a `unit`: each entry's events and trials as the rows have them."""
+    last_seen: Floats | None = None
+    """For periods with a `unit`: how many of them appear in this entry and never again."""
+
+    @classmethod
+    def of_batches(cls, batches: Counts) -> "Timeline":
+        """One rate, with a moment for each pair of counts."""
+        events, trials = (
+            x.astype(np.float64) for x in (batches.event_counts, batches.trial_counts)
+        )
+        # The batches' sum may be past the limit on counts, which is for the caller to refuse.
+        totals = Counts(0, 0, notes=batches.notes, origin=batches.origin)
+        return cls(events, trials, np.arange(len(events)), np.zeros(len(events), np.int64), totals)
+
+    def __len__(self) -> int:
+        return len(self.events)
