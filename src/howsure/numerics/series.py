@@ -37,8 +37,7 @@ def positions(sizes: Ints) -> tuple[Ints, Ints]:
 def log_likelihood_peak(events: Floats, trials: Floats) -> Floats:
     """The log chance of one ordering of these outcomes, at the rate that suits them best."""
     some, others = np.where(trials > 0, trials, 1), np.maximum(trials - events, 0)
-    peak: Floats = xlogy(events, events / some) + xlogy(others, others / some)
-    return peak
+    return np.asarray(xlogy(events, events / some) + xlogy(others, others / some), np.float64)
 
 
 def log_likelihood_ratio(y0: Floats, n0: Floats, y1: Floats, n1: Floats) -> Floats:

@@ -45,7 +45,7 @@ def monitor(data: Data, claim: str, *, by: None = None, **options: Any) -> Monit
 def monitor(data: Data, claim: str, *, by: Names, **options: Any) -> MonitoredSegments: ...
 @overload
 def monitor(data: Data, claim: None = None, **options: Any) -> MonitoredGroups: ...
-@analysis(
+@analysis(  # type: ignore[misc]
     *(BATCHES, shared.ONE_SIDED_CLAIM, CONTROL, shared.BETTER, shared.MARGIN, SPLIT),
     *(shared.PRIOR, *shared.TAU_OPTIONS, shared.LEVEL),
     *(reading.ORDER, BY, reading.TRIALS, *reading.OUTCOME_OPTIONS),

@@ -84,6 +84,11 @@ def _pair_facts(r: MonitoredGroups, c: Contrast) -> list[tuple[str, str]]:
             f"About {points(mean, upper - lower)} points, look for look. The {setting(r.level)} "
             f"interval is {_interval(lower, upper)}, and is safe to read at every look."
         )
+        if c.verdict != "undecided" and lower < r.rule.claim.boundary < upper:
+            edge = "the margin" if r.margin else "0"
+            text += (
+                f" It spans {edge}, but a verdict is one-sided, and may rest on an earlier look."
+            )
         facts.append(("Difference", text))
     needed = number(np.exp(r.processes[c.name].log_needed))
     text = (

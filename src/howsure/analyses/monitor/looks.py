@@ -6,7 +6,7 @@ import numpy as np
 
 from howsure.data.timeline import Timeline
 from howsure.errors import InputError
-from howsure.numerics.arrays import Floats
+from howsure.numerics.arrays import Floats, floats
 
 MAX_GROUP_LOOKS = 2_000_000
 
@@ -48,7 +48,7 @@ def looks_of(timeline: Timeline, groups: int, as_given: bool) -> Looks:
         np.bincount(cell, each, (size + 1) * groups).reshape(-1, groups).T
         for each in (timeline.events, timeline.trials)
     )
-    # With no full look yet, an empty one stands in.
-    full = slice(size) if size else slice(1)
-    scale = 1.0 if size else 0.0
-    return Looks(scale * events[:, full], scale * trials[:, full], int(trials[:, size].sum()))
+    waiting = int(trials[:, size].sum())
+    if not size:
+        return Looks(np.zeros((groups, 1)), np.zeros((groups, 1)), waiting)
+    return Looks(*floats(events[:, :size], trials[:, :size]), waiting)

@@ -79,7 +79,7 @@ class Grid:
 
         def newton(x: Floats, index: Ints) -> tuple[Floats, Floats, float]:
             value, slope = (legendre.legval(x, each[:, index], False) for each in (below, density))
-            return value - wanted[index], slope, 1e-6
+            return value - wanted[index], np.asarray(slope, np.float64), 1e-6
 
         inside = solve(newton, 2 * wanted - 1, -1.0, 1.0, 1e-9).clip(-1, 1)
         rates: Floats = expit(self.edges[panel] + self._halves[panel, 0] * (inside + 1))

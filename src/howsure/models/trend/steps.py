@@ -151,7 +151,7 @@ class ChangePoints:
     def _log_hazard_weights(self) -> Floats:
         """Each is half as likely as the one before."""
         weights = 0.5 ** np.arange(len(self.hazards))
-        return np.log(weights / weights.sum())
+        return np.asarray(np.log(weights / weights.sum()))
 
     @lazy
     def _forward(self) -> Floats:
@@ -168,7 +168,7 @@ class ChangePoints:
             _filter(state, self._likelihoods(chunk), self.hazards, self._fresh)
             for chunk in self._chunks()
         ]
-        return np.log(np.concatenate([np.ones((1, len(state))), *chances])).cumsum(axis=0)
+        return np.cumsum(np.log(np.concatenate([np.ones((1, len(state))), *chances])), axis=0)
 
     def _chunks(self) -> Iterator[slice]:
         size = max(math.isqrt(len(self.events)), 128)
@@ -193,7 +193,7 @@ class ChangePoints:
         (log_weight, a, b), (events, trials) = self.prior, self.counts(starts, end)
         since = log_weight + log_beta(a + events, b + (trials - events)) - log_beta(a, b)
         peaks = self._running[2][end] - self._running[2][starts]
-        return (since - peaks) + (before - self._log_evidence(end))
+        return np.asarray((since - peaks) + (before - self._log_evidence(end)))
 
     def _last_step(self, end: int) -> Step | None:
         """The last change before `end`, if there surely was one."""

@@ -72,7 +72,7 @@ def moments_of(text: pl.Series, key: pl.Series, years: bool) -> pl.Series | None
 def spans_days(moments: pl.Series) -> bool:
     """Whether a log's times are better taken by the day than one by one."""
     has_times = (moments != moments.dt.truncate("1d")).any()
-    return has_times and moments.max() - moments.min() >= _FEWEST_DAYS  # type: ignore[operator]
+    return has_times and (moments - moments.min() >= _FEWEST_DAYS).any()
 
 
 def calendar_periods(moments: pl.Series, per: str) -> Periods:
