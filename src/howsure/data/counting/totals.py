@@ -154,7 +154,9 @@ class _Rule:
         own, rest = self._split(self._means, self._clear)
         if not (own.numeric_rows and rest.rows > 1):
             return
-        summed, written, mean = self._summed, own.sums / own.rows, rest.sums / rest.rows
+        summed, written = self._summed, own.sums / own.rows
+        # A spreadsheet's average passes over blanks.
+        mean = rest.sums / (rest.numeric_rows or rest.rows)
         is_lone = own.rows <= self._selection.source.table.files
         if summed.are_counts:
             is_near = _is_near(written, mean, _STALE / 2 * is_lone, 0.5)
