@@ -5,7 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from howsure.counts import Counts
-from howsure.numerics.arrays import Floats, Ints
+from howsure.errors import InputError
+from howsure.numerics.arrays import Floats, Ints, floats
+from howsure.parsing import MAX_TRIALS
+
+MAX_PERIODS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +36,22 @@ class Timeline:
     @classmethod
     def of_batches(cls, batches: Counts) -> "Timeline":
         """One rate, with a moment for each pair of counts."""
-        events, trials = (
-            x.astype(np.float64) for x in (batches.event_counts, batches.trial_counts)
-        )
-        # The batches' sum may be past the limit on counts, which is for the caller to refuse.
-        totals = Counts(0, 0, notes=batches.notes, origin=batches.origin)
+        events, trials = floats(batches.event_counts, batches.trial_counts)
+        if (total := trials.sum()) > MAX_TRIALS:
+            raise InputError(
+                f"The batches add up to {total:.0f} trials, and the limit is 1e12.", option="data"
+            )
+        totals = Counts(events.sum(), total, notes=batches.notes, origin=batches.origin)
         return cls(events, trials, np.arange(len(events)), np.zeros(len(events), np.int64), totals)
 
     def __len__(self) -> int:
         return len(self.events)
+
+
+def check_periods(periods: int) -> None:
+    if periods > MAX_PERIODS:
+        raise InputError(
+            f"There are {periods:,} periods, and the limit is {MAX_PERIODS:,}. For dates, make "
+            "them longer with --per. Otherwise give --order a column of days or batches.",
+            option="per",
+        )

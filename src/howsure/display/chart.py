@@ -19,6 +19,8 @@ class Axis:
     log: bool = False
     names: Sequence[str] = ()
     """Labels for the positions 0, 1, 2..., in place of numbers."""
+    ticks: Sequence[str] = ()
+    """The same for an axis of periods, which shows only as many as it has room for."""
 
 
 @dataclass(frozen=True)

@@ -229,6 +229,13 @@ def _draw_axis(axis: Axis, drawn: Any, set_limits: Any, ticks: int, across: floa
         return
     if axis.limits:
         set_limits(axis.limits)
+    if axis.ticks:
+        longest = printed_length(_name(max(axis.ticks, key=len), across))
+        most = min(max(int(0.85 * across / ((longest + 4) * _CHARACTER)), 2), 12)
+        step = -(-len(axis.ticks) // most)
+        places = range(step // 2, len(axis.ticks), step)
+        drawn.set_ticks(places, [_name(axis.ticks[each], across) for each in places], **_PLAIN)
+        return
     drawn.set_minor_locator(ticker.NullLocator())
     low, high = drawn.get_view_interval()
     if axis.kind == "bare":

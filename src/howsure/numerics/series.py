@@ -106,13 +106,18 @@ def design_effects(events: Floats, trials: Floats) -> Floats | None:
     if np.count_nonzero(telling) < _FEWEST_DIFFERENCES:
         return None
     variance = (2 / size * pooled * (1 - pooled) * both / (both - 1))[telling]
-    squares, size = np.diff(y / n)[telling] ** 2 / variance, size[telling]
+    moves, size = np.diff(y / n)[telling] / np.sqrt(variance), size[telling]
+    squares, largest = moves**2, int(np.abs(moves).argmax())
     is_noise = squares <= _STEP_NOT_NOISE * max(np.median(squares) / _CHI_SQUARE_MEDIAN, 1)
+    had_no_step = is_noise.all()
+    # A change in the middle of a period shows as two moves in one direction.
+    beside = slice(max(largest - 1, 0), largest + 2)
+    is_noise[beside] &= moves[beside] * np.sign(moves[largest]) < math.sqrt(_STEP_NOT_NOISE)
+    is_noise[largest] = False
     expected = float(np.count_nonzero(is_noise))
-    if is_noise.all():
+    if had_no_step:
         # By chance alone, the largest of so many squares is about this big.
-        expected -= ndtri(0.28 / expected) ** 2
-        is_noise[squares.argmax()] = False
+        expected = max(expected + 1 - ndtri(0.28 / len(squares)) ** 2, expected / 2)
     excess = squares[is_noise].sum() / expected - 1
     # Neighbouring differences share a period, which gives their mean square this variance.
     if excess < 2 * math.sqrt(3 / len(squares)):

@@ -18,7 +18,7 @@ from howsure.counts import Counts, looks_like_counts, parse_many_counts
 from howsure.data.timeline import Timeline
 from howsure.errors import InputError, quoted
 from howsure.options import MAX_TYPED_VALUES, InMemory, Typed
-from howsure.parsing import MAX_TRIALS, blame
+from howsure.parsing import blame
 
 MAX_LOOKS = 50_000_000
 
@@ -135,9 +135,5 @@ def _checked(timeline: Timeline) -> Timeline:
         raise InputError(
             f"There are {len(timeline):,} looks, and the limit is {MAX_LOOKS:,}. Make each day or "
             "batch one look, with --order on its column."
-        )
-    if (total := timeline.trials.sum()) > MAX_TRIALS:
-        raise InputError(
-            f"The batches add up to {total:.0f} trials, and the limit is 1e12.", option="data"
         )
     return timeline

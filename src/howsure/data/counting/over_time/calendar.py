@@ -8,9 +8,7 @@ import numpy as np
 import polars as pl
 
 from howsure.data.dates import parsed
-from howsure.errors import InputError
-
-MAX_PERIODS = 200_000
+from howsure.data.timeline import MAX_PERIODS, check_periods
 
 _UNITS = {
     # Polars' name for it, the fewest days in one, and how one is written.
@@ -81,25 +79,16 @@ def calendar_periods(moments: pl.Series, per: str) -> Periods:
     own = moments.dt.truncate(every)
     first, last = own.sort().gather([0, -1])
     starts = pl.datetime_range(first, last, every, time_unit="us", eager=True)
-    check_size(len(starts))
+    check_periods(len(starts))
     return Periods(starts.search_sorted(own), starts.dt.to_string(form))
 
 
 def own_periods(text: pl.Series, key: pl.Series, moments: pl.Series | None) -> Periods:
     """A period for each value, named as written. Gaps in dates or numbers keep their place."""
     place, names = _with_gaps(text, key, moments) or (key.rank("dense") - 1, None)
-    check_size(size := int(place.to_numpy().max()) + 1)
+    check_periods(size := int(place.to_numpy().max()) + 1)
     names = pl.Series([""] * size) if names is None else names
     return Periods(place, names.scatter(place, text))
-
-
-def check_size(periods: int) -> None:
-    if periods > MAX_PERIODS:
-        raise InputError(
-            f"There are {periods:,} periods, and the limit is {MAX_PERIODS:,}. For dates, make "
-            "them longer with --per. Otherwise give --order a column of days or batches.",
-            option="per",
-        )
 
 
 def _with_gaps(text: pl.Series, key: pl.Series, moments: pl.Series | None) -> Periods | None:

@@ -1,0 +1,160 @@
+"""The function `trend`, and the options that are its own."""
+
+from dataclasses import replace
+from typing import Any, Unpack
+
+from howsure.analyses import options as shared
+from howsure.analyses.inputs import (
+    Data,
+    is_typed_counts,
+    is_typed_list,
+    provenance,
+    refuse_reading_options,
+    typed_counts,
+    typed_pairs,
+)
+from howsure.analyses.options import PriorLike
+from howsure.analyses.trend.problem import TrendProblem
+from howsure.analyses.trend.result import DecidedTrend, Trend
+from howsure.analyses.trend.segments import DecidedTrendSegments, TrendSegments
+from howsure.counts import Counts, parse_many_counts
+from howsure.data import options as reading
+from howsure.data.options import Names, OutcomeOptions, given_options
+from howsure.data.timeline import Timeline, check_periods
+from howsure.distributions.interval import IntervalChoice
+from howsure.errors import InputError, quoted
+from howsure.options import CHANCE, MORE, Kind, Option, choice
+from howsure.parsing import Number, blame, flag, parse_probability
+from howsure.results.analysis import analysis
+
+_LEAST_CHANGE = 1e-12
+
+
+def _parse_change(value: object, name: str) -> float:
+    if (change := parse_probability(value, name)) < _LEAST_CHANGE:
+        raise InputError(
+            f"--change must be 1e-12 or more, not {quoted(value)}. For a rate that cannot change, "
+            "use estimate or decide."
+        )
+    return change
+
+
+PERIODS = replace(
+    shared.DATA,
+    kind=Kind(
+        "DATA",
+        lambda value, _: value,
+        typed=lambda data: typed_pairs(data) if isinstance(data, Counts) else typed_counts(data),
+    ),
+    label="Periods, in order",
+    help="One file, with --order; or each period's own counts, in order, such as 1/200 9/200.",
+    repeatable=True,
+    rereads=False,
+)
+CLAIM = replace(shared.CLAIM, help=f"A claim about the rate now. {shared.CLAIM.help}")
+PER = Option(
+    "per",
+    choice(hour="Hour", day="Day", week="Week", month="Month", quarter="Quarter", year="Year"),
+    "One period is a",
+    "The length of a period, for dates. Default: each value of --order, or the day for a log of "
+    "times.",
+)
+CHANGE = Option(
+    "change",
+    replace(CHANCE, parse=_parse_change),
+    "Chance of a change in each period",
+    "The chance that a period starts a new rate. Default: learnt from the data.",
+    MORE,
+)
+PRIOR = replace(
+    shared.PRIOR,
+    label="What a new rate may be",
+    help='What a new rate may be, such as "beta(3, 97)". Default: anything, though likelier to be '
+    "of the overall rate's size.",
+)
+
+
+@analysis(
+    *(PERIODS, reading.ORDER, PER, CLAIM, PRIOR, *shared.TAU_OPTIONS),
+    *(CHANGE, shared.LEVEL, shared.INTERVAL, reading.BY, reading.TRIALS, *reading.OUTCOME_OPTIONS),
+    *(reading.ITEM, reading.CLUSTER, reading.INDEPENDENT),
+    examples=[
+        'fraud_days.csv --order day --where channel=web --claim "p < 2%"',
+        "fraud_days.csv --order day --per week --by channel",
+    ],
+    has_verdict=True,
+)
+def trend(
+    data: Data,
+    claim: str | None = None,
+    *,
+    order: str | None = None,
+    per: str | None = None,
+    change: Number | None = None,
+    prior: PriorLike = None,
+    tau: Number | None = None,
+    cost_wrong_support: Number | None = None,
+    cost_missed_support: Number | None = None,
+    level: Number | None = None,
+    interval: str | None = None,
+    by: Names | None = None,
+    trials: str | None = None,
+    item: str | None = None,
+    cluster: str | None = None,
+    independent: bool = False,
+    **rows: Unpack[OutcomeOptions],
+) -> Trend | TrendSegments:
+    """When the rate changed, from what to what, and what it is now; for segments, each one's.
+
+    >>> r = hs.trend(["1/200", "0/200", "1/200", "1/200", "14/200", "17/200"], "p < 2%")
+    >>> r.verdict, round(r.mean, 2), r.changes[0].name
+    ('refuted', 0.08, '5')
+    """
+    sure = {
+        "tau": tau,
+        "cost_wrong_support": cost_wrong_support,
+        "cost_missed_support": cost_missed_support,
+    }
+    for name in given_options(**sure) if claim is None else ():
+        raise InputError(f"{flag(name)} is for judging a claim. Also give --claim.", option="claim")
+    question: dict[str, Any] = {}
+    if claim is not None:
+        question = {"tested": CLAIM.read(claim), "tau": shared.read_tau(*sure.values())}
+    ends = IntervalChoice(shared.LEVEL.read(level), shared.INTERVAL.read(interval))
+    belief, hazard = PRIOR.read(prior), CHANGE.read_if_given(change)
+    options = given_options(**rows, by=by, trials=trials, item=item, cluster=cluster)
+    timeline = _read(data, order, PER.read_if_given(per), options, independent)
+    problem = TrendProblem(
+        timeline.totals, timeline=timeline, change=hazard, independent=independent
+    )
+    if timeline.totals.segmented:
+        kind = DecidedTrendSegments if question else TrendSegments
+        return kind.of(problem, belief, ends, **question)
+    model, fields = problem.model(belief), question | provenance(timeline.totals)
+    return (DecidedTrend if question else Trend)(
+        problem=problem, model=model, choice=ends, **fields
+    )
+
+
+def _read(
+    data: Data, order: str | None, per: str | None, options: dict[str, Any], independent: bool
+) -> Timeline:
+    if isinstance(data, Counts) and data.origin:
+        raise InputError(
+            "Counts from a source no longer say which came first. Give trend the source itself, "
+            "with --order on its column of dates."
+        )
+    if not (isinstance(data, Counts) or is_typed_list(data) or is_typed_counts(data)):
+        from howsure.data.counting.over_time.periods import count_by_period
+
+        return count_by_period(data, order=order, per=per, independent=independent, **options)
+    refuse_reading_options(data, options | {"order": order, "per": per})
+    with blame("data"):
+        typed = data if is_typed_list(data) else [data]
+        batches = data if isinstance(data, Counts) else parse_many_counts(typed)
+        check_periods(len(batches))
+        timeline = Timeline.of_batches(batches)
+    if not timeline.trials.any():
+        raise InputError("There are no trials: every count is 0.", option="data")
+    names = map(str, range(1, len(batches) + 1)) if batches.groups is None else batches.names
+    return replace(timeline, periods=tuple(names))

@@ -1,0 +1,122 @@
+"""One rate's past, with its periods named: the figures that a trend and each segment have."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from howsure.analyses.trend.problem import TrendProblem
+from howsure.lazy import lazy
+from howsure.models.trend.course import Course
+from howsure.models.trend.steps import Levels
+from howsure.numerics.arrays import Floats
+from howsure.priors.prior import Prior
+
+
+class Period(NamedTuple):
+    """`mean`, `lower` and `upper` are of the fitted level, given all the periods."""
+
+    name: str
+    events: float
+    trials: int
+    mean: float
+    lower: float
+    upper: float
+    change: float
+    """The chance that it starts a new rate."""
+
+
+class Change(NamedTuple):
+    name: str
+    """The first period at the new rate."""
+    earliest: str
+    latest: str
+    before: float
+    after: float
+
+
+class SlowDrift(NamedTuple):
+    since: str
+    before: float
+    after: float
+
+
+class Stretch(NamedTuple):
+    """The periods from one change to the next."""
+
+    first: str
+    last: str
+    events: float
+    trials: int
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    course: Course
+    names: tuple[str, ...]
+    events: Floats
+    trials: Floats
+    """As the rows have them."""
+    level: float
+
+    @classmethod
+    def of(cls, problem: TrendProblem, prior: Prior, segment: int, level: float) -> "History":
+        events, trials = (each[segment] for each in problem.raw)
+        return cls(problem.courses(prior)[segment], problem.timeline.periods, events, trials, level)
+
+    @lazy
+    def levels(self) -> Levels:
+        return self.course.levels(self.level)
+
+    @lazy
+    def periods(self) -> tuple[Period, ...]:
+        events = self.events if (self.events % 1).any() else self.events.astype(np.int64)
+        columns = (each.tolist() for each in (events, self.trials.astype(np.int64), *self.levels))
+        return tuple(map(Period, self.names, *columns))
+
+    @lazy
+    def stretches(self) -> list[Stretch]:
+        return [
+            Stretch(
+                self.names[start],
+                self.names[end - 1],
+                float(self.events[start:end].sum()),
+                int(self.trials[start:end].sum()),
+            )
+            for start, end in pairwise(self._bounds)
+        ]
+
+    @lazy
+    def changes(self) -> tuple[Change, ...]:
+        bounds, line = np.array(self._bounds), self.course.line
+        events, trials = self.course.series.counts(bounds[:-1], bounds[1:])
+        rates = (events / np.where(trials > 0, trials, 1)).tolist()
+        if line:
+            rates[-1] = float(line.rates(np.array([line.start])).mean[0])
+        return tuple(
+            Change._make([*(self.names[each] for each in step), *between])
+            for step, between in zip(self.course.steps, pairwise(rates), strict=True)
+        )
+
+    @lazy
+    def drift(self) -> SlowDrift | None:
+        if (slope := self.course.drift) is None:
+            return None
+        ends = slope.rates(np.array([slope.start, slope.end - 1])).mean
+        return SlowDrift(self.names[slope.bend], *ends.tolist())
+
+    @property
+    def dispersion(self) -> float | None:
+        """How many times the variance of chance a typical period has, if plainly more than once."""
+        effects = self.course.effects
+        return None if effects is None else float(np.median(effects[self.trials > 0]))
+
+    @property
+    def last_moved(self) -> int:
+        """The last period in which the rate moved, or 0."""
+        return len(self.names) - 1 if self.drift else self.course.last_start
+
+    @property
+    def _bounds(self) -> list[int]:
+        return [0, *(each.at for each in self.course.steps), len(self.names)]

@@ -1,0 +1,81 @@
+"""Counts by period, as a problem whose model gives the rate now."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from howsure.analyses.modelling import Problem
+from howsure.data.timeline import Timeline
+from howsure.errors import InputError, quoted
+from howsure.lazy import lazy
+from howsure.models import binomial
+from howsure.models.fit import Model
+from howsure.models.trend.course import Course
+from howsure.models.trend.model import model
+from howsure.numerics.arrays import Floats
+from howsure.priors.prior import Pooled, Prior
+
+MAX_SEGMENTS = 10_000
+MAX_SEGMENT_PERIODS = 2_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrendProblem(Problem):
+    timeline: Timeline
+    change: float | None
+    independent: bool
+    _courses: dict[Prior, list[Course]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        segments, periods = self._shape
+        if segments > MAX_SEGMENTS or segments * periods > MAX_SEGMENT_PERIODS:
+            raise InputError(
+                f"There are {segments:,} segments of {periods:,} periods, and the limit is "
+                f"{MAX_SEGMENTS:,} segments and {MAX_SEGMENT_PERIODS:,} periods in all. Make the "
+                "periods longer with --per, or take a part with --where.",
+                option="by",
+            )
+
+    @property
+    def is_plain(self) -> bool:
+        return False
+
+    def model(self, prior: Prior | Pooled) -> Model:
+        assert isinstance(prior, Prior)
+        fitted = model(self.courses(prior), self.counts)
+        if not (unit := self.timeline.unit):
+            return fitted
+        units = (
+            f"Each {quoted(unit)} is independent of the rest. It counts as one trial at most, in a "
+            "period and in the rate now."
+        )
+        assumed = [units if each == binomial.INDEPENDENT else each for each in fitted.assumptions]
+        return replace(fitted, assumptions=assumed)
+
+    def courses(self, prior: Prior) -> list[Course]:
+        """One for each segment."""
+        if prior not in self._courses:
+            timeline, units = self.timeline, [None] * len(self.counts)
+            if timeline.last_seen is not None:
+                units = list(self._spread(timeline.last_seen)[:, ::-1].cumsum(axis=1)[:, ::-1])
+            series = zip(self._spread(timeline.events), self._spread(timeline.trials), strict=True)
+            self._courses[prior] = [
+                Course(*counts, prior, self.change, self.independent, since)
+                for counts, since in zip(series, units, strict=True)
+            ]
+        return self._courses[prior]
+
+    @lazy
+    def raw(self) -> tuple[Floats, Floats]:
+        """The events and trials as the rows have them, by segment (rows) and period (columns)."""
+        events, trials = self.timeline.raw or (self.timeline.events, self.timeline.trials)
+        return self._spread(events), self._spread(trials)
+
+    @property
+    def _shape(self) -> tuple[int, int]:
+        return len(self.counts), len(self.timeline.periods)
+
+    def _spread(self, entries: Floats) -> Floats:
+        table = np.zeros(self._shape)
+        table[self.timeline.segment, self.timeline.moment] = entries
+        return table

@@ -1,0 +1,116 @@
+"""The figures of many segments over time. Those of `Segments` are about each one's rate now."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from howsure.analyses.segments.decided import DecidedSegments
+from howsure.analyses.segments.result import Segments
+from howsure.analyses.trend.history import Change, History, Period, SlowDrift
+from howsure.analyses.trend.problem import TrendProblem
+from howsure.lazy import lazy
+from howsure.notes import Note, Severity
+from howsure.numerics.arrays import Floats, Ints
+from howsure.results.result import NotInJson, figure
+
+MAX_PERIODS_LISTED = 20_000
+"""In all segments. Each period's level takes two more passes, and far more room."""
+
+
+class TrendSegment(NamedTuple):
+    name: str
+    group: dict[str, str]
+    events: float
+    trials: int
+    observed: float | None
+    mean: float | None
+    lower: float | None
+    upper: float | None
+    changes: tuple[Change, ...]
+    drift: SlowDrift | None
+    dispersion: float | None
+    periods: tuple[Period, ...] | None
+    probability: float | None = None
+    verdict: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class TrendSegments(Segments):
+    """`segments` and `table` have those that changed most lately first."""
+
+    problem: NotInJson[TrendProblem]
+
+    @figure
+    def change(self) -> float | None:
+        return self.problem.change
+
+    @figure
+    def segments(self) -> tuple[TrendSegment, ...]:  # type: ignore[override]
+        rows = ({key: row.get(key) for key in TrendSegment._fields} for row in self._rows)
+        return tuple(TrendSegment(**row) for row in rows)  # type: ignore[arg-type]
+
+    @lazy
+    def table(self) -> pl.DataFrame:
+        """A row per segment, with its last change or the start of its drift."""
+        moves = [each.drift or next(reversed(each.changes), None) for each in self.histories]
+        figures = super().table.with_columns(
+            last_change=pl.Series([each and each[0] for each in moves], dtype=pl.String),
+            before=pl.Series([each and each.before for each in moves], dtype=pl.Float64),
+            drifting=pl.Series([each.drift is not None for each in self.histories]),
+        )
+        return figures[self.latest_first]
+
+    @lazy
+    def histories(self) -> list[History]:
+        return [History.of(self.problem, self.prior, i, self.level) for i in range(self.size)]
+
+    @lazy
+    def latest_first(self) -> Ints:
+        return np.argsort([-each.last_moved for each in self.histories], kind="stable")
+
+    @lazy
+    def moved(self) -> Ints:
+        """The segments whose rate has changed or is drifting, the latest first."""
+        return self.latest_first[: sum(each.last_moved > 0 for each in self.histories)]
+
+    @lazy
+    def _rows(self) -> list[dict[str, Any]]:
+        rows, lists = (
+            super()._json_value("segments"),
+            self.problem.raw[0].size <= MAX_PERIODS_LISTED,
+        )
+        for row, each in zip(rows, self.histories, strict=True):
+            row |= {"changes": each.changes, "drift": each.drift, "dispersion": each.dispersion}
+            row["periods"] = each.periods if lists else None
+        return [rows[each] for each in self.latest_first]
+
+    def _json_value(self, key: str) -> Any:
+        return super()._json_value("_rows" if key == "segments" else key)
+
+    def _own_notes(self) -> list[Note]:
+        notes = super()._own_notes()
+        varying = np.flatnonzero([each.dispersion is not None for each in self.histories])
+        if varying.size:
+            is_exact = self.change is not None
+            effect = (
+                "With --change, that is taken for changes" if is_exact else "That is allowed for"
+            )
+            text = f"The periods vary more than chance for {self.names_of(varying)}. {effect}."
+            severity = Severity.WARNING if is_exact else Severity.REMARK
+            notes.append(Note("extra_variation", text, severity))
+        return notes
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class DecidedTrendSegments(TrendSegments, DecidedSegments):
+    """Figures that would need the rates to hold steady from now on are null."""
+
+    @figure
+    def more_trials(self) -> None:  # type: ignore[override]
+        return None
+
+    @lazy
+    def verdict_chances(self) -> Floats:
+        return np.full(self.size, np.nan)

@@ -1,0 +1,192 @@
+"""How one rate has moved, and so what it is now."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from howsure.distributions.betas import Betas, ImproperBetas
+from howsure.distributions.mixture import Component
+from howsure.lazy import lazy
+from howsure.models.trend.slope import Slope, fit_slope
+from howsure.models.trend.steps import ChangePoints, Levels, Step
+from howsure.numerics.arrays import Floats, Ints, log_sum
+from howsure.numerics.series import design_effects
+from howsure.priors.prior import Prior
+
+_PRUNED = 1e-12
+"""The most weight that is dropped from the rate now, in all."""
+_SURE_OF_A_SLOPE = math.log(9)
+_WORTH_HEARING = math.log(1 / 3)
+# Counts in steps of this size add up without rounding.
+_FINEST_COUNT = 2.0**-10
+
+
+class Since(NamedTuple):
+    """The rate now as a mixture: an element for each period it may date from, and each component
+    of the prior."""
+
+    log_weight: Floats
+    component: Ints
+    events: Floats
+    trials: Floats
+
+    def under(self, shapes: Floats) -> Betas:
+        """With these shapes for the prior's components, and the weights as they are."""
+        a, b = shapes[self.component].T
+        columns = self.log_weight, a + self.events, b + np.maximum(self.trials - self.events, 0)
+        return Betas(*(each[:, None] for each in columns))
+
+    def scaled(self, events: Floats | float, others: Floats | float) -> "Since":
+        some = self.events * events
+        return self._replace(events=some, trials=some + (self.trials - self.events) * others)
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    events: Floats
+    trials: Floats
+    """By period."""
+    given_prior: Prior
+    change: float | None
+    """Where this is given, the model is exactly that of the steps. Anything else that the data
+    suggest can then only withhold a verdict."""
+    independent: bool = False
+    units_since: Floats | None = None
+    """For each period, the distinct items or clusters from then on."""
+
+    @lazy
+    def prior(self) -> Prior:
+        """What new rates are drawn from. By default, `robust`'s doubt about the overall rate."""
+        if not self.given_prior.is_default:
+            return self.given_prior
+        events = float(self.events.sum())
+        odds = float(f"{(events + 1) / (float(self.trials.sum()) - events + 1):.3g}")
+        wide = Component(0.5, max(odds, 1.0), float(f"{max(1 / odds, 1):.3g}"))
+        return Prior((Component(0.5, 1.0, 1.0), wide), unpadded=((0.0, 0.0),) * 2)
+
+    @lazy
+    def effects(self) -> Floats | None:
+        """Each period's design effect, if the periods vary more than chance."""
+        return None if self.independent else design_effects(self.events, self.trials)
+
+    @lazy
+    def series(self) -> ChangePoints:
+        return self._discounted if self.change is None else self._series(self.events, self.trials)
+
+    @lazy
+    def slope(self) -> Slope | None:
+        return fit_slope(self._discounted)
+
+    @lazy
+    def drift(self) -> Slope | None:
+        """The slope, if it plainly explains the latest periods best."""
+        slope = self.slope
+        is_plain = slope and slope.log_odds > 0 and slope.log_odds_on_steady > _SURE_OF_A_SLOPE
+        return slope if is_plain else None
+
+    @property
+    def line(self) -> Slope | None:
+        """The drift, if the fitted level follows it."""
+        return self.drift if self.change is None else None
+
+    @lazy
+    def steps(self) -> list[Step]:
+        return [each for each in self.series.steps if not self.line or each.at <= self.line.start]
+
+    @property
+    def last_start(self) -> int:
+        return self.steps[-1].at if self.steps else 0
+
+    @lazy
+    def unconfirmed(self) -> tuple[float, int] | None:
+        """The chance that the rate changed after its last plain step, and the likeliest period."""
+        first = self.steps[-1].latest + 1 if self.steps else 1
+        chances = np.exp(self.series.last_start[:, first:]).sum(axis=0)
+        if self.line or not chances.size:
+            return None
+        return min(float(chances.sum()), 1.0), first + int(chances.argmax())
+
+    @lazy
+    def now(self) -> Betas:
+        return self._since.under(self._shapes)
+
+    def levels(self, level: float) -> Levels:
+        mean, lower, upper, change = levels = self.series.levels(level)
+        if line := self.line:
+            rates = line.rates(np.arange(line.start, line.end))
+            mean[line.start :], change[line.start + 1 :] = rates.mean, 0
+            lower[line.start :], upper[line.start :] = rates.central_interval(level)
+        return levels
+
+    def under_flat_prior(self) -> Betas:
+        return self._since.under(np.ones_like(self._shapes))
+
+    def without_padding(self) -> Betas:
+        if self.line or self.prior.unpadded is None:
+            return self.now
+        bare, is_empty = self._since.under(np.array(self.prior.unpadded)), self._since.trials == 0
+        # A rate that began after the last trial has only its prior.
+        return ImproperBetas(*np.where(is_empty[:, None], self.now, bare))
+
+    def by_other_shape(self) -> Betas:
+        """The rate now by the steps if it follows a line, and by a line if it follows the steps,
+        wherever that other reading is plausible."""
+        if self.line:
+            is_close = -self.line.log_odds > _WORTH_HEARING
+            return self._by_steps.under(self._prior_shapes) if is_close else self.now
+        slope = self.slope if self.change is None else self.drift
+        if slope is None or slope.log_odds < _WORTH_HEARING:
+            return self.now
+        return self._by_line(slope).under(np.zeros((1, 2)))
+
+    def allowing_for_spread(self) -> Betas:
+        if self.series is self._discounted:
+            return self.now
+        return replace(self, change=None).now
+
+    def discounted(self, events: float, others: float) -> Betas:
+        """The rate now, if each event and each non-event is worth only so much."""
+        return self._since.scaled(events, others).under(self._shapes)
+
+    @lazy
+    def _discounted(self) -> ChangePoints:
+        if self.effects is not None:
+            return self._series(self.events / self.effects, self.trials / self.effects)
+        return self._series(self.events, self.trials) if self.change is None else self.series
+
+    def _series(self, events: Floats, trials: Floats) -> ChangePoints:
+        events, trials = (np.round(x / _FINEST_COUNT) * _FINEST_COUNT for x in (events, trials))
+        return ChangePoints(events, trials, self.prior.betas, self.change)
+
+    @property
+    def _since(self) -> Since:
+        return self._by_line(self.line) if self.line else self._by_steps
+
+    @property
+    def _shapes(self) -> Floats:
+        return np.zeros((1, 2)) if self.line else self._prior_shapes
+
+    @property
+    def _prior_shapes(self) -> Floats:
+        return np.array(self.prior.components)[:, 1:]
+
+    @lazy
+    def _by_steps(self) -> Since:
+        logs = self.series.last_start
+        component, start = np.nonzero(logs > math.log(_PRUNED / logs.size))
+        counts = self.series.counts(start, len(self.events))
+        kept = logs[component, start]
+        return self._capped(Since(kept - log_sum(kept), component, *counts), start)
+
+    def _by_line(self, slope: Slope) -> Since:
+        _, (a,), (b,) = slope.rates(np.array([slope.end - 1]))
+        return self._capped(Since(np.zeros(1), np.zeros(1, np.int64), a, a + b), slope.start)
+
+    def _capped(self, since: Since, start: Ints | int) -> Since:
+        """Asking the same items in period after period makes them no more than they are."""
+        if self.units_since is None:
+            return since
+        share = np.minimum(self.units_since[start] / np.maximum(since.trials, 1), 1)
+        return since.scaled(share, share)
