@@ -260,6 +260,9 @@ def test_the_split_is_of_users_and_not_of_their_visits():
     options = {"outcome": "ok", "by": "arm", "control": "false", "split": "50/50"}
     assert not hs.compare(log, cluster="user", **options).split.mismatch
     assert hs.compare(log, independent=True, **options).split.mismatch
+    options["split"] = None
+    assert "too uneven" in words(hs.compare(log, independent=True, **options))
+    assert "too uneven" not in words(hs.compare(log, **options))
 
 
 # Bickel, Hammel and O'Connell (1975): applicants to Berkeley's six largest departments.

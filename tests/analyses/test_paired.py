@@ -43,6 +43,14 @@ def test_repeats_that_always_agree_add_nothing(table, times, margin):
     assert again.groups[1].lower == pytest.approx(once.groups[1].lower)
 
 
+def test_each_system_s_own_rate_is_what_estimate_gives():
+    """Items that all pass one try in two are still worth no more than their tries."""
+    frame = pl.DataFrame({"q": np.arange(60) // 2, "old": [0, 1] * 30, "new": [1, 1, 1, 0, 0] * 12})
+    for group in hs.compare(frame, paired="q", **BOTH).groups:
+        alone = hs.estimate(frame, outcome=group.name, item="q")
+        assert group.effective == pytest.approx(alone.effective)
+
+
 def test_partial_credit_is_near_the_paired_t_test():
     """With many items it should match scipy.stats.ttest_rel, and be a little wider."""
     rng = np.random.default_rng(3)

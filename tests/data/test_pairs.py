@@ -66,6 +66,7 @@ def test_a_system_that_never_has_the_event(save):
     [
         (LONG + "5,old,1\n", AS_LONG, "'5' (line 10) has no row for 'new'"),
         (LONG + "5,old,1\n", AS_LONG | {"missing": "drop"}, "--unmatched drop"),
+        ("item,model,ok\n1,old,1\n2,new,0\n", AS_LONG | {"unmatched": "drop"}, "out --paired"),
         (LONG + ",new,0\n,old,0\n", AS_LONG, "blank (line 10)"),
         (WIDE + ",0,1\n", AS_WIDE | {"paired": "item"}, "blank (line 6)"),
         (LONG, AS_LONG | {"where": "model=old"}, "1 system"),
@@ -253,6 +254,38 @@ def test_sources_that_cannot_be_compared(save, words, says):
     save(OLD, "old.csv"), save(NEW, "new.csv"), save("ok\n1\nmaybe\n", "odd.csv")
     ran = howsure(f"compare {words}")
     assert (ran.status, says in ran.err) == (2, True), ran.err
+
+
+def test_a_fault_deep_in_one_source_is_placed_in_it(save, refusal):
+    files = save(OLD, "old.csv"), save(OLD + "5,1\n" * 50_000 + "6,1,x,y\n", "new.csv")
+    assert "50006" in refusal(files, hs.compare, outcome="ok").replace(",", "")
+
+
+def test_a_source_that_needs_a_second_try_gets_it(save):
+    """Polars cannot read the bare NaN that Python writes."""
+    late_nan = save('{"ok": 1}\n' * 5_000 + '{"ok": NaN}\n', "new.jsonl")
+    result = hs.compare([save(OLD, "old.csv"), late_nan], outcome="ok", missing="drop")
+    assert [group.trials for group in result.groups] == [4, 5_000]
+
+
+def test_the_checks_see_every_source_however_long_the_first():
+    def log(easy, hard, gain):
+        rows = pl.DataFrame({"is_easy": np.arange(easy + hard) < easy})
+        rng = np.random.default_rng(0)
+        rows = rows.with_columns(
+            ok=rng.random(easy + hard) < gain + 0.2 + 0.6 * rows["is_easy"].to_numpy()
+        )
+        return rows.sample(fraction=1, shuffle=True, seed=0)
+
+    result = hs.compare({"old": log(30_000, 90_000, 0.05), "new": log(9000, 3000, 0)}, outcome="ok")
+    assert (result.gate, result.checks[0].column) == (3, "is_easy")
+
+
+def test_sources_in_and_out_of_an_engine_do_not_mix(save, refusal):
+    import duckdb
+
+    sources = {"old": save(OLD), "new": duckdb.sql("select 1 as ok")}
+    assert "same database" in refusal(sources, hs.compare, outcome="ok")
 
 
 def lm_eval(scores, question="q", metric="acc"):

@@ -145,8 +145,14 @@ def _differences_chart(r: Comparison) -> Chart:
         for verdict in VERDICTS
         if (some := verdicts == verdict).any()
     ]
+    title = (
+        "How far is each from the leader?" if r.leaderboard else f"Is the rate {claim_words(r)}?"
+    )
+    if len(shown) < len(r.contrasts):
+        which = "first" if r.leaderboard else "surest"
+        title += f" The {which} {len(shown)} of {len(r.contrasts):,}"
     return Chart(
-        "How far is each from the leader?" if r.leaderboard else f"Is the rate {claim_words(r)}?",
+        title,
         Axis(f"The group's rate minus {wording.name(r.control)}'s, in percentage points"),
         Axis("", names=[each.name for each in shown]),
         [*layers, _line(r)],

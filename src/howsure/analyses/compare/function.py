@@ -172,7 +172,7 @@ def _read(data: Data, reading: dict[str, Any], control: object, rule: PairRule) 
         with blame("data"):
             return _Read(list(named), parse_many_counts(named.values()), ())
     found: Counts | Paired
-    if isinstance(data, Counts) or is_typed_counts(data):
+    if named is None and (isinstance(data, Counts) or is_typed_counts(data)):
         found = read_counts(data, reading)
         origins: tuple[Origin, ...] = (found.origin,) if found.origin else ()
     else:

@@ -45,6 +45,8 @@ def shown_groups(r: Comparison, most: int) -> list[Group]:
 
 
 def shown_contrasts(r: Comparison, most: int) -> list[Contrast]:
-    """The likeliest first. Of too many, the surest each way."""
+    """The likeliest first. Of too many, the surest each way, or the top of a leaderboard."""
+    if r.leaderboard:
+        return sorted(r.contrasts, key=lambda each: r.ranks[each.name])[:most]
     ranked = sorted(r.contrasts, key=lambda each: -each.probability)
     return ranked if len(ranked) <= most else ranked[: most - most // 3] + ranked[-(most // 3) :]

@@ -89,7 +89,8 @@ def _leaderboard_headline(r: Comparison) -> Headline:
 
 def _leaderboard_answer(r: Comparison) -> list[Block]:
     bar = tau_to_be_behind(r.tau, len(r.contrasts))
-    text = f"A group is 'behind' if the chance of that is at least {setting(bar)}."
+    words = setting(bar) if len(r.contrasts) == 1 else chance(bar, r.tau)
+    text = f"A group is 'behind' if the chance of that is at least {words}."
     if len(r.contrasts) > 1:
         text += (
             f" That is stricter than {setting(r.tau)} because whichever of {len(r.groups):,} "

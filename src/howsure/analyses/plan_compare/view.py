@@ -1,13 +1,14 @@
 """A planned test of two groups, in words and a chart."""
 
 import math
+from dataclasses import replace
 
 from scipy.special import ndtri
 
 from howsure.analyses.plan_compare.result import PairPlan, null_rate
 from howsure.call import Blank, Call
 from howsure.display.blocks import Block, Facts, Headline, NextStep, Table, Text, View
-from howsure.display.chart import Chart, Marker
+from howsure.display.chart import Chart, Dots, Marker
 from howsure.display.formats import chance, counted, points, rate, setting
 from howsure.models import binomial, paired
 from howsure.options import Typed
@@ -114,12 +115,16 @@ def _chart(r: PairPlan, other: str) -> Chart:
         min(max(null + sign * errors * error, low), high) for errors in (-1, z - 3, z + 3.5)
     )
     edge = "The margin" if r.margin else f"The control's rate: {percent_text(r.baseline)}"
-    return operating_chart(
+    chart = operating_chart(
         r.design.support_at,
         f"{other.capitalize()}'s true rate",
         Marker(null, edge),
         r.false_support,
         steep,
-        r.rates,
-        near=[near],
+        r.rates if r.detectable is None else r.rates[:0],
+        near=[near, *r.rates],
     )
+    if r.detectable is None:
+        return chart
+    found = Dots(*r.operating[0], f"Can be detected: {rate(r.detectable, error / 10)}")
+    return replace(chart, layers=[*chart.layers, found])
