@@ -9,6 +9,7 @@ LOG = pl.DataFrame(
         "ok": [1, 0, 1, 1, 1] * 24,
         "again": [1, 1, 0, 1] * 30,
         "p": [0.9, 0.2, 0.6, 0.7, 0.8] * 24,
+        "day": [day for day in range(4) for _ in range(30)],
     }
 )
 
@@ -27,6 +28,12 @@ EVERY_RESULT = [
     "plan-compare --baseline 10% --at 20% --power 80%",
     "monitor 1/200 0/200 1/200 --claim 'p < 2%'",
     "monitor log.csv --outcome ok --claim 'p > 60%'",
+    "monitor A=9/100 B=14/100 A=8/100 B=19/100 --margin=-1% --split 50/50",
+    "monitor log.csv --outcome ok --by shop --control c",
+    "monitor log.csv --outcome ok --by shop --claim 'p > 60%'",
+    "trend 1/200 0/200 1/200 14/200 17/200 --claim 'p < 2%'",
+    "trend 1/200 9/200",
+    "trend log.csv --outcome ok --order day --by shop --claim 'p > 60%'",
     "score 0.03 0.27 0.93 --threshold 0.25",
     "score log.csv --score p --label ok --by shop",
 ]

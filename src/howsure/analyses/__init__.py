@@ -7,6 +7,7 @@ QUESTIONS = {
     "plan": "How many trials do I need, and how does that test behave?",
     "plan_compare": "How many trials does a test of two groups need?",
     "monitor": "Can I stop yet, however often I look?",
+    "trend": "When did the rate change, and what is it now?",
     "score": "How often are my case-by-case decisions wrong?",
     "prior": "What does this prior say?",
 }
