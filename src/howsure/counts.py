@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from howsure.effective import Effective
+from howsure.effective import Effective, side_by_side
 from howsure.errors import InputError, quoted
 from howsure.notes import Note
 from howsure.numerics.arrays import Floats, Ints
@@ -160,8 +160,26 @@ def parse_counts(value: object) -> Counts:
 
 
 def parse_many_counts(values: Iterable[object]) -> Counts:
-    """A segment for each pair of counts."""
-    return Counts(*zip(*map(_pair, values), strict=True))
+    """A segment for each pair of counts. `Counts` keep their designs and checks."""
+    given = list(values)
+    events, trials = zip(*map(_pair, given), strict=True)
+    read = {at: each for at, each in enumerate(given) if isinstance(each, Counts)}
+    designs = {at: each.effective for at, each in read.items() if each.effective}
+    checks: dict[tuple[str, str], dict[int, Effective]] = {}
+    credit = None
+    for at, each in read.items():
+        for check in each.checks:
+            checks.setdefault((check.option, check.column), {})[at] = check
+        if each.credit is not None:
+            credit = np.array(events, np.float64) if credit is None else credit
+            credit[at] = each.credit[0]
+    return Counts(
+        events,
+        trials,
+        effective=side_by_side(events, trials, designs) if designs else None,
+        checks=[side_by_side(events, trials, own, designs) for own in checks.values()],
+        credit=credit,
+    )
 
 
 def _pair(value: object) -> tuple[int, int]:

@@ -1,7 +1,11 @@
 """What trials that are not independent are worth, in independent ones."""
 
-from dataclasses import dataclass
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+import numpy as np
 
 from howsure.numerics.arrays import Floats, Ints
 
@@ -46,3 +50,28 @@ class Effective:
     @property
     def unit_plural(self) -> str:
         return "strata" if self.unit == "stratum" else self.unit and f"{self.unit}s"
+
+
+def side_by_side(
+    events: Sequence[int], trials: Sequence[int], *designs: Mapping[int, Effective]
+) -> Effective:
+    """Single counts as segments. Each has the first design given for its place, or else none."""
+    parts = ChainMap(*map(dict, designs))
+    first = next(iter(designs[0].values()))
+    hits, tries = np.array([events, trials], np.float64)
+    observed = np.divide(hits, tries, out=np.full(len(tries), np.nan), where=tries > 0)
+    units = np.array(trials, np.int64)
+    for at, part in parts.items():
+        hits[at], tries[at], observed[at] = part.events[0], part.trials[0], part.observed[0]
+        units[at] = units[at] if part.units is None else part.units[0]
+    said = dict.fromkeys(line for part in parts.values() for line in part.assumptions)
+    return replace(
+        first,
+        events=hits,
+        trials=tries,
+        observed=observed,
+        units=None if first.units is None else units,
+        assumptions=tuple(said),
+        most_trials=None,
+        judge=None,
+    )

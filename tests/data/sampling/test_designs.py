@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from howsure.counts import parse_many_counts
 from howsure.data.counting.count import count
 
 approx = pytest.approx
@@ -285,6 +286,19 @@ def test_copies_and_equal_weights_give_the_plain_answer(outcomes, copies):
     assert worth(rows.with_columns(true="ok"), outcome="ok", truth="true") == plain
     for design in ({"item": "id"}, {"cluster": "id"}, {"cluster": "id", "weight": "w"}):
         assert worth(pl.concat([rows] * copies), outcome="ok", **design) == plain
+
+
+def test_counts_keep_their_designs_when_put_side_by_side():
+    named, unnamed = count(COUNTS, item="q"), count(COUNTS)
+    credit = count({"q": [1, 2], "score": [0.25, 0.5]}, outcome="score", item="q")
+    both = parse_many_counts([named, "3/10", unnamed, credit])
+    (check,) = both.checks
+    assert both.effective.trials == approx([*named.effective.trials, 10, TRIES.sum(), 2])
+    assert check.trials == approx([*named.effective.trials, 10, *unnamed.checks[0].trials, 2])
+    assert (check.option, both.credit.tolist()) == (
+        "cluster",
+        [PASSES.sum(), 3, PASSES.sum(), 0.75],
+    )
 
 
 SMALL = {"ok": [1, 0, 1, 1], "q": [*"aabb"], "g": [*"xyxx"], "n": [9, 9, 5, 5]}

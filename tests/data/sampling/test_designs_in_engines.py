@@ -55,7 +55,8 @@ def figures(effective):
 
 def test_each_design_runs_in_each_engine(engine, count_groups):
     table = engine(LOG)
-    for options in DESIGNS:
+    # Spark takes seconds over each, so it gets those that between them use every kind of query.
+    for options in DESIGNS[1:3] if hasattr(table, "sparkSession") else DESIGNS:
         got, want = (count_groups(each, **options) for each in (table, LOG))
         assert got == want
         assert figures(got.effective) == pytest.approx(figures(want.effective), rel=1e-9), options

@@ -6,6 +6,7 @@ import polars as pl
 
 from howsure.counts import Counts
 from howsure.data.counting.count_rows import EVENTS, TRIALS
+from howsure.data.counting.over_time.change_note import change_notes
 from howsure.data.counting.query import Selection
 from howsure.data.counting.sampling.design import Control, named_design, with_implied_item
 from howsure.data.counting.sampling.rows import TrialRows
@@ -138,12 +139,14 @@ def _by_segment(selection: Selection, control: Control | None) -> Counts:
     effective = worth(rows, design, control)
     sample = Sample(rows, design)
     suggested = list(checks(rows, design, control, sample.signs(control)))
+    first_rows = None if by or source.reading.independent else sample.first_rows
+    changes = change_notes(*first_rows) if first_rows else []
     sums, segments = rows.sums, slice(None) if by else 0
     return Counts(
         sums[EVENTS].round().to_numpy()[segments],
         sums[TRIALS].to_numpy()[segments],
         groups=pl.DataFrame({each.name: sums[each.key] for each in by}) if by else None,
-        notes=[*source.notes, *sample.notes()],
+        notes=[*source.notes, *sample.notes(), *changes],
         origin=source.origin,
         effective=effective,
         checks=suggested,

@@ -89,6 +89,16 @@ class Sample:
             signs += islice(new, _MAX_OF_A_KIND)
         return signs
 
+    @property
+    def first_rows(self) -> tuple[pl.DataFrame, list[Column]] | None:
+        """The rows, and their columns that might hold dates. None if there are no such columns."""
+        columns = [*self._strata, *self._unused]
+        return (
+            (self._frame, [each for each in columns if each.key in self._frame])
+            if columns
+            else None
+        )
+
     def notes(self) -> list[Note]:
         """What was summed. It is news only where the rows are counts themselves."""
         rows, design = self._rows, self._design
