@@ -3,13 +3,14 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import betaln, expit, ndtri
+from scipy.special import betainc, betaincinv, expit, ndtri
 
 from howsure.distributions.base import Distribution
 from howsure.numerics.arrays import Floats, Ints, Numbers, log_sum
 from howsure.numerics.beta import (
     Point,
     log_kernel,
+    logit_bounds,
     logit_cumulants,
     lower_tail,
     lower_tail_or_end,
@@ -22,6 +23,9 @@ NEGLIGIBLE = float(np.log(1e-17))
 """The log of a weight that cannot reach the stated accuracy of a comparison."""
 
 _CURVE_POINTS = 300
+_FEW_COMPONENTS = 4
+# For up to this many quantiles, SciPy's inverse and a check of it are quicker than our search.
+_FEW_QUANTILES = 24
 
 
 class _Arrays(NamedTuple):
@@ -152,7 +156,18 @@ class Betas(_Arrays, Distribution):
         return self.mean * strength, self.mirrored.mean * strength
 
     def lower_tail(self, at: Point) -> Floats:
-        return np.minimum(self.average(lower_tail(self.a, self.b, at)), 1)
+        if len(self.a) == 1:
+            return lower_tail(self.a[0], self.b[0], at)
+        if len(self.a) <= _FEW_COMPONENTS:
+            return np.minimum(self.average(lower_tail(self.a, self.b, at)), 1)
+        # The lightest components can matter only to a very small tail.
+        heavy = self.pruned()
+        tail = heavy.average(lower_tail(heavy.a, heavy.b, at))
+        if len(heavy.a) < len(self.a) and np.count_nonzero(small := tail < 1e-5):
+            these = self.take(small) if self.a.shape[1] > 1 else self
+            there = Point(*(np.broadcast_to(part, small.shape)[small] for part in at))
+            tail[small] = these.average(lower_tail(these.a, these.b, there))
+        return np.minimum(tail, 1)
 
     def below(self, value: Numbers, *, inclusive: bool = False) -> Floats:
         return self.lower_tail(Point.at(value))
@@ -186,7 +201,14 @@ class Betas(_Arrays, Distribution):
     def logit_quantile(self, p: Numbers) -> Floats:
         """The logit of the rate with `p` below it. For p near 1, ask the mirror."""
         p = p + np.zeros(self.a.shape[1])
+        logit = self.logit_guess(p)
+        if len(self.a) > 1:
+            return self._searched(p, logit)
+        if np.count_nonzero(rough := self.smallest_shape < _exact_from(p.min(initial=0.5))):
+            logit[rough] = self.take(rough)._searched(p[rough], logit[rough])
+        return logit
 
+    def _searched(self, p: Floats, start: Floats) -> Floats:
         def halley(logit: Floats, index: Ints) -> tuple[Floats, Floats, Floats]:
             these, at = self if len(index) == len(p) else self.take(index), Point.at_logit(logit)
             tail = these.lower_tail(at)
@@ -202,14 +224,18 @@ class Betas(_Arrays, Distribution):
             tolerance = 1e-3 / np.sqrt(1 + curvature + slope * slope)
             return np.where(np.abs(miss) < 3e-16, 0, miss), slope * (1 - correction / 2), tolerance
 
-        low, high = self._bracket(p)
-        return solve(halley, self.logit_guess(p), low, high)
+        low, high = logit_bounds(self.a, self.b, 5 - np.log(p * (1 - p)))
+        return solve(halley, start, low.min(axis=0), high.max(axis=0))
 
     def quantile(self, p: float) -> Floats:
         logit = self.logit_quantile(p) if p <= 0.5 else -self.mirrored.logit_quantile(1 - p)
         return expit(logit)
 
     def central_interval(self, level: float) -> tuple[Floats, Floats]:
+        if len(self.a) == 1 and self.a.size <= _FEW_QUANTILES:
+            ends = _checked_inverse(self.a[0].tolist(), self.b[0].tolist(), (1 - level) / 2)
+            if ends:
+                return ends
         both = Betas.joined(self, self.mirrored)
         lower, upper = both.logit_quantile((1 - level) / 2).reshape(2, -1)
         return expit(lower), expit(-upper)
@@ -217,13 +243,6 @@ class Betas(_Arrays, Distribution):
     def logit_guess(self, p: Numbers) -> Floats:
         """`logit_quantile` roughly: Cornish-Fisher, from the logit's cumulants."""
         return cornish_fisher(np.maximum(ndtri(p), -8), *logit_cumulants(*self.matched))
-
-    def _bracket(self, p: Floats) -> tuple[Floats, Floats]:
-        """From the bound exp(a t) / (a B) on each lower tail, and its mirror image."""
-        log_b = betaln(self.a, self.b)
-        low = (np.log(p * self.a) + log_b) / self.a
-        high = -(np.log((1 - p) * self.b) + log_b) / self.b
-        return low.min(axis=0) - 1, high.max(axis=0) + 1
 
 
 class ImproperBetas(Betas):
@@ -238,6 +257,24 @@ class ImproperBetas(Betas):
         self, low: float, high: float, inclusive: tuple[bool, bool] = (False, False)
     ) -> Floats:
         return Distribution.between(self, low, high)
+
+
+def _exact_from(p: float) -> float:
+    """The shape from which `logit_guess` needs no correction: it is then right to 1e-9."""
+    return 10_000 * max(abs(float(ndtri(p))) / 2, 1) ** 2
+
+
+def _checked_inverse(a: list[float], b: list[float], tail: float) -> tuple[Floats, Floats] | None:
+    """Central intervals by SciPy, which can be far off. So they count only if their tails agree."""
+    if min(a + b) < 0.1 or max(a + b) > 1e5:
+        return None
+    first, second = np.array([a + b, b + a])
+    ends = betaincinv(first, second, tail)
+    found, values, size = betainc(first, second, ends).tolist(), ends.tolist(), len(a)
+    # An upper end comes from 1 less the mirror's lower end, which loses the digits of a tiny one.
+    if max(values) > 1 - 1e-5 or not all(abs(each / tail - 1) < 1e-10 for each in found):
+        return None
+    return ends[:size], 1 - ends[size:]
 
 
 def cornish_fisher(

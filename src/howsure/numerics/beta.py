@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import betainc, betaincc, betaln, gammaln, ndtr
 
-from howsure.numerics.arrays import Floats, Numbers
+from howsure.numerics.arrays import Bools, Floats, Numbers
 
 # Below this the continued fraction needs only a dozen terms.
 _FAR_TAIL = 1e-50
@@ -14,6 +14,8 @@ _UNDERFLOW = 1e-290
 _DEPTH = 31.0
 _MODEST = 1.1e5
 _NEARLY_NORMAL = 4e6
+# From this shape up, Temme's expansion is right to 1e-9. It is quicker than SciPy for a batch.
+_LARGE, _BATCH = 1000.0, 100
 _LOG_SQRT_2PI = 0.5 * np.log(2 * np.pi)
 
 
@@ -84,6 +86,16 @@ def log_kernel(a: Floats, b: Floats, at: Point) -> Floats:
 
 def lower_tail(a: Floats, b: Floats, at: Point, *, relative: bool = True) -> Floats:
     """P(rate < x). With `relative`, it keeps its digits when small; else it is right to 1e-12."""
+    if (a + at.x).size < _BATCH or not np.count_nonzero(large := np.minimum(a, b) >= _LARGE):
+        return _by_scipy(a, b, at, relative)
+    tail, applies = _temme(a, b, at)
+    if np.count_nonzero(rest := ~(applies & large)):
+        a, b, *point = _where(rest, a, b, *at)
+        tail[rest] = _by_scipy(a, b, Point(*point), relative)
+    return tail
+
+
+def _by_scipy(a: Floats, b: Floats, at: Point, relative: bool) -> Floats:
     if not are_modest(a, b):
         if not relative and not np.count_nonzero(np.minimum(a, b) < _NEARLY_NORMAL):
             return _edgeworth(a, b, at)
@@ -125,10 +137,10 @@ def log_lower_tail(a: Floats, b: Floats, at: Point) -> tuple[Floats, Floats]:
     return log_tail, log_ratio
 
 
-def logit_bounds(a: Floats, b: Floats) -> tuple[Floats, Floats]:
-    """Logits with under 1e-14 beyond each. The tails are normal at first, and then exponential."""
-    centre, normal = np.log(a / b), np.sqrt(2 * _DEPTH * (1 / a + 1 / b))
-    return centre - normal - _DEPTH / a, centre + normal + _DEPTH / b
+def logit_bounds(a: Floats, b: Floats, depth: Numbers = _DEPTH) -> tuple[Floats, Floats]:
+    """Logits with under exp(-depth) beyond each. Tails are normal at first, then exponential."""
+    centre, normal = np.log(a / b), np.sqrt(2 * depth * (1 / a + 1 / b))
+    return centre - normal - depth / a, centre + normal + depth / b
 
 
 def logit_cumulants(a: Floats, b: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -179,6 +191,25 @@ def _off_weak_spots(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     return a * (1 + move_a * 2.0**-52), b * (1 + move_b * 2.0**-52)
 
 
+@np.errstate(all="ignore")
+def _temme(a: Floats, b: Floats, at: Point) -> tuple[Floats, Bools]:
+    """The lower tail by Temme's uniform expansion, to its second term, and where that applies.
+
+    The kernel is written as exp(-r^2 / 2) times its peak, and integrated by parts in r. The terms
+    cancel close to the peak, which is left to other methods.
+    """
+    total, rise = a + b, b * at.x - a * at.y
+    curvature, left, right = a * b / total, rise / a, -rise / b
+    fall = a * _excess(left, np.log1p(left)) + b * _excess(right, np.log1p(right))
+    r = np.copysign(np.sqrt(2 * fall), rise)
+    over_r, over_u = 1 / r, np.sqrt(curvature) / rise
+    stirling = (1 / curvature - 1 / total) / 12
+    second = over_r * (over_r * over_r - stirling)
+    second -= total * at.x * at.y / curvature * over_u * over_u * over_u
+    tail = ndtr(r) - np.exp(-fall - stirling - _LOG_SQRT_2PI) * (over_u - over_r + second)
+    return np.maximum(tail, 0), (fall > 0.02) & (fall < np.inf)
+
+
 def _edgeworth(a: Floats, b: Floats, at: Point) -> Floats:
     """The lower tail from the logit's cumulants. SciPy's slows down as both shapes grow."""
     mean, variance, third, fourth = logit_cumulants(a, b)
@@ -214,7 +245,8 @@ def _log_1_plus(e: Floats, log_rate: Floats, odds_against: Floats) -> Floats:
 
 def _excess(e: Floats, log_1_plus_e: Floats) -> Floats:
     """e - log(1 + e)."""
-    small = np.abs(e) < 2e-4
+    if not np.count_nonzero(small := np.abs(e) < 2e-4):
+        return e - log_1_plus_e
     s = e * small
     return np.where(small, s * s * (1 / 2 - s * (1 / 3 - s * (1 / 4 - s / 5))), e - log_1_plus_e)
 
