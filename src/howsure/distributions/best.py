@@ -4,21 +4,25 @@ import math
 
 import numpy as np
 
-from howsure.distributions.betas import Betas
+from howsure.distributions.betas import NEGLIGIBLE, Betas
 from howsure.numerics.arrays import Floats
 from howsure.numerics.beta import Point, log_kernel, logit_bounds, lower_tail
-from howsure.numerics.quadrature import over_panels
+from howsure.numerics.quadrature import PANEL_NODES, over_panels
 
-_NEGLIGIBLE = np.log(1e-17)
 # A tiny shape spreads its logit over thousands, while the rate itself changes only near zero.
 _FAR_EDGES = 0, 4, 10, 18, 28, 40, *(2**power for power in range(6, 17))
 _STANDING_EDGES = {sign * edge for edge in _FAR_EDGES for sign in (-1, 1)}
 
 
+def evaluations_for_best(groups: Betas) -> float:
+    """About how many values of a Beta's density or tail `best_and_loss` takes."""
+    return float(2 * PANEL_NODES * len(_panel_edges(groups)) * groups.sizes.sum())
+
+
 @np.errstate(under="ignore")
 def best_and_loss(groups: Betas) -> tuple[Floats, Floats]:
     """For each group: P(it is the highest), and the expected shortfall from the highest."""
-    owner, component = np.nonzero(groups.log_weight.T > _NEGLIGIBLE)
+    owner, component = np.nonzero(groups.log_weight.T > NEGLIGIBLE)
     log_weight, a, b = (part[component, owner, None] for part in groups)
     size, mean = groups.a.shape[1], groups.mean
     starts, leader = np.searchsorted(owner, np.arange(size)), mean.argmax()
@@ -34,11 +38,7 @@ def best_and_loss(groups: Betas) -> tuple[Floats, Floats]:
         overtaken = below[leader] * -np.expm1(others_below[leader]) * at.x * at.y
         return np.concatenate([density * np.exp(others_below), overtaken[None]])
 
-    low, high = logit_bounds(a[:, 0], b[:, 0])
-    # Only the leader matters below the point that some group is sure to exceed.
-    matters = (high > np.minimum.reduceat(low, starts).max()) | (owner == leader)
-    edges = _edges(a[matters], b[matters], float(low[owner == leader].min()), float(high.max()))
-    integrals = over_panels(integrand, edges, rows=size + 1, cost=len(a))
+    integrals = over_panels(integrand, _panel_edges(groups), rows=size + 1, cost=len(a))
     # Every loss is the leader's, plus the distance to the leader's mean.
     return np.minimum(integrals[:-1], 1), integrals[-1] + (mean[leader] - mean)
 
@@ -54,8 +54,15 @@ def best_and_loss_of_two(groups: Betas, best: list[float]) -> tuple[Floats, Floa
     return np.array(best), np.maximum([overlap + lead * best[1], overlap - lead * best[0]], 0)
 
 
-def _edges(a: Floats, b: Floats, low: float, high: float) -> Floats:
+def _panel_edges(groups: Betas) -> Floats:
     """Panels a few standard deviations wide across each peak. Similar peaks share theirs."""
+    present, leader = groups.log_weight > NEGLIGIBLE, groups.mean.argmax()
+    lows, highs = logit_bounds(groups.a, groups.b)
+    lowest = lows.min(axis=0, where=present, initial=np.inf)
+    low, high = float(lowest[leader]), float(highs[present].max())
+    # Only the leader matters below the point that some group is sure to exceed.
+    matters = present & ((highs > lowest.max()) | (np.arange(len(lowest)) == leader))
+    a, b = groups.a[matters, None], groups.b[matters, None]
     width = 2 ** np.round(np.log2(5 * np.minimum(np.sqrt(1 / a + 1 / b), 1)))
     across = width * (np.round(np.log(a / b) / width) + np.arange(-2, 3))
     inside = {*across.ravel().tolist(), *_STANDING_EDGES}

@@ -269,7 +269,7 @@ def _checked_inverse(a: list[float], b: list[float], tail: float) -> tuple[Float
     if min(a + b) < 0.1 or max(a + b) > 1e5:
         return None
     first, second = np.array([a + b, b + a])
-    ends = betaincinv(first, second, tail)
+    ends: Floats = np.asarray(betaincinv(first, second, tail))
     found, values, size = betainc(first, second, ends).tolist(), ends.tolist(), len(a)
     # An upper end comes from 1 less the mirror's lower end, which loses the digits of a tiny one.
     if max(values) > 1 - 1e-5 or not all(abs(each / tail - 1) < 1e-10 for each in found):

@@ -1,5 +1,6 @@
 """The Beta density and its lower tail, on arrays. An upper tail is the mirror's lower tail."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ _FRACTION_TERMS = 14
 _UNDERFLOW = 1e-290
 _DEPTH = 31.0
 _MODEST = 1.1e5
+# From this shape up, Edgeworth's series is right to 1e-12; near the peak, from a twentieth of it.
 _NEARLY_NORMAL = 4e6
 # From this shape up, Temme's expansion is right to 1e-9. It is quicker than SciPy for a batch.
 _LARGE, _BATCH = 1000.0, 100
@@ -87,15 +89,18 @@ def log_kernel(a: Floats, b: Floats, at: Point) -> Floats:
 def lower_tail(a: Floats, b: Floats, at: Point, *, relative: bool = True) -> Floats:
     """P(rate < x). With `relative`, it keeps its digits when small; else it is right to 1e-12."""
     if (a + at.x).size < _BATCH or not np.count_nonzero(large := np.minimum(a, b) >= _LARGE):
-        return _by_scipy(a, b, at, relative)
+        return _by_scipy(relative, a, b, at)
     tail, applies = _temme(a, b, at)
     if np.count_nonzero(rest := ~(applies & large)):
-        a, b, *point = _where(rest, a, b, *at)
-        tail[rest] = _by_scipy(a, b, Point(*point), relative)
+        normal = rest & (np.minimum(a, b) > _NEARLY_NORMAL / 20)
+        for some, method in ((normal, _edgeworth), (rest & ~normal, partial(_by_scipy, relative))):
+            if np.count_nonzero(some):
+                first, second, *point = _where(some, a, b, *at)
+                tail[some] = method(first, second, Point(*point))
     return tail
 
 
-def _by_scipy(a: Floats, b: Floats, at: Point, relative: bool) -> Floats:
+def _by_scipy(relative: bool, a: Floats, b: Floats, at: Point) -> Floats:
     if not are_modest(a, b):
         if not relative and not np.count_nonzero(np.minimum(a, b) < _NEARLY_NORMAL):
             return _edgeworth(a, b, at)
@@ -207,7 +212,9 @@ def _temme(a: Floats, b: Floats, at: Point) -> tuple[Floats, Bools]:
     second = over_r * (over_r * over_r - stirling)
     second -= total * at.x * at.y / curvature * over_u * over_u * over_u
     tail = ndtr(r) - np.exp(-fall - stirling - _LOG_SQRT_2PI) * (over_u - over_r + second)
-    return np.maximum(tail, 0), (fall > 0.02) & (fall < np.inf)
+    # Far out, a rate's distance from the mean rounds to the whole mean, and the fall is not finite.
+    far = ~(fall < 1e4)
+    return np.where(far, rise > 0, np.maximum(tail, 0)), far | (fall > 0.02)
 
 
 def _edgeworth(a: Floats, b: Floats, at: Point) -> Floats:

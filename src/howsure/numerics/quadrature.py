@@ -11,7 +11,7 @@ FIRST_STEPS = 48
 _MAX_STEPS = FIRST_STEPS * 2**9
 _STRETCH = 3.0
 _VALUES_AT_ONCE = 32_768
-_PANEL_NODES = 24
+PANEL_NODES = 24
 
 
 def over_one_peak(
@@ -86,7 +86,7 @@ def over_panels(
     until the last terms of its Legendre series are negligible. `cost` is the values held per node.
     """
     nodes, weights = _panel_rule()
-    at_once = max(8 * _VALUES_AT_ONCE // (cost * _PANEL_NODES), 1)
+    at_once = max(8 * _VALUES_AT_ONCE // (cost * PANEL_NODES), 1)
     middle, half = (edges[1:] + edges[:-1]) / 2, (edges[1:] - edges[:-1]) / 2
     total = np.zeros(rows)
     while True:
@@ -118,5 +118,5 @@ def _first_rule(steps: int) -> tuple[Floats, Floats]:
 def _panel_rule() -> tuple[Floats, Floats]:
     """Gauss-Legendre nodes, with weights for the integral and for the last two series terms."""
     legendre = np.polynomial.legendre
-    nodes, weights = legendre.leggauss(_PANEL_NODES)
-    return nodes, weights[:, None] * legendre.legvander(nodes, _PANEL_NODES - 1)[:, [0, -2, -1]]
+    nodes, weights = legendre.leggauss(PANEL_NODES)
+    return nodes, weights[:, None] * legendre.legvander(nodes, PANEL_NODES - 1)[:, [0, -2, -1]]
