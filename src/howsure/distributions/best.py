@@ -14,9 +14,9 @@ _FAR_EDGES = 0, 4, 10, 18, 28, 40, *(2**power for power in range(6, 17))
 _STANDING_EDGES = {sign * edge for edge in _FAR_EDGES for sign in (-1, 1)}
 
 
-def evaluations_for_best(groups: Betas) -> float:
-    """About how many values of a Beta's density or tail `best_and_loss` takes."""
-    return float(2 * PANEL_NODES * len(_panel_edges(groups)) * groups.sizes.sum())
+def seconds_for_best(groups: Betas) -> float:
+    """A cautious estimate for `best_and_loss`, at a rate measured on one core."""
+    return float(3e-7 * PANEL_NODES * len(_panel_edges(groups)) * groups.sizes.sum())
 
 
 @np.errstate(under="ignore")

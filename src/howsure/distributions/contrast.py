@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from howsure.distributions.betas import Betas, cornish_fisher
+from howsure.distributions.betas import NEGLIGIBLE, Betas, cornish_fisher
 from howsure.distributions.line import Line, Pairs
 from howsure.numerics.arrays import Bools, Floats, Ints, Numbers
 from howsure.numerics.beta import Point, lower_tail_or_end
@@ -73,11 +73,26 @@ def quantiles_and_gaps(
     both = _cumulants(np.array([u.matched, v.matched])[..., :asked], is_ratio[:asked])
     cumulants = both[:, 0] + both[:, 1] * _SIGNS_OF_A_DIFFERENCE
     limit = np.where(is_ratio[:asked], _LARGEST_LOG_RATIO, 1.0)
-    smallest = float(np.minimum(betas.a, betas.b).min())
+    smallest = float(
+        np.minimum(betas.a, betas.b).min(where=betas.log_weight > NEGLIGIBLE, initial=99)
+    )
     found = invert(tail_and_slopes, given[:asked], cumulants, limit, smallest_shape=smallest)
     if smallest < 1:
         found[np.abs(found) > _LARGEST_LOG_RATIO - 1e-6] *= np.inf
     return found.reshape(-1, size), np.minimum(chances[0], 1).reshape(-1, size)
+
+
+def seconds_to_compare(u: Betas, v: Betas, *, drawn: bool) -> float:
+    """A cautious estimate for `quantiles_and_gaps`, and with `drawn` for a curve of the difference.
+
+    The rates were measured on one core of an ordinary server.
+    """
+    gaps, is_ratio = u.mean - v.mean, np.zeros(u.a.shape[1], dtype=bool)
+    evaluations = Line.between(u, v, gaps, is_ratio).evaluations()
+    # Small shapes take more nodes, and more steps to find a quantile.
+    smallest = np.minimum(u.pruned().smallest_shape, v.pruned().smallest_shape)
+    effort = np.where(smallest < 0.02, 8 * (evaluations + 1000), evaluations * (1 + (smallest < 1)))
+    return float(effort.sum()) * (3e-6 + 14e-6 * drawn)
 
 
 def invert(

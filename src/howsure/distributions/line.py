@@ -93,17 +93,20 @@ class Line(NamedTuple):
             return self._whole(layout, steps, smallest, slopes)
         layout, needed = self._shared_layout()
         whole = self._evaluations(needed) < self._evaluations_in_pairs()
-        if whole.all():
+        # The problems in one call share their nodes, so a few hard ones are done apart.
+        first = whole & (needed <= 2 * needed.min(where=whole, initial=np.inf))
+        if first.all():
             steps = FIRST_STEPS * int(np.ceil(needed.max() / FIRST_STEPS))
             return self._whole(layout, steps, smallest, slopes)
-        found = np.empty((3 if slopes else 1, len(whole)))
         if whole.any():
-            found[:, whole] = self._take(whole).chance_below(slopes=slopes)
-        pairs = Pairs.of(self.u.take(~whole), self.v.take(~whole))
-        rows = np.flatnonzero(~whole)[pairs.problem]
+            found = np.empty((3 if slopes else 1, len(whole)))
+            for some in (first, ~first):
+                found[:, some] = self._take(some).chance_below(slopes=slopes)
+            return found
+        pairs = Pairs.of(self.u, self.v)
+        rows = pairs.problem
         each_pair = Line.between(pairs.u, pairs.v, self.value[rows], self.is_ratio[rows])
-        found[:, ~whole] = pairs.summed(each_pair.chance_below(slopes=slopes))
-        return found
+        return pairs.summed(each_pair.chance_below(slopes=slopes))
 
     def evaluations(self) -> Floats:
         """About how many values of a Beta's density or tail each problem takes."""
@@ -125,8 +128,10 @@ class Line(NamedTuple):
         over, averaged = self.averaged_over, self.averaged
         own, other = self.window.layout(over.a, over.b), self.other_window.layout(*averaged[1:])
         present = over.log_weight > NEGLIGIBLE
+        # The nodes are closest at the centre, so it leans to the narrowest components.
+        sharpness = present / own.scale**2
         layout = Layout(
-            over.average(own.centre),
+            (sharpness * own.centre).sum(axis=0) / sharpness.sum(axis=0),
             1 / over.average(1 / own.scale),
             own.low.min(axis=0, where=present, initial=np.inf),
             own.high.max(axis=0, where=present, initial=-np.inf),
