@@ -146,3 +146,10 @@ def test_on_windows_a_command_has_double_quotes_and_one_line(monkeypatch):
     ]
     prior = "mix(0.25*beta(3, 97), 0.25*beta(4, 96), 0.5*beta(5, 95))"
     assert " \\\n" not in str(hs.prior(prior))
+
+
+def test_counts_with_a_design_are_never_printed_as_plain_counts():
+    rows = pl.DataFrame({"q": [1, 1, 2, 2, 3, 3], "ok": [1, 1, 0, 0, 1, 1]})
+    counts = hs.count(rows, outcome="ok", item="q")
+    for result in (hs.compare({"A": counts, "B": counts}), hs.estimate([counts, counts])):
+        assert result.call.command() is None

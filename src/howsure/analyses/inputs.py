@@ -73,7 +73,7 @@ def provenance(counts: Counts) -> dict[str, Any]:
 def typed_counts(data: Data) -> Typed:
     """Data as they would be typed. Only Python takes a list of outcomes or of segments."""
     if isinstance(data, Counts) and not data.segmented:
-        return f"{data.events}/{data.trials}"
+        return f"{data.events}/{data.trials}" if _is_only_counts(data) else InMemory("counts")
     if is_typed_list(data):
         return typed_pairs(parse_many_counts(data))
     if is_typed_counts(data) and not isinstance(data, str):
@@ -84,6 +84,11 @@ def typed_counts(data: Data) -> Typed:
 
 
 def typed_pairs(counts: Counts) -> Typed:
-    if len(counts) > MAX_TYPED_VALUES:
+    if len(counts) > MAX_TYPED_VALUES or not _is_only_counts(counts):
         return InMemory()
     return [f"{y}/{n}" for y, n in zip(counts.event_counts, counts.trial_counts, strict=True)]
+
+
+def _is_only_counts(counts: Counts) -> bool:
+    """Typed counts would lose what is known of how the trials were collected."""
+    return counts.effective is None and not counts.checks

@@ -57,7 +57,9 @@ def as_typed_groups(data: Data) -> Typed:
     if not are_sources(groups):
         typed = {name: typed_counts(parse_counts(each)) for name, each in groups.items()}
         # The command line trims a name.
-        reads_back = all(name == name.strip() for name in typed)
+        reads_back = all(
+            name == name.strip() and isinstance(each, str) for name, each in typed.items()
+        )
     elif isinstance(data, Mapping):
         typed = {name: as_typed(each) for name, each in groups.items()}
         reads_back = all(
