@@ -23,7 +23,6 @@ from howsure.errors import InputError, quoted
 from howsure.numerics.arrays import Floats
 
 CALL = "call"
-"""The judge's call, where EVENTS and TRIALS are about the true outcome."""
 POSITION = "position"
 """A segment's place in `TrialRows.sums`."""
 
@@ -47,6 +46,8 @@ class TrialRows:
         """None for rows of counts."""
         self._coder: Coding | Credit | CountRows
         self._truth: Coding | None = None
+        self.checked = pl.DataFrame()
+        """With --truth: a tally of the judge's CALL, with the true EVENTS and TRIALS."""
         if self.outcome is None:
             self._coder = count_rows(selection, by)
             parts = self._coder.sums
@@ -87,12 +88,10 @@ class TrialRows:
         for name, compute in computed.items():
             rows = rows.with_columns(compute(stored).alias(name))
         rows = self._counted(rows, self._coder)
-        col, extra = self.library.col, list(computed)
         if true and self._truth:
-            rows = rows.filter(col(TRIALS) > 0).with_columns(col(EVENTS).alias(CALL))
-            rows, extra = self._counted(rows, self._truth), [*extra, CALL]
+            rows = self._counted(rows.filter(self.library.col(TRIALS) > 0), self._truth)
         spelled = (self.runner.name(stored, column) for column in named.values())
-        return rows.select(*spelled, EVENTS, TRIALS, *extra)
+        return rows.select(*spelled, EVENTS, TRIALS, *computed)
 
     def collect(
         self, query: Callable[[Any, Frame], Frame], names: Sequence[Column] = ()
@@ -165,7 +164,11 @@ class TrialRows:
             self._coder = Credit(self.selection, self.runner, outcome, self.by)
             return self._coder.sums
         self._coder, self._truth = codings[0], next(iter(codings[1:]), None)
-        return coded_tally(tally, self._coder)
+        coded = coded_tally(tally, self._coder)
+        if self._truth:
+            called = coded.filter(pl.col(TRIALS) > 0).with_columns(call=pl.col(EVENTS) > 0)
+            self.checked = coded_tally(called, self._truth)
+        return coded
 
     def _counted(self, rows: Frame, coder: Coding | Credit | CountRows) -> Frame:
         runner, library = self.runner, self.library

@@ -11,7 +11,7 @@ from howsure.data.counting.sampling.amounts import blank_name_error, checked_amo
 from howsure.data.counting.sampling.design import Design
 from howsure.data.counting.sampling.formulas import Worth, design_effect
 from howsure.data.counting.sampling.rows import CALL, POSITION, TrialRows
-from howsure.data.readers.table import Column
+from howsure.data.readers.table import WEIGHT, Column
 from howsure.effective import JudgeAccuracy
 from howsure.errors import InputError, quoted
 from howsure.notes import Note
@@ -37,7 +37,8 @@ class Strata:
     def worth(self, within: Floats | float = 1.0, between: Floats | float = 1.0) -> Worth:
         """Clusters multiply the spread `within` the strata, and that from their sizes."""
         at = self.cells[POSITION].to_numpy()
-        events, trials, size, doubt = self.cells.select(EVENTS, TRIALS, _SIZE, _DOUBT).to_numpy().T
+        columns = EVENTS, TRIALS, _SIZE, _DOUBT
+        events, trials, size, doubt = (self.cells[name].to_numpy() for name in columns)
 
         def summed(values: Floats) -> Floats:
             return np.bincount(at, values, self.segments).astype(np.float64)
@@ -55,13 +56,14 @@ class Strata:
 
     def judge(self) -> JudgeAccuracy:
         """Where the strata are a judge's calls. Each checked row stands for its share of them."""
-        true, called = _SIZE_OF * pl.col(EVENTS) / _TRIALS, pl.col(_STRATUM) == 1
-        false = _SIZE_OF - true
-        right = self.cells.select(
-            (true.filter(called).sum() / true.sum()).fill_nan(None).alias("events"),
-            (false.filter(~called).sum() / false.sum()).fill_nan(None).alias("others"),
+        columns = EVENTS, TRIALS, _SIZE, _STRATUM
+        events, trials, size, call = (self.cells[name].to_numpy() for name in columns)
+        true = size * events / trials
+        right = (
+            float(each[where].sum() / each.sum()) if each.any() else None
+            for each, where in ((true, call), (size - true, ~call))
         )
-        return JudgeAccuracy(int(self.cells[TRIALS].sum()), *right.row(0))
+        return JudgeAccuracy(int(trials.sum()), *right)
 
 
 def read_strata(rows: TrialRows, design: Design) -> Strata:
@@ -75,23 +77,23 @@ def read_strata(rows: TrialRows, design: Design) -> Strata:
     return Strata(cells, rows.sums.height)
 
 
-def _cells(rows: TrialRows, stratum: Column | None, size: Column | None = None) -> pl.DataFrame:
-    """Without a column of strata, they are the judge's calls."""
-    col, library = rows.library.col, rows.library
-    names, key = ([stratum], stratum.key) if stratum else ([], CALL)
+def _cells(rows: TrialRows, stratum: Column, size: Column | None = None) -> pl.DataFrame:
+    col, library, names, key = rows.library.col, rows.library, [stratum], stratum.key
     sums = {EVENTS: col(EVENTS).sum(), TRIALS: col(TRIALS).sum(), "rows": library.len()}
     if size:
         frame = rows.frame(names, [size], amount=checked_amounts(rows, size))
         sums |= {"least": col("amount").min(), "most": col("amount").max()}
     else:
-        frame = rows.frame(names, true=not stratum)
+        frame = rows.frame(names)
     grouped = frame.group_by(list(dict.fromkeys([*rows.keys, key]))).agg(**sums)
     cells = rows.placed(rows.fetch(grouped, names)).with_columns(pl.col(key).alias(_STRATUM))
     return cells.cast(dict.fromkeys(sums, pl.Float64)).sort(POSITION, _STRATUM)
 
 
 def _judged(rows: TrialRows, truth: Column) -> pl.DataFrame:
-    cells = _cells(rows, None)
+    sums = pl.col(EVENTS, TRIALS, WEIGHT).sum().cast(pl.Float64)
+    calls = rows.checked.group_by(*rows.keys, pl.col(CALL).alias(_STRATUM)).agg(sums)
+    cells = rows.placed(calls).sort(POSITION, _STRATUM)
     for position, call in cells.filter(_TRIALS == 0).select(POSITION, _STRATUM).iter_rows():
         raise InputError(
             f"No row that the judge calls {'an event' if call else 'a non-event'}"
@@ -99,7 +101,7 @@ def _judged(rows: TrialRows, truth: Column) -> pl.DataFrame:
             "says how often that call is right. Check some of those rows.",
             option="truth",
         )
-    return cells.with_columns(size="rows", doubt="rows")
+    return cells.with_columns(size=WEIGHT, doubt=WEIGHT)
 
 
 def _sampled(rows: TrialRows, strata: Column, size: Column | None) -> pl.DataFrame:
