@@ -31,7 +31,6 @@ _VALUES = np.sign(np.arange(-12, 13)) * (np.arange(-12, 13) / 12) ** 2
 _BISECTIONS = 56
 _MAX_GROWTH = 1e12
 _FEWEST = 5
-_BEYOND_CHANCE = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +112,7 @@ class PairEProcess:
         needs = ((lead.growth_needed(gap, self.log_needed), each) for lead, gap, each in sides)
         return min(((times, each) for times, each in needs if times), default=None)
 
-    def spread_between_looks(self) -> float:
+    def spread_between_looks(self, beyond: float) -> float:
         """The variance of the looks' differences over that of chance, if plainly above 1."""
         (y0, n0), (y1, n1) = self.control, self.group
         pooled = (y0 + y1) / np.maximum(n0 + n1, 1)
@@ -125,7 +124,7 @@ class PairEProcess:
         differences = y1 / n1 - y0 / n0
         precision = self._weights[telling] / (pooled * (1 - pooled))
         cochran = precision @ (differences - np.average(differences, weights=precision)) ** 2
-        return float(cochran / degrees) if chdtrc(degrees, cochran) < _BEYOND_CHANCE else 1.0
+        return float(cochran / degrees) if chdtrc(degrees, cochran) < beyond else 1.0
 
     @lazy
     def differences(self) -> Floats:

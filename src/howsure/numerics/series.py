@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, xlogy
+from scipy.special import chdtrc, ndtri, xlogy
 
 from howsure.numerics.arrays import Floats, Ints
 from howsure.numerics.beta import log_beta
@@ -92,12 +92,13 @@ def strongest_drifts(events: Floats, trials: Floats, bounds: Ints) -> dict[int, 
     return found
 
 
-def design_effects(events: Floats, trials: Floats) -> Floats | None:
+def design_effects(events: Floats, trials: Floats, beyond: float = 0.04) -> Floats | None:
     """How many times the binomial variance each period has, if that is plainly more than once.
 
     It is judged from the differences between neighbours, as in Laney's p' chart, so that a slow
     drift adds little. The largest differences are left out, as they may be real changes. The
-    excess is that of a beta-binomial: it grows with a period's trials.
+    excess is that of a beta-binomial: it grows with a period's trials. About `beyond` of binomial
+    series get an answer by chance.
     """
     y, n = events[trials > 0], trials[trials > 0]
     both, pooled = n[1:] + n[:-1], (y[1:] + y[:-1]) / (n[1:] + n[:-1])
@@ -119,8 +120,9 @@ def design_effects(events: Floats, trials: Floats) -> Floats | None:
         # By chance alone, the largest of so many squares is about this big.
         expected = max(expected + 1 - ndtri(0.28 / len(squares)) ** 2, expected / 2)
     excess = squares[is_noise].sum() / expected - 1
-    # Neighbouring differences share a period, which gives their mean square this variance.
-    if excess < 2 * math.sqrt(3 / len(squares)):
+    # Neighbouring differences share a period, so three of them say as much as two.
+    degrees = 2 / 3 * expected
+    if chdtrc(degrees, degrees * (1 + excess)) > beyond:
         return None
     correlation = min(excess / (size[is_noise] - 1).mean(), 1)
     effects: Floats = 1 + np.maximum(trials - 1, 0) * correlation

@@ -7,6 +7,9 @@ from howsure.effective import Effective
 from howsure.errors import quoted
 from howsure.notes import Note, Severity
 
+BEYOND_CHANCE = 0.001
+"""How seldom honest looks may be called uneven, since that can take a verdict away."""
+
 
 class Doubt(NamedTuple):
     code: str

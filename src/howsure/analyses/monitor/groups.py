@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 from howsure.analyses.inputs import provenance
-from howsure.analyses.monitor.doubts import UNEVEN_LOOKS, Doubt, doubt_of
+from howsure.analyses.monitor.doubts import BEYOND_CHANCE, UNEVEN_LOOKS, Doubt, doubt_of
 from howsure.analyses.monitor.looks import Looks, looks_of
 from howsure.counts import Counts
 from howsure.data.timeline import Timeline
@@ -246,7 +246,7 @@ class MonitoredGroups(TabularResult):
                 process.verdict
             }:
                 yield doubt_of(design)
-        spread = 1 if self._independent else process.spread_between_looks()
+        spread = 1 if self._independent else process.spread_between_looks(BEYOND_CHANCE)
         if spread > 1 and replace(process, dispersion=spread).verdict != process.verdict:
             yield UNEVEN_LOOKS
 

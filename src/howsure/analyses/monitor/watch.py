@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from howsure.analyses.monitor.doubts import UNEVEN_LOOKS, Doubt, doubt_of
+from howsure.analyses.monitor.doubts import BEYOND_CHANCE, UNEVEN_LOOKS, Doubt, doubt_of
 from howsure.data.timeline import Timeline
 from howsure.decision.rule import Rule
 from howsure.decision.sequential import EProcess
@@ -126,7 +126,7 @@ class Watch:
         for stream in streams[(self.totals[1] > np.diff(self.bounds))[streams]]:
             own = slice(*self.bounds[stream : stream + 2])
             events, trials = (np.diff(each[own], prepend=0) for each in (self.events, self.trials))
-            if (effects := design_effects(events, trials)) is not None:
+            if (effects := design_effects(events, trials, BEYOND_CHANCE)) is not None:
                 uneven.append(stream)
                 looks.append([events / effects, trials / effects])
         if uneven:

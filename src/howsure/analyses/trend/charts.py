@@ -40,14 +40,15 @@ def control_chart(history: History, title: str, claim: Claim | None) -> Chart:
     ]
     if steps := [step.at for step in history.course.steps[-_MOST_CHANGES:]]:
         at = np.array(steps)
-        label = f"Changes at {history.names[steps[0]]}" if len(steps) == 1 else "Changes"
+        label = f"A change at {history.names[steps[0]]}" if len(steps) == 1 else "Changes"
         layers.append(Dots(at - 0.5, (mean[at - 1] + mean[at]) / 2, label, "second"))
     thresholds = claim.thresholds if claim else []
     layers += (Marker(t, f"Threshold: {percent_text(t)}", upright=False) for t in thresholds)
 
     # A few thin periods have bars so long that they would flatten the rest.
-    bottom = min(np.quantile(low, 0.1), np.quantile(observed, 0.01), mean.min(), *thresholds)
-    top = max(np.quantile(high, 0.9), np.quantile(observed, 0.99), mean.max(), *thresholds)
+    solid = observed[trials >= np.median(trials) / 10]
+    bottom = min(np.quantile(low, 0.1), solid.min(), mean.min(), *thresholds)
+    top = max(np.quantile(high, 0.9), solid.max(), mean.max(), *thresholds)
     bottom, top = min(bottom, lower[-1]), max(top, upper[-1])
     room = max(0.08 * (top - bottom), 1e-13)
     return Chart(

@@ -38,6 +38,8 @@ class Change(NamedTuple):
 
 class SlowDrift(NamedTuple):
     since: str
+    until: str | None
+    """None if it goes on."""
     before: float
     after: float
 
@@ -103,8 +105,10 @@ class History:
     def drift(self) -> SlowDrift | None:
         if (slope := self.course.drift) is None:
             return None
-        ends = slope.rates(np.array([slope.start, slope.end - 1])).mean
-        return SlowDrift(self.names[slope.bend], *ends.tolist())
+        last = len(self.names) - 1
+        ends = slope.rates(np.array([slope.start, last])).mean
+        until = self.names[slope.stop] if slope.stop < last else None
+        return SlowDrift(self.names[slope.bend], until, *ends.tolist())
 
     @property
     def dispersion(self) -> float | None:
@@ -115,7 +119,7 @@ class History:
     @property
     def last_moved(self) -> int:
         """The last period in which the rate moved, or 0."""
-        return len(self.names) - 1 if self.drift else self.course.last_start
+        return self.course.drift.stop if self.course.drift else self.course.last_start
 
     @property
     def _bounds(self) -> list[int]:

@@ -50,7 +50,7 @@ def _tone(r: TrendSegments) -> Tone:
 
 def _last_move(history: History) -> str:
     if drift := history.drift:
-        return f"drifting from {rate(drift.before)}"
+        return f"{'drifted' if drift.until else 'drifting'} from {rate(drift.before)}"
     if not history.changes:
         return ""
     last = history.changes[-1]

@@ -7,7 +7,6 @@ from howsure.display.blocks import Block, Facts, Headline, Table, Text, View
 from howsure.display.formats import chance, counted, number, rate, setting, span
 from howsure.priors.prior import Prior
 from howsure.results import wording
-from howsure.results.density_chart import belief_chart
 from howsure.results.result import describe
 
 _ON_SCREEN, _ON_A_PAGE = 10, 200
@@ -29,14 +28,10 @@ def trend_view(r: Trend) -> View:
         chances, choices = (r.probability, r.complement), ("act on the claim", "hold back")
         action = wording.action_words(r.verdict, chances, r.tau, *choices, held=r.holds_gate)
         facts = [("Action", action), ("Rate now", f"{wording.capitalised(now)}."), *facts]
-    interval = r.level, r.lower, r.upper
     return View(
         title,
         headline,
-        lambda: [
-            control_chart(history, "The rate over time", claim),
-            belief_chart("Where the rate lies now", r.fit.posterior, interval, claim=claim),
-        ],
+        lambda: [control_chart(history, "The rate over time", claim)],
         answer=[Facts(facts)],
         figures=_stretches(history),
         prior=[model_words(r.prior, r.change)],
@@ -48,10 +43,11 @@ def story(history: History) -> str:
     """The latest thing that the rate did, in a sentence."""
     if drift := history.drift:
         way = "up" if drift.after > drift.before else "down"
-        return (
-            f"It has been drifting {way} since about {_named(drift.since)}, from "
-            f"{rate(drift.before)}, rather than changing in steps."
-        )
+        start = f"{way} from {rate(drift.before)}"
+        if drift.until is None:
+            return f"It has been drifting {start} since about {_named(drift.since)}."
+        between = f"between about {_named(drift.since)} and {wording.name(drift.until)}"
+        return f"It drifted {start} {between}, and seems to have levelled off."
     if not history.changes:
         return "No change is plain." * (len(history.names) > 1) or "There is only one period."
     *earlier, last = history.changes

@@ -17,8 +17,9 @@ from howsure.priors.prior import Prior
 
 _PRUNED = 1e-12
 """The most weight that is dropped from the rate now, in all."""
-_SURE_OF_A_SLOPE = math.log(9)
-_WORTH_HEARING = math.log(1 / 3)
+# Log odds for a slope: against a steady rate, and against a plain step, which is simpler to act on.
+_OVER_STEADY, _OVER_A_STEP = math.log(4), math.log(8)
+_CLOSE_CALL = math.log(3)
 # Counts in steps of this size add up without rounding.
 _FINEST_COUNT = 2.0**-10
 
@@ -83,8 +84,10 @@ class Course:
     def drift(self) -> Slope | None:
         """The slope, if it plainly explains the latest periods best."""
         slope = self.slope
-        is_plain = slope and slope.log_odds > 0 and slope.log_odds_on_steady > _SURE_OF_A_SLOPE
-        return slope if is_plain else None
+        if slope is None or slope.log_odds_on_steady < _OVER_STEADY:
+            return None
+        has_rival = any(each.at > slope.start for each in self._discounted.steps)
+        return slope if slope.log_odds > _OVER_A_STEP * has_rival else None
 
     @property
     def line(self) -> Slope | None:
@@ -115,7 +118,7 @@ class Course:
     def levels(self, level: float) -> Levels:
         mean, lower, upper, change = levels = self.series.levels(level)
         if line := self.line:
-            rates = line.rates(np.arange(line.start, line.end))
+            rates = line.rates(np.arange(line.start, len(self.events)))
             mean[line.start :], change[line.start + 1 :] = rates.mean, 0
             lower[line.start :], upper[line.start :] = rates.central_interval(level)
         return levels
@@ -134,10 +137,10 @@ class Course:
         """The rate now by the steps if it follows a line, and by a line if it follows the steps,
         wherever that other reading is plausible."""
         if self.line:
-            is_close = -self.line.log_odds > _WORTH_HEARING
+            is_close = self.line.log_odds < _OVER_A_STEP + _CLOSE_CALL
             return self._by_steps.under(self._prior_shapes) if is_close else self.now
         slope = self.slope if self.change is None else self.drift
-        if slope is None or slope.log_odds < _WORTH_HEARING:
+        if slope is None or slope.log_odds < -_CLOSE_CALL:
             return self.now
         return self._by_line(slope).under(np.zeros((1, 2)))
 
@@ -181,7 +184,7 @@ class Course:
         return self._capped(Since(kept - log_sum(kept), component, *counts), start)
 
     def _by_line(self, slope: Slope) -> Since:
-        _, (a,), (b,) = slope.rates(np.array([slope.end - 1]))
+        _, (a,), (b,) = slope.rates(np.array([len(self.events) - 1]))
         return self._capped(Since(np.zeros(1), np.zeros(1, np.int64), a, a + b), slope.start)
 
     def _capped(self, since: Since, start: Ints | int) -> Since:
