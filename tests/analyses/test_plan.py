@@ -172,7 +172,7 @@ def test_large_looks_against_a_forward_convolution():
     ("options", "says"),
     [
         ("", "--allow"),
-        ("--allow 0 --trials 5", "one of"),
+        ("--allow 0 --looks 5,9", "one of"),
         ("--looks 20,10", "larger"),
         ("--trials 9 --futility 10%", "--looks"),
         ("--power 80%", "--at"),

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from howsure.decision.claim import Claim
 from howsure.decision.verdict import REFUTED, SUPPORTED, Judgement, judge
-from howsure.models import binomial
+from howsure.models import binomial, lot
 from howsure.numerics.arrays import Floats, Ints, floats
 from howsure.numerics.search import first_true
 from howsure.parsing import MAX_TRIALS
@@ -19,9 +19,17 @@ class Rule:
     claim: Claim
     tau: float
     prior: Prior
+    lot: int | None = None
+    """The size of the finite lot that the claim is about, if it is about one."""
+
+    @property
+    def most_trials(self) -> int:
+        return self.lot or MAX_TRIALS
 
     def judge(self, events: Floats, trials: Floats) -> Judgement:
-        return judge(binomial.fit(self.prior, events, trials), self.claim, self.tau)
+        if self.lot is None:
+            return judge(binomial.fit(self.prior, events, trials), self.claim, self.tau)
+        return judge(lot.fit(self.prior, events, trials, self.lot), self.claim, self.tau)
 
     def events_of(self, against: Floats, trials: Floats) -> Floats:
         """Outcomes against a one-sided claim as events, or events as outcomes against it."""
@@ -32,13 +40,16 @@ class Rule:
         return self.judge(self.events_of(against, trials), trials).verdict
 
     def fewest_trials(self, against: Ints, least: Ints) -> Ints:
-        """The fewest trials, from `least`, that support the claim with so many against it."""
+        """The fewest trials, from `least`, that support the claim with so many against it.
+
+        Over `most_trials` where none do.
+        """
         return first_true(
             lambda trials, index: self.verdict_with(against[index], trials) == SUPPORTED,
             np.maximum(against, least),
-            MAX_TRIALS,
+            self.most_trials,
             # For a few, testing many sizes at once takes fewer rounds than starting close.
-            guess=self._rough_trials(against) if len(against) > 8 else None,
+            guess=self._rough_trials(against) if len(against) > 8 and not self.lot else None,
         )
 
     def clean_trials(self, events: Floats, trials: Floats) -> Ints:

@@ -17,6 +17,7 @@ def operating_chart(
     steep: Sequence[float],
     asked: Floats,
     near: Sequence[float] = (),
+    lot: int | None = None,
 ) -> Chart:
     """`edge` is the claim's, and the curve rises or falls between the rates in `steep`."""
     marks = [edge.at, *steep, *asked, *near]
@@ -25,6 +26,8 @@ def operating_chart(
     rates = np.union1d(
         np.linspace(low, high, 30), np.linspace(min(steep), max(steep), 45).clip(0, 1)
     )
+    if lot is not None:
+        rates = np.unique(np.round(rates * lot)) / lot
     layers: list[Layer] = [Curve(rates, support_at(rates)), edge]
     alt = "The chance of support grows as the true rate moves to the claim's side."
     if false_support is not None:

@@ -6,15 +6,21 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from howsure.analyses.plan.options import Method
+from howsure.analyses.plan.request import Request
+from howsure.analyses.plan.stopping_rule import Runs, runs_of
 from howsure.decision.designs import sizing
-from howsure.decision.designs.design import AtRates, Believed, Design, Truth
-from howsure.decision.rule import Rule
+from howsure.decision.designs.classical import ClassicalRule
+from howsure.decision.designs.design import Design, Status
+from howsure.decision.designs.truths import Believed
+from howsure.decision.designs.value import Costs
 from howsure.display.formats import setting
 from howsure.lazy import lazy
-from howsure.notes import Note
-from howsure.numerics.arrays import Floats
+from howsure.notes import Note, Severity
+from howsure.numerics.arrays import Floats, Ints, floats
 from howsure.numerics.search import first_true
 from howsure.parsing import percent_text
+from howsure.priors.conflict import surprises
 from howsure.priors.prior import Prior
 from howsure.results.result import NotInJson, TabularResult, figure
 
@@ -23,6 +29,7 @@ if TYPE_CHECKING:
 
 # The search for a rate runs over this many steps of its logit either side of zero.
 _STEPS, _LOGITS_PER_STEP = 4 * 10**9, 1e-8
+_QUOTED_CHANCES = 0.95, 0.5, 0.1
 
 
 class Operating(NamedTuple):
@@ -40,30 +47,54 @@ class Look(NamedTuple):
     futile_at: int | None
 
 
+class RateFor(NamedTuple):
+    support: float
+    rate: float | None
+
+
+class Fixed(NamedTuple):
+    trials: int
+    expected_cost: float
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Plan(TabularResult):
-    power: float | None
-    belief: Prior | None
     so_far: dict[str, int]
-    design: NotInJson[Design]
-    asked: NotInJson[Rule]
-    """The rule before `max_false_support` raised its tau."""
-    rates: NotInJson[Floats]
-    _allowed: int | None
-    _power_truth: Truth | None
+    request: NotInJson[Request]
+
+    @property
+    def design(self) -> Design:
+        return self.request.design
 
     @figure
     def claim(self) -> str:
-        return str(self.asked.claim)
+        return str(self.request.rule.claim)
 
     @figure
-    def tau(self) -> float:
+    def method(self) -> Method:
+        return self.request.method
+
+    @figure
+    def tau(self) -> float | None:
         """The one to judge by, which `max_false_support` may have raised."""
-        return self.design.rule.tau
+        return self.design.rule.tau if self.method in ("bayesian", "cheapest") else None
+
+    @figure
+    def power(self) -> float | None:
+        return self.request.power
+
+    @figure
+    def lot(self) -> int | None:
+        return self.request.rule.lot
 
     @figure
     def prior(self) -> Prior:
-        return self.asked.prior
+        return self.request.rule.prior
+
+    @figure
+    def belief(self) -> Prior | None:
+        belief = self.request.belief
+        return None if belief.is_default and not self.so_far["trials"] else belief
 
     @figure
     def trials(self) -> int:
@@ -72,11 +103,16 @@ class Plan(TabularResult):
     @figure
     def boundary(self) -> int | None:
         """The most events that support p < p0, or the fewest that support p > p0."""
-        return self.looks[-1].support_at
+        return self.look(-1).support_at
+
+    @figure
+    def status(self) -> Status | None:
+        """With data so far: whether the plan goes on, or how it has ended."""
+        return self.design.standing.status if self.so_far["trials"] or not self.trials else None
 
     @figure
     def false_support(self) -> float:
-        """The chance of support when the true rate is the claim's threshold."""
+        """The chance of support at the claim's threshold, or in the best lot that breaks it."""
         return self.design.false_support
 
     @figure
@@ -84,39 +120,74 @@ class Plan(TabularResult):
         """The chance of support, averaged over the belief."""
         if self.belief is None:
             return None
-        truth = Believed(self.asked.claim, self.belief.betas, self.design.progress)
-        return float(self.design.operate(truth)[0][0])
+        return float(self.design.chance_of_support(self._believing(self.belief))[0])
 
     @figure
     def operating(self) -> tuple[Operating, ...]:
-        support, expected = self.design.operate(AtRates(self.asked.claim, self.rates))
-        return tuple(map(Operating._make, np.array([self.rates, support, expected]).T.tolist()))
+        design, rates = self.design, self.request.rates
+        sizes = [design.expected_trials(design.at_rates(each)) for each in rates[:, None]]
+        support = design.support_at(rates).tolist() if len(rates) else []
+        return tuple(map(Operating, rates.tolist(), support, sizes))
+
+    @figure
+    def rates_for(self) -> tuple[RateFor, ...] | None:
+        """With one look: the true rates at which it passes 95%, 50% and 10% of the time."""
+        if len(self.design.trials) > 1:
+            return None
+        return tuple(RateFor(each, self.rate_with_support(each)) for each in _QUOTED_CHANCES)
 
     @figure
     def looks(self) -> tuple[Look, ...]:
-        design, below = self.design, self.asked.claim.is_below
-        futile = np.where(design.futile < design.refute, design.futile, -1)
-        rows = np.array([design.trials, design.support, design.refute, futile]).T.tolist()
-        return tuple(
-            Look(n, *((k if below else n - k) if 0 <= k <= n else None for k in rest))
-            for n, *rest in rows
-        )
+        return self._looks(slice(None))
 
     @figure
     def classical_trials(self) -> int | None:
-        """With `allow`: the size by the exact binomial test, with tau as its confidence."""
-        return None if self._allowed is None else sizing.classical_trials(self.asked, self._allowed)
+        """The size of the exact test: with `allow` at a confidence of tau, or in one stage."""
+        request = self.request
+        if self.method == "two_stage":
+            return int(request.by_the_rule.trials[0])
+        if request.allowed is None or self.method != "bayesian":
+            return None
+        allowed = np.array([request.allowed])
+        (size,) = ClassicalRule.like(request.rule).fewest_trials(allowed, allowed)
+        return int(size) if size <= request.rule.most_trials else None
 
     @figure
     def stable_trials(self) -> int | None:
         """With `power`: the size from which the chance of support never falls below it again."""
-        if self.power is None or self._power_truth is None:
+        truth = self.request.power_truth
+        if self.power is None or truth is None or self.method == "two_stage":
             return None
-        design = self.design
-        lasting = sizing.Sawtooth(
-            design.rule, design.progress, self._power_truth, self.power
-        ).lasting_size()
+        sawtooth = sizing.Sawtooth(self.design.rule, self.request.start, truth, self.power)
+        lasting = sawtooth.lasting_size()
         return lasting and max(lasting, self.trials)
+
+    @figure
+    def costs(self) -> Costs | None:
+        return self.request.costs
+
+    @figure
+    def cost_now(self) -> float | None:
+        """With costs: the expected cost of deciding with no more trials."""
+        return self.request.cheapest.value.cost_now if self.request.cheapest else None
+
+    @figure
+    def expected_cost(self) -> float | None:
+        """With costs: of the further trials and of the errors together."""
+        return self.request.cheapest.cost if self.request.cheapest else None
+
+    @figure
+    def expected_trials(self) -> float | None:
+        """With costs: in all, averaged over the prior and the data so far."""
+        return self.design.expected_trials(self._believing(self.prior)) if self.costs else None
+
+    @figure
+    def best_fixed(self) -> Fixed | None:
+        """With costs: the cheapest total to fix in advance."""
+        if not (found := self.request.cheapest):
+            return None
+        more, gain = found.fixed
+        return Fixed(self.so_far["trials"] + more, found.value.cost_now - gain)
 
     @lazy
     def table(self) -> "pl.DataFrame":
@@ -125,24 +196,70 @@ class Plan(TabularResult):
 
         return pl.DataFrame(self.looks, schema=dict.fromkeys(Look._fields, pl.Int64), orient="row")
 
+    @lazy
+    def runs(self) -> Runs:
+        return runs_of(self.design)
+
+    @lazy
+    def reaching(self) -> tuple[Ints, Floats]:
+        """The looks to come, and the chance of reaching each, by the prior and the data so far."""
+        chances = self.design.chance_of_reaching(self._believing(self.prior))
+        return self.so_far["trials"] + self.design.stretches.end, chances
+
+    @lazy
+    def at_the_edge(self) -> tuple[float, float]:
+        """At the claim's edge: the chance of a second look, and the mean size."""
+        truth = self.design.at_rates(np.array([self.design.edge_rate]))
+        second = self.design.chance_of_reaching(truth)[1:2].sum()
+        return float(second), self.design.expected_trials(truth)
+
+    def look(self, index: int) -> Look:
+        return self._looks([index])[0]
+
     def rate_with_support(self, support: float) -> float | None:
-        """The true rate at which the chance of support is this much, if there is one."""
-        sign = 1 if self.asked.claim.is_below else -1
-        (step,) = first_true(
-            lambda steps, _: (
-                self.design.support_at(expit(sign * steps * _LOGITS_PER_STEP)) < support
-            ),
-            -_STEPS,
-            _STEPS,
-            batch=max(64 // len(self.looks), 1),
+        """The worst true rate at which the chance of support is this much, if there is one."""
+        is_below, lot = self.request.rule.claim.is_below, self.lot
+        against, done = self.design.progress
+        low, high = (-_STEPS, _STEPS) if lot is None else (against, against + lot - done)
+
+        def rates(steps: Ints) -> Floats:
+            if lot is None:
+                return expit(steps * (_LOGITS_PER_STEP if is_below else -_LOGITS_PER_STEP))
+            return (steps if is_below else lot - steps) / lot
+
+        too_bad = first_true(
+            lambda steps, _: self.design.support_at(rates(steps)) < support,
+            low,
+            high,
+            batch=max(64 // len(self.design.trials), 1),
         )
-        return float(expit(sign * step * _LOGITS_PER_STEP)) if abs(step) < _STEPS else None
+        return float(rates(too_bad - 1)[0]) if low < too_bad[0] <= high else None
+
+    def _believing(self, belief: Prior) -> Believed:
+        return Believed(self.request.rule.claim, belief.betas, self.design.progress)
+
+    def _looks(self, which: slice | list[int]) -> tuple[Look, ...]:
+        design, below = self.design, self.request.rule.claim.is_below
+        futile = np.where(design.futile < design.refute, design.futile, -1)
+        rows = np.array([design.trials, design.support, design.refute, futile]).T[which].tolist()
+        return tuple(
+            Look(n, *((k if below else n - k) if 0 <= k <= n else None for k in rest))
+            for n, *rest in rows
+        )
 
     def _own_notes(self) -> list[Note]:
-        if self.tau == self.asked.tau:
-            return []
-        text = (
-            f"To hold false passes down, the chance needed is raised from "
-            f"{setting(self.asked.tau)} to {percent_text(self.tau)}."
-        )
-        return [Note("tau_raised", text)]
+        asked, notes = self.request.rule.tau, []
+        if self.tau not in (None, asked):
+            text = (
+                f"To hold false passes down, the chance needed is raised from "
+                f"{setting(asked)} to {percent_text(self.design.rule.tau)}."
+            )
+            notes.append(Note("tau_raised", text))
+        counts = floats(self.so_far["events"], self.so_far["trials"])
+        if self.costs and self.prior.is_informative and surprises(self.prior, *counts)[0]:
+            text = (
+                "The data so far are very unlike what the prior expects, and this rule trusts the "
+                "prior. Check it, or soften it with robust(...)."
+            )
+            notes.append(Note("conflict", text, Severity.WARNING))
+        return notes

@@ -1,182 +1,238 @@
-"""A plan in words, its table of stopping counts, and its operating characteristic."""
+"""A plan in words, with its table of stopping counts."""
 
-from howsure.analyses.plan.result import Plan
+from howsure.analyses.plan import words
+from howsure.analyses.plan.charts import charts
+from howsure.analyses.plan.result import Fixed, Plan
 from howsure.call import Blank, Call
-from howsure.display.blocks import Block, Facts, Headline, NextStep, Table, Text, View
-from howsure.display.chart import Chart, Marker
+from howsure.data.options import OUTCOME_OPTIONS
+from howsure.display.blocks import Block, Facts, NextStep, Table, Text, View
 from howsure.display.formats import chance, counted, number, rate, setting, share
-from howsure.models import binomial
+from howsure.models import binomial, lot
 from howsure.parsing import percent_text
 from howsure.results import wording
-from howsure.results.operating_chart import operating_chart
 from howsure.results.result import describe
 from howsure.results.steps import rule_arguments
+
+_ROWS_ON_SCREEN = 20
+_ABOUT_THE_DATA = {"data", "trials_column", *(each.name for each in OUTCOME_OPTIONS)}
+
+Fact = tuple[str, str]
 
 
 @describe.register
 def plan_view(r: Plan) -> View:
-    rule, sequential = r.design.rule, len(r.looks) > 1
-    counts = Blank(f"EVENTS/{'TRIALS' if sequential else r.trials}")
-    lead = "Judge each look" if sequential else "Judge it"
-    figures: list[Block] = [_stopping_table(r)] if sequential else []
-    if r.operating:
-        columns = {
-            "True rate": [percent_text(each.rate) for each in r.operating],
-            "Chance of support": [_share(each.support, each.rate) for each in r.operating],
-        }
-        if sequential:
-            columns["Expected trials"] = [number(each.expected_trials) for each in r.operating]
-        figures.append(Table.of(columns))
-    prior = wording.prior_sentence(r.prior)
-    if r.belief is not None and r.belief is not r.prior:
-        prior += " " + wording.prior_sentence(r.belief, "The belief")
+    has_ended = words.judges_itself(r) and r.status not in (None, "go_on")
+    facts = _cost_facts(r, r.expected_cost or 0, r.best_fixed) if r.best_fixed else []
+    if not has_ended:
+        facts += _facts(r)
+    answer: list[Block] = [Facts(facts)] if facts else []
+    figures: list[Block] = []
+    if len(r.design.trials) > 1:
+        figures.append(_rule_table(r) if r.costs else _stopping_table(r))
+    if r.operating and not has_ended:
+        figures.append(_operating_table(r))
     return View(
-        f"A test of whether the rate is {rule.claim.words}",
-        Headline(_rule_words(r), "plain" if _can_pass(r) else "warning"),
-        lambda: _charts(r),
-        answer=[
-            Facts(_facts(r)),
-            Text(f"{lead} like this, with your own count{'s' * sequential}:"),
-            NextStep(Call("decide", {"data": counts, **rule_arguments(rule)})),
-        ],
+        f"A test of whether the rate is {r.request.rule.claim.words}",
+        words.headline(r),
+        lambda: charts(r),
+        answer=answer if has_ended else [*answer, *_how_to_judge(r)],
         figures=figures,
-        prior=[Text(prior, detail=r.prior.is_default and r.belief in (None, r.prior))],
-        assumptions=(
-            "The test is run as planned. To look more often than that, use monitor.",
-            *binomial.assumptions(r.prior),
-        ),
+        prior=[_prior(r)],
+        assumptions=_assumptions(r),
     )
 
 
-def _share(support: float, true_rate: float) -> str:
-    return share(support) if true_rate in (0, 1) else chance(support)
-
-
-def _can_pass(r: Plan) -> bool:
-    return bool(r.design.support.max() >= r.design.progress.against)
-
-
-def _rule_words(r: Plan) -> str:
-    claim, done = r.asked.claim, r.design.progress.trials
-    accept, size = f"accept that the rate is {claim.words}", counted(r.trials, "trial")
-    if not _can_pass(r):
-        return (
-            f"This test cannot succeed: no outcome of {size} would support that the rate is "
-            f"{claim.words}. Use --allow or --power to size it."
-        )
-    if len(r.looks) > 1:
-        return (
-            f"Run up to {size}, with {len(r.looks)} looks. Stop at the first look that reaches a "
-            f"count in the table; {accept} only if it is a supporting count."
-        )
-    run = f"Run {r.trials - done:,} more, to {size} in all" if done else f"Run {size}"
-    allowed = int(r.design.support[-1])
-    if allowed - r.design.progress.against >= r.trials - done:
-        given = "the data so far" if done else "the prior"
-        if r.trials == done:
-            return (
-                f"No more trials are needed: {given} already support{'s' * (not done)} that the "
-                f"rate is {claim.words}."
-            )
-        return f"{run}; {accept} whatever happens, because of {given}."
-    if claim.is_below:
-        condition = (
-            f"at most {counted(allowed, 'is an event', 'are events')}"
-            if allowed
-            else "none is an event"
-        )
+def _how_to_judge(r: Plan) -> list[Block]:
+    sequential = len(r.design.trials) > 1
+    counts = Blank(f"EVENTS/{'TRIALS' if sequential else r.trials}")
+    if words.judges_itself(r):
+        asked = r.call.arguments if r.call else {}
+        same = {key: value for key, value in asked.items() if key not in _ABOUT_THE_DATA}
+        call = Call("plan", {"data": counts, **same})
     else:
-        condition = (
-            f"at least {r.boundary:,} pass (are events)" if allowed else "all pass (are events)"
-        )
-    return f"{run}; {accept} if {condition}."
+        in_lot = {"lot": r.lot} if r.lot else {}
+        call = Call("decide", {"data": counts, **rule_arguments(r.design.rule), **in_lot})
+    lead = "Judge each look" if sequential else "Judge it"
+    return [Text(f"{lead} like this, with your own count{'s' * sequential}:"), NextStep(call)]
 
 
-def _facts(r: Plan) -> list[tuple[str, str]]:
-    claim = r.asked.claim
-    if not _can_pass(r):
-        return [("False pass", "None, since it never supports the claim.")]
-    if (
-        r.design.support[0] - r.design.progress.against
-        >= r.design.trials[0] - r.design.progress.trials
-    ):
-        return [
-            (
-                "False pass",
-                "Certain, if the claim is false. To cap that, give --max-false-support.",
-            )
+def _prior(r: Plan) -> Text:
+    text = wording.prior_sentence(r.prior)
+    if r.belief is not None and r.belief is not r.prior:
+        text += " " + wording.prior_sentence(r.belief, "The belief")
+    if r.tau is None:
+        text += " It has no part in which counts pass."
+    return Text(text, detail=r.prior.is_default and r.belief in (None, r.prior) and not r.costs)
+
+
+def _assumptions(r: Plan) -> tuple[str, ...]:
+    own = ["The test is run as planned. To look more often than that, use monitor."]
+    if r.costs:
+        own = [
+            "Each error costs the same however far the rate is from the threshold. The rule is the "
+            "cheapest on average over the prior; it does not cap the chance of a false pass."
         ]
-    facts = [
-        (
-            "False pass",
-            f"At a true rate of {percent_text(claim.threshold)}, the chance of a false pass "
-            f"is {chance(r.false_support)} (the consumer's risk).",
-        )
-    ]
-    if r.power is not None:
-        where = (
-            f"at a true rate of {percent_text(r.rates[0])}"
-            if len(r.rates)
-            else "averaged over the belief"
-        )
-        text = f"This is the fewest trials with a chance of {setting(r.power)} or more {where}."
-        if r.stable_trials and r.stable_trials > r.trials:
-            text += f" Some larger sizes dip below that; from {r.stable_trials:,} on, none does."
-        facts.append(("Power", text))
-    elif (fair := r.rate_with_support(0.8)) is not None:
-        side = "less" if claim.is_below else "more"
-        facts.append(
-            (
-                "Power",
-                "For support 4 times in 5, the true rate must be "
-                f"{rate(fair, abs(fair - claim.threshold))} or {side}.",
-            )
-        )
+    elif 0 < r.design.trials[0] < r.so_far["trials"]:
+        own.append("Each earlier look was made, and said to go on.")
+    usual = binomial.assumptions(r.prior)
+    if r.lot is None:
+        return *own, *usual
+    of_a_process = binomial.INDEPENDENT, binomial.CONSTANT, binomial.LARGE_POPULATION
+    return *own, lot.DRAWN_AT_RANDOM, *(each for each in usual if each not in of_a_process)
+
+
+def _at(r: Plan, true_rate: float) -> str:
+    if r.lot is None:
+        return f"at a true rate of {percent_text(true_rate)}"
+    return f"with {counted(round(true_rate * r.lot), 'event')} in the lot of {r.lot:,}"
+
+
+def _facts(r: Plan) -> list[Fact]:
+    if not r.design.can_pass:
+        return [("False pass", "None, since it never supports the claim.")]
+    if words.cannot_fail(r):
+        advice = " To cap that, give --max-false-support." * (not words.judges_itself(r))
+        return [("False pass", f"Certain, if the claim is false.{advice}")]
+    since = "from here on " * bool(r.so_far["trials"])
+    limit = [r.request.risk] if r.request.risk and r.tau is None else []
+    is_sure = r.lot and r.false_support in (0, 1)
+    risk = share(r.false_support) if is_sure else chance(r.false_support, *limit)
+    text = f"{_at(r, r.design.edge_rate)}, the chance of a false pass {since}is {risk}"
+    facts = [("False pass", f"{wording.capitalised(text)} (the consumer's risk).")]
+    if r.method == "two_stage" and r.status is None:
+        facts += _two_stage_facts(r)
+    elif r.power is not None and r.method != "two_stage":
+        facts.append(("Power", _power_words(r, r.power)))
+    elif r.method == "given":
+        facts += _passes_facts(r)
+    elif not r.costs and (fair := r.rate_with_support(0.8)) is not None:
+        facts.append(("Power", f"For support 4 times in 5, {_good_enough(r, fair)}."))
     if r.assurance is not None:
         basis = "what is believed and the data so far" if r.so_far["trials"] else "what is believed"
-        facts.append(
-            ("Assurance", f"Given {basis}, the chance of support is {chance(r.assurance)}.")
-        )
-    if r.classical_trials is not None:
-        facts.append(
-            (
-                "Classical",
-                f"The exact binomial test at {setting(r.asked.tau)} confidence takes "
-                f"{counted(r.classical_trials, 'trial')}.",
-            )
-        )
+        text = f"Given {basis}, the chance of support is {chance(r.assurance)}."
+        facts.append(("Assurance", text))
+    if r.classical_trials is not None and r.method == "bayesian":
+        test = f"exact {'hypergeometric' if r.lot else 'binomial'} test"
+        confidence, size = setting(r.request.rule.tau), counted(r.classical_trials, "trial")
+        facts.append(("Classical", f"The {test} at {confidence} confidence takes {size}."))
     return facts
 
 
-def _stopping_table(r: Plan) -> Table:
-    good, bad = ("or fewer", "or more") if r.asked.claim.is_below else ("or more", "or fewer")
+def _good_enough(r: Plan, true_rate: float) -> str:
+    claim = r.request.rule.claim
+    if r.lot is not None:
+        return f"the events in the lot must be {words.or_better(r, round(true_rate * r.lot))}"
+    shown = rate(true_rate, abs(true_rate - claim.threshold))
+    return f"the true rate must be {shown} or {'less' if claim.is_below else 'more'}"
 
-    def cells(name: str, side: str) -> list[str]:
-        counts = (getattr(look, name) for look in r.looks)
-        return [
-            "-" if k is None else "0" if (k, side) == (0, "or fewer") else f"{k:,} {side}"
-            for k in counts
+
+def _power_words(r: Plan, power: float) -> str:
+    rates = r.request.rates
+    where = _at(r, rates[0]) if len(rates) else "averaged over the belief"
+    text = f"This is the fewest trials with a chance of {setting(power)} or more {where}."
+    if r.stable_trials and r.stable_trials > r.trials:
+        text += f" Some larger sizes dip below that; from {r.stable_trials:,} on, none does."
+    return text
+
+
+def _passes_facts(r: Plan) -> list[Fact]:
+    found = [(setting(support), at) for support, at in r.rates_for or () if at is not None]
+    if r.lot is None:
+        parts = [f"{support} of the time at {rate(at)}" for support, at in found]
+        lead = "By true rate, it passes "
+    else:
+        parts = [
+            f"{each} of the time with {words.or_better(r, round(at * r.lot))}" for each, at in found
         ]
+        lead = "By the events in the lot, it passes at least "
+    return [("Passes", f"{lead}{wording.joined(parts)}.")] if parts else []
 
+
+def _two_stage_facts(r: Plan) -> list[Fact]:
+    (goes_on, expected), good = r.at_the_edge, r.operating[0]
+    early = (
+        f"There, it gives up early {chance(1 - goes_on)} of the time, and takes "
+        f"{number(expected)} trials on average."
+    )
+    power = chance(good.support, r.power or 0.5)
+    kind, fewest = "optimal", "on average at the threshold"
+    if r.request.minimax:
+        kind, fewest = "minimax", "at its longest"
+    design = (
+        f"Simon's {kind} design: of those with these risks, it takes the fewest trials {fewest}. "
+        f"One stage would take {r.classical_trials:,}."
+    )
+    return [
+        ("Early stop", early),
+        ("Power", wording.capitalised(f"{_at(r, good.rate)}, the chance of support is {power}.")),
+        ("Design", design),
+    ]
+
+
+def _cost_facts(r: Plan, cost: float, best: Fixed) -> list[Fact]:
+    fixed = "No test of a fixed size is worth its cost."
+    if more := best.trials - r.so_far["trials"]:
+        trials = counted(more, "more trial" if r.so_far["trials"] else "trial")
+        fixed = f"The best is {trials}, at an expected cost of {number(best.expected_cost)}."
+        if best.expected_cost < cost * (1 - 1e-9):
+            fixed += " That beats batches this large: give a smaller --batch."
+    if r.design.has_stopped:
+        wrong = f"The expected cost of being wrong is {number(cost)}."
+        return [("Cost", wrong), *[("Fixed size", fixed)] * bool(more)]
+    looks, chances = r.reaching
+    length = f"It takes at most {counted(r.trials, 'trial')} in all"
+    if r.trials in (r.lot, r.request.trials):
+        length += ", which is the whole lot." if r.trials == r.lot else ", which is your cap."
+    else:
+        length += "; to allow more would change no figure here."
+    if (usual := looks[chances > 0.1][-1]) < r.trials:
+        length += f" At least 9 tests in 10 stop by {usual:,}."
+    return [("Fixed size", fixed), ("Length", length)]
+
+
+def _operating_table(r: Plan) -> Table:
+    def shown(true_rate: float) -> str:
+        if r.lot is None:
+            return percent_text(true_rate)
+        return f"{rate(true_rate)} ({round(true_rate * r.lot):,} of {r.lot:,})"
+
+    # Only in a lot, or at a rate of 0% or 100%, can a chance truly be nothing or certain.
     columns = {
-        "After trials": [f"{look.trials:,}" for look in r.looks],
-        "Stop: supported": cells("support_at", good),
-        "Stop: refuted": cells("refute_at", bad),
+        "True rate": [shown(each.rate) for each in r.operating],
+        "Chance of support": [
+            (share if r.lot or each.rate in (0, 1) else chance)(each.support)
+            for each in r.operating
+        ],
     }
-    if any(look.futile_at is not None for look in r.looks):
-        columns["Stop: futile"] = cells("futile_at", bad)
+    if len(r.design.trials) > 1:
+        columns["Expected trials"] = [number(each.expected_trials) for each in r.operating]
+    return Table.of(columns)
+
+
+def _stopping_table(r: Plan) -> Table:
+    columns = {"After trials": [f"{look.trials:,}" for look in r.looks]}
+    for name, key, phrase in (
+        ("supported", "support_at", words.or_better),
+        ("refuted", "refute_at", words.or_worse),
+        ("futile", "futile_at", words.or_worse),
+    ):
+        counts = [getattr(look, key) for look in r.looks]
+        if any(count is not None for count in counts):
+            columns[f"Stop: {name}"] = ["-" if k is None else phrase(r, k) for k in counts]
     return Table.of(columns, "Stop when the events so far are:")
 
 
-def _charts(r: Plan) -> list[Chart]:
-    threshold = r.asked.claim.threshold
-    steep = [end for share in (0.995, 0.005) if (end := r.rate_with_support(share)) is not None]
-    chart = operating_chart(
-        r.design.support_at,
-        "True rate",
-        Marker(threshold, f"Threshold: {percent_text(threshold)}"),
-        r.false_support,
-        steep if len(steep) == 2 else [*steep, threshold / 2, (1 + threshold) / 2],
-        r.rates,
-    )
-    return [chart]
+def _rule_table(r: Plan) -> Table:
+    """A row for each run of looks with the same counts."""
+    runs = r.runs
+    rows = []
+    for first, last, low, high in zip(*(each.tolist() for each in runs[2:]), strict=True):
+        few = "-" if low < 0 else f"{low:,} or fewer" if low else "0"
+        many = "-" if high < 0 else f"{high:,} or more"
+        span = f"{first:,}" if first == last else f"{first:,} to {last:,}"
+        rows.append((span, few, many) if runs.few_accept else (span, many, few))
+    caption = f"Stop when the {'events' if runs.of_events else 'non-events'} in all are"
+    if len(rows) > _ROWS_ON_SCREEN:
+        caption += f" (--report and --out have all {len(rows):,} rows)"
+    columns = "Trials in all", "Accept", "Reject"
+    return Table(columns, rows, f"{caption}:", on_screen=_ROWS_ON_SCREEN)

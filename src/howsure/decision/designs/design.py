@@ -1,68 +1,29 @@
 """A test laid down in advance, and how it behaves. Counts are of outcomes against the claim."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from howsure.decision.claim import Claim
+from howsure.decision.designs import paths, truths
+from howsure.decision.designs.prospect import fewest_to_break
+from howsure.decision.designs.truths import Believed, Progress, Truth
 from howsure.decision.rule import Rule
-from howsure.distributions.betas import Betas
 from howsure.lazy import lazy
-from howsure.numerics.arrays import Bools, Floats, Ints, floats
-from howsure.numerics.beta import Point
-from howsure.numerics.predictive import binomial_at_most, log_binomial
+from howsure.numerics.arrays import Bools, Floats, Ints, floats, in_chunks
 from howsure.numerics.search import first_true
 
-_VALUES_AT_ONCE = 200_000
+_VALUES_AT_ONCE = 100_000
+
+Status = Literal["go_on", "supported", "refuted", "futile", "not_supported"]
 
 
-class Progress(NamedTuple):
-    against: int = 0
-    trials: int = 0
+class Standing(NamedTuple):
+    """What the plan makes of the progress so far."""
 
-
-class Truth(Protocol):
-    """What the outcomes still to come are drawn from. Answers have a row per scenario."""
-
-    def log_chance(self, against: Floats, trials: Floats) -> Floats: ...
-
-    def at_most(
-        self, against: Floats, trials: Floats, seen: tuple[Floats, Floats] | None = None
-    ) -> Floats:
-        """The chance of so few in so many further trials, after those `seen` on the way."""
-
-
-class AtRates:
-    """Each of some true rates."""
-
-    def __init__(self, claim: Claim, rates: Floats) -> None:
-        at = Point.at(rates[:, None])
-        self._at = at if claim.is_below else at.mirrored
-
-    def log_chance(self, against: Floats, trials: Floats) -> Floats:
-        return log_binomial(against, trials, self._at)
-
-    def at_most(
-        self, against: Floats, trials: Floats, seen: tuple[Floats, Floats] | None = None
-    ) -> Floats:
-        return binomial_at_most(against, trials, self._at)
-
-
-class Believed:
-    """A rate that is itself uncertain, and was believed so before the progress so far."""
-
-    def __init__(self, claim: Claim, belief: Betas, progress: Progress) -> None:
-        self._betas = claim.facing(belief)[0].updated(*floats(*progress))
-
-    def log_chance(self, against: Floats, trials: Floats) -> Floats:
-        return self._betas.log_predictive(against, trials)[None]
-
-    def at_most(
-        self, against: Floats, trials: Floats, seen: tuple[Floats, Floats] | None = None
-    ) -> Floats:
-        betas = self._betas if seen is None else self._betas.updated(*seen)
-        return betas.predictive_at_most(against, trials)[None]
+    status: Status
+    look: int
+    """The index of the look that says so or, to go on, of the next one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +31,7 @@ class Design:
     """Stop at the first look that supports, refutes or is futile. One look is a fixed size."""
 
     rule: Rule
+    """It gives the claim and the lot. The counts below need not be its own."""
     progress: Progress
     trials: Ints
     support: Ints
@@ -97,72 +59,98 @@ class Design:
         return cls(rule, progress, trials, support, rule.fewest_to_refute(trials), futile)
 
     @lazy
-    def open_ranges(self) -> list[range]:
-        """The counts that a test can still be running with, on the way to each look."""
-        ranges = [range(self.progress.against, self.progress.against + 1)]
-        steps = np.diff(self.trials, prepend=self.progress.trials)
-        for support, stop, step in zip(
-            self.support[:-1], np.minimum(self.refute, self.futile), steps, strict=False
-        ):
-            reached = range(max(ranges[-1].start, support + 1), min(ranges[-1].stop + step, stop))
-            if not reached:
-                break
-            ranges.append(reached)
-        return ranges
+    def standing(self) -> Standing:
+        """Looks that are past are taken to have said go on, unless the counts rule that out."""
+        against, done = self.progress
+        # Then, there were at most as many against as now, and at least that less the trials since.
+        supported, fewest = against <= self.support, against - np.maximum(done - self.trials, 0)
+        stops = supported | (fewest >= np.minimum(self.refute, self.futile))
+        stops[-1] = True
+        look = int(stops.argmax())
+        if self.trials[look] > done:
+            # Here `look` is where the test would stop if no more went against the claim.
+            upcoming = int(np.searchsorted(self.trials, done, "right"))
+            return Standing("go_on", upcoming) if supported[look] else Standing("futile", look)
+        if supported[look]:
+            return Standing("supported", look)
+        if fewest[look] >= self.refute[look]:
+            return Standing("refuted", look)
+        return Standing("futile" if look < len(self.trials) - 1 else "not_supported", look)
 
-    def operate(self, truth: Truth) -> tuple[Floats, Floats]:
-        """For each scenario, the chance of ending in support, and the expected total of trials."""
-        against, trials, look, alive = self._states
-        seen = against - self.progress.against, trials - self.progress.trials
-        more = self.trials[look] - trials
-        running = alive * np.exp(truth.log_chance(*seen))
-        support = (running * truth.at_most(self.support[look] - against, more, seen)).sum(axis=1)
+    @property
+    def can_pass(self) -> bool:
+        return self.standing.status in ("go_on", "supported")
+
+    @property
+    def has_stopped(self) -> bool:
+        return bool(self.trials[self.standing.look] <= self.progress.trials)
+
+    @lazy
+    def stretches(self) -> paths.Stretches:
+        """The runs of trials up to each look that is still to come and can be reached."""
+        ahead = self.trials > self.progress.trials
+        if self.has_stopped:
+            ahead[:] = False
+        against, done = self.progress
+        stop = np.minimum(self.refute, self.futile)
+        return paths.stretches(
+            self.trials[ahead] - done, self.support[ahead] - against, stop[ahead] - against
+        )
+
+    def chance_of_support(self, truth: Truth) -> Floats:
+        """For each scenario."""
+        against, trials, stretch, share = self._near_support
+        if not len(against):
+            certain = self.standing.status == "supported"
+            return np.full(len(truth.log_chance(*floats(0, 0))), float(certain))
+        ahead = self.stretches
+        more = floats(ahead.support[stretch] - against, ahead.end[stretch] - trials)
+        running = share * np.exp(truth.log_chance(against, trials))
+        chance: Floats = (running * truth.at_most(*more, (against, trials))).sum(axis=1)
+        return np.minimum(chance, 1)
+
+    def chance_of_reaching(self, truth: Truth) -> Floats:
+        """For one scenario: the chance that the test goes on to the end of each stretch."""
+        against, trials, stretch, share = self._states
+        (chance,) = in_chunks(lambda k, n: (np.exp(truth.log_chance(k, n))[0],), against, trials)
+        reaching = np.bincount(stretch, share * chance).astype(np.float64)
         # The first stretch is certain, whatever rounding says.
-        return np.minimum(support, 1), self.trials[0] + running[:, 1:] @ more[1:]
+        reaching[:1] = 1
+        return reaching
+
+    def expected_trials(self, truth: Truth) -> float:
+        """For one scenario, in all."""
+        steps = np.diff(self.stretches.end, prepend=0)
+        return self.progress.trials + float(self.chance_of_reaching(truth) @ steps)
+
+    def at_rates(self, rates: Floats) -> Truth:
+        return truths.at_rates(self.rule.claim, self.rule.lot, rates, self.progress)
 
     def support_at(self, rates: Floats) -> Floats:
-        return self.operate(AtRates(self.rule.claim, rates))[0]
+        return in_chunks(
+            lambda some: (self.chance_of_support(self.at_rates(some)),),
+            rates,
+            size=max(_VALUES_AT_ONCE // max(len(self._near_support[0]), 1), 1),
+        )[0]
+
+    @property
+    def edge_rate(self) -> float:
+        return truths.edge_rate(self.rule.claim, self.rule.lot)
 
     @lazy
     def false_support(self) -> float:
-        return float(self.support_at(np.array([self.rule.claim.threshold]))[0])
+        claim, lot, (against, done) = self.rule.claim, self.rule.lot, self.progress
+        if lot is not None and against + lot - done < fewest_to_break(claim, lot):
+            return 0.0  # Too few units are left to break the claim.
+        return float(self.support_at(np.array([self.edge_rate]))[0])
 
     @lazy
-    def _states(self) -> tuple[Floats, Floats, Ints, Floats]:
-        """Each open count, its trials, the next look, and the share of its orderings still running.
+    def _states(self) -> paths.States:
+        return paths.states(self.stretches, self.rule.claim.facing(self.rule.prior.betas)[1])
 
-        Given a count, every ordering is equally likely at any rate. So that share is worked out
-        once, and serves every rate and belief.
-        """
-        ranges, start = self.open_ranges, self.progress
-        sizes = [len(each) for each in ranges]
-        look = np.repeat(np.arange(len(ranges)), sizes)
-        against = np.concatenate(
-            [np.arange(each.start, each.stop, dtype=np.float64) for each in ranges]
-        )
-        totals = np.append(start.trials, self.trials).astype(np.float64)
-        any_rate = self.rule.claim.facing(self.rule.prior.betas)[1]
-        log_chances = log_binomial(against - start.against, totals[look] - start.trials, any_rate)
-        alive = [np.ones(1)]
-        by_look = np.split(log_chances, np.cumsum(sizes))
-        for j in range(1, len(ranges)):
-            before, after, step = ranges[j - 1], ranges[j], totals[j] - totals[j - 1]
-            added = np.arange(after.start - before[-1], after[-1] - before.start + 1.0)
-            possible = (added >= 0) & (added <= step)
-            log_moves = np.where(
-                possible, log_binomial(added * possible, np.array(step), any_rate), -np.inf
-            )
-            moves = np.lib.stride_tricks.sliding_window_view(log_moves, len(before))[:, ::-1]
-            rows = max(_VALUES_AT_ONCE // len(before), 1)
-            alive.append(
-                np.concatenate(
-                    [
-                        np.exp(
-                            moves[i : i + rows] + by_look[j - 1] - by_look[j][i : i + rows, None]
-                        )
-                        @ alive[-1]
-                        for i in range(0, len(after), rows)
-                    ]
-                )
-            )
-        return against, totals[look], look, np.concatenate(alive)
+    @lazy
+    def _near_support(self) -> paths.States:
+        """The states from which the very next look can support the claim."""
+        against, trials, stretch, share = self._states
+        near = against <= self.stretches.support[stretch]
+        return paths.States(against[near], trials[near], stretch[near], share[near])

@@ -78,7 +78,17 @@ def induct(
     return _Induction(value, looks, truth_for_sale, 3 * max_work).run()
 
 
-def least_batch(value: Value, horizon: int, max_work: float = MAX_WORK) -> int | None:
+def fewest_to_reject(value: Value, trials: int) -> int:
+    """The fewest against the claim, in further trials, that make rejecting the cheaper action."""
+
+    def rejects(counts: Ints, _: Ints) -> Bools:
+        true, false = value.prospect.after(np.full(len(counts), trials), counts, 1)[1:]
+        return (value.costs.missed * true < _TIE * value.costs.wrong * false)[:, 0]
+
+    return int(first_true(rejects, 0, trials, batch=16)[0])
+
+
+def _least_batch(value: Value, horizon: int, max_work: float) -> int | None:
     """The least round batch at which the induction is within `max_work`."""
     return next((b for b in ROUND_SIZES if expected_work(value, horizon, b) <= max_work), None)
 
@@ -91,7 +101,7 @@ def gain_by_stopping_early(value: Value) -> float:
     if value.prospect.low is not None or value.cost_now <= value.costs.trial:
         return 0.0
     horizon = math.ceil(min(2 * value.costs.worst / value.costs.trial, value.prospect.most_trials))
-    while (batch := least_batch(value, horizon, _WORK_FOR_A_HINT)) is None:
+    while (batch := _least_batch(value, horizon, _WORK_FOR_A_HINT)) is None:
         if (horizon := horizon // 10) == 0:
             return 0.0
     try:
@@ -111,7 +121,7 @@ class _Induction:
     def run(self) -> Boundaries:
         end = len(self.looks) - 1
         accept, reject = np.empty((2, end + 1), np.int64)
-        reject[end] = self._indifference(self.looks[end])
+        reject[end] = fewest_to_reject(self.value, self.looks[end])
         accept[end], shares = reject[end] - 1, None
         # Blocks hold steps of one size, and only the last step can differ from the rest.
         rows, margin = 1, 2
@@ -132,16 +142,6 @@ class _Induction:
     @property
     def _components(self) -> int:
         return len(self.value.prospect.betas.a)
-
-    def _indifference(self, trials: int) -> int:
-        """The fewest against the claim at which rejecting is cheaper than accepting."""
-        prospect, costs = self.value.prospect, self.value.costs
-
-        def rejects(counts: Ints, _: Ints) -> Bools:
-            true, false = prospect.after(np.full(len(counts), trials), counts, 1)[1:]
-            return (costs.missed * true < _TIE * costs.wrong * false)[:, 0]
-
-        return int(first_true(rejects, 0, trials, batch=16)[0])
 
     def _jumps(self, looks: Ints) -> tuple[int, Floats]:
         """The least that one step adds to the count, and the chances from there up."""

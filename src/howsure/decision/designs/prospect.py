@@ -125,9 +125,13 @@ class Prospect:
         return [self.high] if self.low is None else [self.low, self.high]
 
     @property
+    def is_lot(self) -> bool:
+        return isinstance(self.high, _LotEdge)
+
+    @property
     def cost_of_a_row(self) -> int:
         """The time that `after` takes for the tails of one size, in that of one count."""
-        return (400 if isinstance(self.high, _LotEdge) else 30) * len(self.betas.a)
+        return (400 if self.is_lot else 30) * len(self.betas.a)
 
     def now(self) -> tuple[float, float]:
         """The chances that the claim is true, and that it is false."""

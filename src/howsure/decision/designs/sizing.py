@@ -7,27 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from howsure.decision.designs.design import AtRates, Design, Progress, Truth
+from howsure.decision.designs.design import Design
+from howsure.decision.designs.truths import Progress, Truth
 from howsure.decision.rule import Rule
 from howsure.numerics.arrays import Bools, Floats, Ints, floats
 from howsure.numerics.search import first_true
-from howsure.parsing import MAX_TRIALS
 
 MAX_AGAINST = 10**8
 """The most outcomes against the claim that a test sized by its power may allow."""
 
 _LARGEST_TAU = 1 - 1e-15
-
-
-def classical_trials(rule: Rule, against: int) -> int | None:
-    """The size at which the exact binomial test, at level 1 - tau, allows so many against."""
-    at_threshold = AtRates(rule.claim, np.array([rule.claim.threshold]))
-    (trials,) = first_true(
-        lambda trials, _: at_threshold.at_most(*floats(against, trials))[0] <= 1 - rule.tau,
-        against,
-        MAX_TRIALS,
-    )
-    return int(trials) if trials <= MAX_TRIALS else None
 
 
 @dataclass(frozen=True)
@@ -50,9 +39,8 @@ class Sawtooth:
         while (candidate := self._first(self._might_peak_above, allowed)) is not None:
             scanned = np.arange(candidate, candidate + stretch)
             sizes = self._sizes(scanned)
-            if (
-                reached := (self._chance(scanned, sizes) >= self.power) & (sizes <= MAX_TRIALS)
-            ).any():
+            reached = self._chance(scanned, sizes) >= self.power
+            if (reached := reached & (sizes <= self.rule.most_trials)).any():
                 return int(sizes[reached.argmax()])
             allowed, stretch = candidate + stretch, 2 * stretch
         return None
@@ -80,9 +68,8 @@ class Sawtooth:
         return self.rule.fewest_trials(allowed, np.full(len(allowed), self.progress.trials))
 
     def _chance(self, allowed: Ints, sizes: Ints) -> Floats:
-        against, trials = floats(
-            allowed - self.progress.against, np.maximum(sizes - self.progress.trials, 0)
-        )
+        more = np.maximum(np.minimum(sizes, self.rule.most_trials) - self.progress.trials, 0)
+        against, trials = floats(allowed - self.progress.against, more)
         chance: Floats = self.truth.at_most(against, trials)[0]
         return chance
 
@@ -95,7 +82,7 @@ class Sawtooth:
     def _coarse(self, start: int) -> Ints:
         """Every count near `start`, then ever fewer, as far as a test within the limits allows."""
         most = min(
-            int(self.rule.most_against(np.array([MAX_TRIALS]))[0]),
+            int(self.rule.most_against(np.array([self.rule.most_trials]))[0]),
             self.progress.against + MAX_AGAINST,
         )
         offsets = np.append(np.arange(32), 32 * 1.5 ** np.arange(38)).astype(np.int64)

@@ -1,0 +1,66 @@
+"""A plan's charts: where the cheapest rule stops, and any plan's operating characteristic."""
+
+import numpy as np
+
+from howsure.analyses.plan.result import Plan
+from howsure.display.chart import Area, Axis, Chart, Dots, Layer, Marker
+from howsure.parsing import percent_text
+from howsure.results.operating_chart import operating_chart
+
+_RARELY_REACHED = 0.01
+_MAX_STEPS = 1500
+
+
+def charts(r: Plan) -> list[Chart]:
+    has_regions = r.method == "cheapest" and not r.design.has_stopped
+    return [_regions(r), _operating(r)] if has_regions else [_operating(r)]
+
+
+def _operating(r: Plan) -> Chart:
+    edge = r.design.edge_rate
+    steep = [end for share in (0.995, 0.005) if (end := r.rate_with_support(share)) is not None]
+    name = "Threshold" if r.lot is None else "Best lot that breaks the claim"
+    return operating_chart(
+        r.design.support_at,
+        "True rate" if r.lot is None else "True rate in the lot",
+        Marker(edge, f"{name}: {percent_text(float(f'{edge:.6g}'))}"),
+        r.false_support,
+        steep if len(steep) == 2 else [*steep, edge / 2, (1 + edge) / 2],
+        r.request.rates,
+        lot=r.lot,
+    )
+
+
+def _regions(r: Plan) -> Chart:
+    runs, (looks, chances) = r.runs, r.reaching
+    events, done = r.so_far["events"], r.so_far["trials"]
+    seen, end = events if runs.of_events else done - events, looks[chances >= _RARELY_REACHED][-1]
+    shown = np.flatnonzero(runs.first <= end)
+    shown = np.append(shown[:: len(shown) // _MAX_STEPS + 1], shown[-1])
+    right = end + max(0.03 * (end - done), 0.5)
+    x = np.append(runs.first[shown[:-1]], right)
+    top = max(runs.high[shown].max(), runs.low[shown].max() + 1, seen + 1)
+    top += max(0.15 * (top - seen), 1)
+    bottom = seen - max(0.03 * (top - seen), 0.5)
+    # A boundary is drawn halfway between the last count that stops and the first that does not.
+    low = np.maximum(runs.low[shown] + 0.5, bottom)
+    high = np.where(runs.high[shown] < 0, top, runs.high[shown] - 0.5)
+    low = np.where(runs.low[shown] < 0, bottom, low)
+    below, above = (low, bottom), (np.full(len(x), top), high)
+    accept, reject = (below, above) if runs.few_accept else (above, below)
+    layers: list[Layer] = [
+        Area(x, accept[0], "Stop and accept", accept[1], "supported", steps=True),
+        Area(x, high, "Go on", low, "undecided", steps=True),
+        Area(x, reject[0], "Stop and reject", reject[1], "refuted", steps=True),
+        Dots(done, seen, "Now"),
+    ]
+    counted = "events" if runs.of_events else "non-events"
+    return Chart(
+        "When to stop",
+        Axis("Trials in all", limits=(done - 0.02 * (end - done), right)),
+        Axis(f"{counted.capitalize()} in all", limits=(bottom, top)),
+        layers,
+        f"A rising band of {counted} in which to go on testing, with acceptance "
+        f"{'below' if runs.few_accept else 'above'} it and rejection on the other side. At least "
+        f"99 tests in 100 stop by {end:,} trials.",
+    )

@@ -1,0 +1,97 @@
+"""What was asked of `plan`, and the design that answers it."""
+
+from dataclasses import dataclass
+
+from howsure.analyses.plan import designs
+from howsure.analyses.plan.options import Method
+from howsure.decision.designs.cheapest import Cheapest, cheapest
+from howsure.decision.designs.design import Design
+from howsure.decision.designs.truths import Progress, Truth
+from howsure.decision.designs.value import Costs
+from howsure.decision.rule import Rule
+from howsure.errors import InputError
+from howsure.lazy import lazy
+from howsure.numerics.arrays import Floats
+from howsure.priors.prior import Prior
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Request:
+    """The options, parsed. `method_of` has checked that they go together."""
+
+    method: Method
+    rule: Rule
+    progress: Progress
+    rates: Floats
+    belief: Prior
+    allowed: int | None
+    power: float | None
+    trials: int | None
+    looks: list[int] | None
+    futility: float | None
+    risk: float | None
+    """The limit on false support, for either kind of rule."""
+    minimax: bool
+    costs: Costs | None
+    batch: int
+
+    @property
+    def start(self) -> Progress:
+        """The progress that the design is fitted to.
+
+        A plan that judges its own looks must be the one laid down before any trial, or its risks
+        would not hold. Only a single look that `decide` judges may be sized from the data so far.
+        """
+        return self.progress if self.method == "bayesian" and not self.looks else Progress()
+
+    @lazy
+    def design(self) -> Design:
+        for option, total in (("trials", self.trials), ("looks", self.looks and self.looks[-1])):
+            if total:
+                designs.check_total(total, option, self.rule, self.progress)
+        if self.cheapest:
+            return self.cheapest.design
+        if self.trials and self.allowed is not None:
+            design = designs.as_given(self.rule, self.trials, self.allowed)
+        elif self.method == "two_stage" and self.power:
+            design = designs.in_two_stages(
+                self.by_the_rule, self.rates[0], self.power, self.trials, minimax=self.minimax
+            )
+        else:
+            design = self.by_the_rule
+        return designs.under_way(design, self.progress)
+
+    @lazy
+    def by_the_rule(self) -> Design:
+        """The design whose counts are the rule's own."""
+        if self.allowed is not None:
+            design_for = designs.allowing(self.allowed, self.start)
+        elif self.power and self.power_truth:
+            design_for = designs.with_power(self.power, self.power_truth, self.start)
+        else:
+            sizes, components = self.looks or [self.trials or 0], len(self.belief.components)
+            design_for = designs.at_looks(sizes, self.futility, self.start, components)
+        # One look of the classical test is within its risk already. Several must share it.
+        is_bayesian = self.method == "bayesian"
+        if self.risk is None or not (is_bayesian or len(self.looks or ()) > 1):
+            return design_for(self.rule)
+        option = "max_false_support" if is_bayesian else "false_support"
+        return designs.capped(design_for, self.rule, self.risk, option)
+
+    @lazy
+    def power_truth(self) -> Truth | None:
+        if self.power is None:
+            return None
+        return designs.truth_for_power(self.rule, self.power, self.rates, self.belief, self.start)
+
+    @lazy
+    def cheapest(self) -> Cheapest | None:
+        if self.costs is None:
+            return None
+        if self.rule.prior.is_default and not self.progress.trials:
+            raise InputError(
+                "With neither a prior nor data, there is nothing to weigh the costs by. Give "
+                '--prior, such as "history(3/100)", or the counts so far, such as 7/400.',
+                option="prior",
+            )
+        return cheapest(self.rule, self.progress, self.costs, self.batch, self.trials)

@@ -1,0 +1,151 @@
+"""The cheapest stopping rule as a design, with a horizon that is shown not to matter."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from howsure.decision.designs import induction, paths
+from howsure.decision.designs.design import Design
+from howsure.decision.designs.induction import Boundaries, TooMuchWorkError, induct, looks_up_to
+from howsure.decision.designs.prospect import Prospect, Sampled
+from howsure.decision.designs.truths import MAX_TERMS, Believed, Progress
+from howsure.decision.designs.value import Costs, FixedSize, Value
+from howsure.decision.rule import Rule
+from howsure.errors import InputError
+from howsure.numerics.arrays import floats
+
+MAX_LOOKS = 200_000
+MAX_OPEN_COUNTS = 4e6
+"""Over all looks, times the prior's components."""
+_MAX_NEAR_SUPPORT = 150_000
+_MAX_MOVES = 4e9
+
+# Deciding never costs over `worst`, so no rule worth following spends much more on trials.
+_FIRST_HORIZON = 5
+_NEGLIGIBLE = 1e-8
+
+
+class Cheapest(NamedTuple):
+    design: Design
+    cost: float
+    """Expected, from now."""
+    value: Value
+    fixed: FixedSize
+    """The best fixed size within the same cap."""
+
+
+def cheapest(rule: Rule, progress: Progress, costs: Costs, batch: int, cap: int | None) -> Cheapest:
+    """Looks fall every `batch` trials from now, up to `cap` in all."""
+    events, trials = rule.events_of(*floats(*progress)), progress.trials
+    lot = None if rule.lot is None else Sampled(rule.lot, int(events[0]), trials)
+    posterior = rule.prior.betas.updated(*floats(events, trials))
+    value = Value(Prospect.of(posterior, rule.claim, lot), costs)
+    most = (cap or rule.most_trials) - trials
+    horizon = batch * math.ceil(min(_FIRST_HORIZON * costs.worst / costs.trial / batch, most) + 2)
+    if value.cost_now <= costs.trial * min(batch, most):
+        horizon = 0
+    while True:
+        horizon = min(horizon, most)
+        try:
+            if _load(value, horizon, batch) > 1:
+                raise TooMuchWorkError
+            found = induct(value, looks_up_to(horizon, batch))
+            design = _as_design(rule, progress, found, len(posterior.a))
+            ended = design if horizon in (0, most) else _ended(design, value, found)
+        except TooMuchWorkError:
+            raise _too_long(value, horizon, batch) from None
+        if ended is not None:
+            return Cheapest(ended, found.cost, value, value.best_within(most))
+        horizon *= 2
+
+
+def _as_design(rule: Rule, progress: Progress, found: Boundaries, components: int) -> Design:
+    """In totals, and without the looks that no test reaches."""
+    ahead = paths.stretches(found.trials, found.accept, found.reject)
+    if _size(ahead, components, rule.lot) > 3:
+        raise TooMuchWorkError
+    # Before any trial there is nothing to look at, unless the rule is to run none.
+    kept = slice(int(not progress.trials and len(ahead.end) > 1), len(ahead.end))
+    more, accept, reject = (each[kept] for each in found[:3])
+    trials = progress.trials + more
+    support = np.where(accept < 0, -1, progress.against + accept)
+    refute = np.where(reject > more, trials + 1, progress.against + reject)
+    return Design(rule, progress, trials, support, refute, trials + 1)
+
+
+def _ended(design: Design, value: Value, found: Boundaries) -> Design | None:
+    """The rule with no horizon, ended at a look that it all but never reaches. None if too short.
+
+    A horizon can only make going on worth less, and the truth for sale there only worth more. So at
+    each look where both give the same counts, those are the counts of the rule with no horizon.
+    """
+    bound = induct(value, found.trials, truth_for_sale=True)
+    same = (bound.accept == found.accept) & (bound.reject == found.reject)
+    proven = found.trials[np.logical_and.accumulate(same)].max(initial=-1)
+    if design.has_stopped:
+        return design if proven >= 0 else None
+    believed = Believed(design.rule.claim, design.rule.prior.betas, design.progress)
+    # Deciding at a look adds at most `worst` to the cost of the tests that would have gone on.
+    at_stake = design.chance_of_reaching(believed) * value.costs.worst / found.cost
+    at_edge = design.chance_of_reaching(design.at_rates(np.array([design.edge_rate])))
+    could_end = np.append(np.maximum(at_stake, at_edge / 100)[1:] <= _NEGLIGIBLE, True)
+    if (more := int(design.stretches.end[could_end.argmax()])) > proven:
+        return None
+    looks = int(np.searchsorted(design.trials, design.progress.trials + more, "right"))
+    trials, support, refute = (
+        each[:looks].copy() for each in (design.trials, design.support, design.refute)
+    )
+    refute[-1] = design.progress.against + induction.fewest_to_reject(value, more)
+    support[-1] = refute[-1] - 1
+    return replace(design, trials=trials, support=support, refute=refute, futile=trials + 1)
+
+
+def _size(ahead: paths.Stretches, components: int, lot: int | None) -> float:
+    """What it takes to follow these stretches, as a share of the limits."""
+    terms = int((ahead.support - ahead.first).max(initial=0)) + 1
+    return _share_of_limits(
+        int(ahead.width.sum()), ahead.near_support, ahead.moves, terms, components, lot is not None
+    )
+
+
+def _share_of_limits(
+    counts: float, near: float, moves: float, terms: float, components: int, in_lot: bool
+) -> float:
+    """`near` is the counts from which the next look can support, by a tail of so many `terms`."""
+    of_rates = 3 * min(terms, 2 * MAX_TERMS) if in_lot else 1
+    of_belief = components * min(terms, 2000) / 300
+    return max(
+        counts * (components + in_lot) / MAX_OPEN_COUNTS,
+        near * max(of_rates, of_belief) / _MAX_NEAR_SUPPORT,
+        moves / _MAX_MOVES,
+    )
+
+
+def _load(value: Value, horizon: int, batch: int) -> float:
+    """Foreseen, as a share of the limits. The band is about a standard deviation to each side."""
+    at, looks = value.prospect.high.at, math.ceil(horizon / batch)
+    band, added = 2 + math.sqrt(horizon * at.x * at.y), min(batch, horizon) * float(at.x)
+    to_follow = _share_of_limits(
+        looks * band,
+        looks * min(added, band),
+        looks * band * min(batch + 1, band),
+        added + 1,
+        len(value.prospect.betas.a),
+        value.prospect.is_lot,
+    )
+    to_find = induction.expected_work(value, horizon, batch) / induction.MAX_WORK
+    return max(looks / MAX_LOOKS, to_find, to_follow)
+
+
+def _too_long(value: Value, horizon: int, batch: int) -> InputError:
+    larger = (each for each in induction.ROUND_SIZES if batch < each < horizon / 2)
+    enough = next((each for each in larger if _load(value, horizon, each) <= 1), None)
+    step = "one at a time" if batch == 1 else f"{batch:,} at a time"
+    advice = f"Give --batch {enough} to look that often, or cap" if enough else "Cap"
+    return InputError(
+        f"The cheapest rule has to be worked out over {horizon:,} more trials, and {step} that is "
+        f"past the limit. {advice} the test with a smaller --trials.",
+        option="batch" if enough else "trials",
+    )
