@@ -63,6 +63,8 @@ def test_each_design_runs_in_each_engine(engine, count_groups):
 
 
 def test_the_checks_run_in_each_engine(engine, count_groups):
-    got, want = (count_groups(each, **PASS).checks for each in (engine(LOG), LOG))
-    assert (got[0].option, got[0].column) == ("item", "user")
-    assert figures(got[0]) == pytest.approx(figures(want[0]))
+    log = LOG.select("user", "ok", wt="amount")
+    got, want = (count_groups(each, **PASS).checks for each in (engine(log), log))
+    assert [(each.option, each.column) for each in got] == [("weight", "wt"), ("item", "user")]
+    for one, other in zip(got, want, strict=True):
+        assert figures(one) == pytest.approx(figures(other))

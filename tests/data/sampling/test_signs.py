@@ -72,11 +72,12 @@ def test_the_first_kept_rows_give_the_sign_and_all_rows_the_check(monkeypatch, o
     assert (found(counts), counts.checks[0].trials[0]) == ([("item", "photo")], pytest.approx(40))
 
 
-def test_weights(rng, monkeypatch):
+def test_weights(rng):
     rows = {"ok": [1, 0] * 50, "Sample Weight": rng.random(100), "weight_kg": rng.random(100)}
     assert found(count(rows, outcome="ok")) == [("weight", "Sample Weight")]
-    monkeypatch.setattr(signs, "SAMPLE_ROWS", 50)
-    for weights in ([2] * 100, ["light", "heavy"] * 50, [*range(99), -1]):
+    flawed = count({"ok": [1, 0, 0, 1, 1], "weight": [3, 1, 2, None, -1]}, outcome="ok")
+    assert flawed.checks[0].observed[0] == 0.5
+    for weights in ([2] * 100, ["light", "heavy"] * 50):
         assert found(count({"ok": rows["ok"], "weight": weights}, outcome="ok")) == []
 
 

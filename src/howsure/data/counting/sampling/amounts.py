@@ -16,14 +16,20 @@ _MAX_AMOUNT = 1e60
 """So that cubes, and their sums, are still finite."""
 
 
-def checked_amounts(rows: TrialRows, column: Column) -> Callable[[Frame], Expr]:
-    """What reads the column, once every trial's row is known to hold a number from 0 up."""
-    col = rows.library.col
+def checked_amounts(
+    rows: TrialRows, column: Column, *, is_check: bool = False
+) -> Callable[[Frame], Expr]:
+    """What reads the column, once every trial's row is known to hold a number from 0 up.
+
+    A check was not asked for, so it takes anything else for 0 rather than stop the run.
+    """
+    library, col = rows.library, rows.library.col
     read = partial(amounts, decimal_comma=_has_decimal_comma(rows.source, column))
     number = partial(rows.runner.number, column=column, read=read)
+    if is_check:
+        return lambda each: library.when(_fits(number(each))).then(number(each)).otherwise(0.0)
     every = rows.frame(numbers=[column], amount=number, written=lambda _: col(column.key))
-    fits = col("amount").is_between(1 / _MAX_AMOUNT, _MAX_AMOUNT) | (col("amount") == 0)
-    wrong = every.filter(col(TRIALS) > 0, ~fits.fill_null(False)).head(1)
+    wrong = every.filter(col(TRIALS) > 0, ~_fits(col("amount"))).head(1)
     found = rows.fetch(wrong.select(col("written").alias(column.key), "amount"), [column])
     for text, amount in found.iter_rows():
         place = rows.selection.place_of({column: [text]})
@@ -35,6 +41,10 @@ def checked_amounts(rows: TrialRows, column: Column) -> Callable[[Frame], Expr]:
             option=column.option,
         )
     return number
+
+
+def _fits(amount: Expr) -> Expr:
+    return (amount.is_between(1 / _MAX_AMOUNT, _MAX_AMOUNT) | (amount == 0)).fill_null(False)
 
 
 def _has_decimal_comma(source: Source, column: Column) -> bool:
@@ -53,9 +63,3 @@ def blank_name_error(rows: TrialRows, column: Column) -> InputError:
         f"rows out with --where {quoted(f'{column.name}!=')}.",
         option=column.option,
     )
-
-
-def refuse_blank_names(rows: TrialRows, frame: Frame, column: Column) -> None:
-    blanks = frame.filter(rows.library.col(column.key).is_null()).select(column.key).head(1)
-    if rows.runner.fetch(blanks).height:
-        raise blank_name_error(rows, column)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
-from howsure.data.counting.sampling.amounts import refuse_blank_names
+from howsure.data.counting.sampling.amounts import blank_name_error
 from howsure.data.counting.sampling.design import Control, Design
 from howsure.data.counting.sampling.formulas import (
     LEAST_LUMP,
@@ -38,9 +38,10 @@ def cluster_worth(rows: TrialRows, frame: Frame, design: Design, control: Contro
     is_weighed = bool(design.weight or design.item)
     terms = weight_terms(rows.library) if is_weighed else {}
     clusters, may_share = _clusters(rows, frame, design, terms)
-    clusters = _with_residuals(rows, clusters)
     fetched = rows.fetch(_segment_sums(rows, clusters, terms))
     sums = rows.by_segment(fetched.drop(_SEGMENT), ["largest", "distance", *HEAVIEST])
+    if design.cluster and sums["blanks"].any() and not design.is_check:
+        raise blank_name_error(rows, design.cluster)
     total, count = sums[TRIALS], sums["clusters"]
     rate = sums["rate"] = sums[EVENTS] / total
     least_lump, sums["least"] = np.full(len(total), float(LEAST_LUMP)), np.ones(len(total))
@@ -75,16 +76,20 @@ def _clusters(
     col, library = rows.library.col, rows.library
     if terms:
         frame = frame.filter(col(AMOUNT) > 0).with_columns(**terms)
-    may_share = False
+    clusters, may_share, is_blank = frame, False, library.lit(False)
     if design.cluster:
-        sums = combined(library, terms or (EVENTS, TRIALS))
-        segments = rows.sums.select(rows.keys)
-        frame, may_share = rows.runner.by_unit(frame, segments, design.cluster.key, sums)
-    if design.cluster and not design.is_check:
-        refuse_blank_names(rows, frame, design.cluster)
+        key, sums = design.cluster.key, combined(library, terms or (EVENTS, TRIALS))
+        clusters, may_share = rows.runner.by_unit(frame, rows.sums.select(rows.keys), key, sums)
+        is_blank = col(key).is_null()
     names = [col(key).cast(library.String).fill_null("") for key in rows.keys]
     segment = library.concat_str(names, separator="\x1f") if names else library.lit("")
-    return frame.with_columns(segment=segment), may_share
+    # An engine keeps no clusters between steps, and would form them again just to add them up.
+    parts = (frame if rows.source.table.merges_rows else clusters).with_columns(segment=segment)
+    totals = parts.group_by(_SEGMENT).agg(all_events=col(EVENTS).sum(), total=col(TRIALS).sum())
+    joined = clusters.with_columns(segment=segment).join(totals, on=_SEGMENT)
+    expected = col(TRIALS) * col("all_events") / col("total")
+    residual, blanks = (col(EVENTS) - expected) / col("total"), is_blank.cast(library.Int64)
+    return rows.runner.held(joined.with_columns(residual=residual, blanks=blanks)), may_share
 
 
 def _segment_sums(rows: TrialRows, clusters: Frame, terms: Iterable[str]) -> Frame:
@@ -98,20 +103,12 @@ def _segment_sums(rows: TrialRows, clusters: Frame, terms: Iterable[str]) -> Fra
     }
     return rows.summed(
         clusters.with_columns(**own, distance=residual.abs()),
-        **combined(rows.library, [EVENTS, TRIALS, *terms, *own]),
+        **combined(rows.library, [EVENTS, TRIALS, "blanks", *terms, *own]),
         largest=size.max(),
         distance=col("distance").max(),
         clusters=rows.library.len(),
         segment=col(_SEGMENT).max(),
     )
-
-
-def _with_residuals(rows: TrialRows, clusters: Frame) -> Frame:
-    col = rows.library.col
-    totals = clusters.group_by(_SEGMENT).agg(all_events=col(EVENTS).sum(), total=col(TRIALS).sum())
-    expected = col(TRIALS) * col("all_events") / col("total")
-    joined = clusters.join(totals, on=_SEGMENT)
-    return rows.runner.held(joined.with_columns(residual=(col(EVENTS) - expected) / col("total")))
 
 
 def _beside_control(

@@ -8,7 +8,7 @@ import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.query import names_in
-from howsure.data.counting.sampling.amounts import checked_amounts, refuse_blank_names
+from howsure.data.counting.sampling.amounts import blank_name_error, checked_amounts
 from howsure.data.counting.sampling.design import Design
 from howsure.data.counting.sampling.formulas import Worth, chance_of_all, design_effect, weight_lump
 from howsure.data.counting.sampling.library import Expr, Frame, InPolars
@@ -38,7 +38,7 @@ def weighed_rows(rows: TrialRows, design: Design, *, true: bool = False) -> Fram
     col, lit = rows.library.col, rows.library.lit
     names = [each for each in (design.cluster, design.item) if each]
     if design.weight:
-        amount = checked_amounts(rows, design.weight)
+        amount = checked_amounts(rows, design.weight, is_check=design.is_check)
         frame = rows.frame(names, [design.weight], amount=amount)
     else:
         frame = rows.frame(names, true=true).with_columns(amount=lit(1.0))
@@ -105,8 +105,9 @@ def _one_row_per_item(rows: TrialRows, frame: Frame, names: list[Column], is_che
     keys = list(dict.fromkeys([*rows.keys, *(each.key for each in names)]))
     items = frame.with_columns(amount=col(AMOUNT) * col(TRIALS)).group_by(keys)
     items = rows.runner.held(items.agg(col(EVENTS, TRIALS, AMOUNT, SQUARES).sum()))
-    if not is_check:
-        refuse_blank_names(rows, items, names[-1])
+    blanks = items.select(names[-1].key).filter(col(names[-1].key).is_null()).head(1)
+    if not is_check and rows.runner.fetch(blanks).height:
+        raise blank_name_error(rows, names[-1])
     events, tries = col(EVENTS), col(TRIALS)
     reading = rows.source.reading
     share = events / tries

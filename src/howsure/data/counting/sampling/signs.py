@@ -143,7 +143,7 @@ class Sample:
         decimal_comma = self._rows.source.table.decimal_comma
         for column in (each for each in self._values if names_a_weight(each.name)):
             read = amounts(column.key, self._frame.schema[column.key], decimal_comma=decimal_comma)
-            if self._frame.filter(_TRIALS > 0).select((read >= 0).all(ignore_nulls=False)).item():
+            if self._frame.select((read > 0).fill_null(False).mean()).item() >= 0.5:
                 yield Sign("weight", column)
 
     def _repeats(self, control: Control | None) -> Iterator[Sign]:

@@ -64,7 +64,7 @@ def checks(
         try:
             found = worth(rows, replace(design, is_check=True, **added), control)
         except InputError:
-            # Further down, the column is not what its first rows suggested, such as weights.
+            # The design cannot be worked out, as with a database's weights stored as text.
             continue
         if found:
             unit = "item" if option == "item" else found.unit
@@ -89,7 +89,7 @@ def _worth(
 
 def _steadied(values: Floats) -> Floats:
     """To 12 digits. The last ones depend on the order in which the engine happened to add."""
-    scale = 10 ** (11 - np.floor(np.log10(np.where(values > 0, values, 1))))
+    scale = 10 ** (11 - np.floor(np.log10(np.where(values > 1e-200, values, 1))))
     return np.asarray(np.round(values * scale) / scale)
 
 
