@@ -270,6 +270,16 @@ def test_a_cluster_that_one_group_lacks_cancels_nothing(count_groups):
     )
 
 
+def test_a_group_with_one_cluster_is_worth_one_trial_even_if_it_is_shared(count_groups):
+    rows = pl.DataFrame(days([[500] * 4, [600] * 4])).head(5)
+    assert count_groups(rows, by="arm", cluster="day").effective.trials[1] == 1
+
+
+def test_k_tries_have_a_limit(refusal):
+    rows = {"q": [*"ab"], "events": [1, 1], "trials": [5, 1_000_001]}
+    assert "'b' in 'q' has 1,000,001 tries" in refusal(rows, item="q", any_of=2)
+
+
 def test_a_segment_with_one_cluster_is_worth_one_trial_and_an_empty_one_none():
     rows = {"g": [*"xyyz"], "u": [*"abcd"], "events": [5, 1, 9, 0], "trials": [90, 10, 10, 0]}
     found = count(rows, by="g", cluster="u").effective

@@ -53,3 +53,14 @@ def test_different_questions_are_not_taken_for_repeats(samples, refusal):
     path = samples((0, 1, "none", "a"), (0, 0, "none", "b"), (1, 1))
     assert "item '0'" in refusal(path)
     assert count(path, independent=True).trials == 3
+
+
+def test_beside_strata_the_repeats_are_clusters(save):
+    rows = (
+        {"doc_id": i // 4, "doc": {}, "filter": "none", "metrics": ["acc"], "acc": i // 4 % 2}
+        | {"human": i // 4 % 2 if i < 24 else None}
+        for i in range(80)
+    )
+    found = count(save("\n".join(map(json.dumps, rows)), "samples.jsonl"), truth="human").effective
+    assert found.options == (("truth", "human"), ("cluster", "item"))
+    assert found.trials[0] <= 20

@@ -58,6 +58,11 @@ def test_outcomes_that_never_differ_cannot_clear_a_column(rng):
     assert found(count(dated, outcome="ok")) == []
 
 
+def test_an_id_that_only_some_failures_have_is_no_cluster():
+    tickets = [*range(10)] * 5 + [None] * 550
+    assert found(count({"ticket_id": tickets, "ok": [0] * 50 + [1] * 550}, outcome="ok")) == []
+
+
 def test_a_value_that_comes_once_in_each_segment_is_no_repeat():
     rows = {"q": [*range(20)] * 2, "model": [*"a" * 20, *"b" * 20], "ok": [1, 0] * 20}
     assert found(count(rows, outcome="ok", by="model")) == []
@@ -170,6 +175,12 @@ def test_the_test_of_differences_is_a_chi_square_on_them():
     assert chance_of_uneven_difference(events, trials) == pytest.approx(
         stats.chi2.sf(statistic, 2), rel=0.02
     )
+
+
+def test_rare_events_in_lopsided_units_do_not_look_like_an_uneven_difference(rng):
+    trials = np.tile([2.0, 60.0], (40, 1))
+    draws = rng.binomial(trials.astype(int), 0.02, (2000, 40, 2))
+    assert np.mean([chance_of_uneven_difference(each, trials) < 0.005 for each in draws]) < 0.012
 
 
 def test_what_names_suggest():
