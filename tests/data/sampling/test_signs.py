@@ -110,6 +110,13 @@ def test_rows_of_counts(rng, notes):
     assert "summed" not in notes(named, by="shop")
 
 
+def test_a_rate_that_changed_is_noted_even_where_the_days_are_clusters(rng, notes):
+    events = rng.binomial(2000, [0.05] * 15 + [0.15] * 15)
+    rows = {"day": range(30), "events": events, "trials": [2000] * 30}
+    assert "rate_changed" in notes(rows)
+    assert "rate_changed" in notes(rows, cluster="day")
+
+
 def test_in_a_comparison_it_is_the_difference_that_must_vary(rng, count_groups):
     def days(rates):
         events = rng.binomial(5000, rates)

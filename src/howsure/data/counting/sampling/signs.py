@@ -70,6 +70,8 @@ class Sample:
         # A file of eval results says itself how its trials were collected.
         self._unused = [] if source.table.implied else unused[:MAX_COLUMNS]
         self._strata = [each for each in (design.strata, design.within) if each]
+        dated = [each for each in [design.cluster] if each and names_a_counter(each.name)]
+        self._named = [*self._strata, *dated]
         self._adds_rows = rows.outcome is None and bool((rows.sums[WEIGHT] > 1).any())
 
     def signs(self, control: Control | None) -> list[Sign]:
@@ -92,7 +94,7 @@ class Sample:
     @property
     def first_rows(self) -> tuple[pl.DataFrame, list[Column]] | None:
         """The rows, and their columns that might hold dates. None if there are no such columns."""
-        columns = [*self._strata, *self._unused]
+        columns = [*self._named, *self._unused]
         return (
             (self._frame, [each for each in columns if each.key in self._frame])
             if columns
@@ -117,7 +119,7 @@ class Sample:
 
         def read(columns: Sequence[Column]) -> pl.DataFrame:
             plain = rows.runner.plain(columns)
-            return rows.runner.fetch(rows.frame([*self._strata, *plain], first=SAMPLE_ROWS))
+            return rows.runner.fetch(rows.frame([*self._named, *plain], first=SAMPLE_ROWS))
 
         frame = rows.source.attempt(lambda: read(self._unused))
         cells = list(dict.fromkeys([*rows.keys, *(each.key for each in self._strata)]))
