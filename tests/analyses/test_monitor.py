@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -129,3 +130,69 @@ def test_the_gate(batches, status):
 def test_a_range_is_refused():
     with pytest.raises(hs.InputError, match="one-sided"):
         hs.monitor(["1/200"], "1% < p < 3%")
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 999), st.sampled_from([None, "beta(1, 300)"]))
+def test_each_segment_is_watched_as_it_would_be_alone(seed, prior):
+    rng = np.random.default_rng(seed)
+    shop = rng.choice(5, 3000, p=[0.4, 0.3, 0.2, 0.09, 0.01])
+    rates = np.array([0.02, 0.2, 0.1, 0.01, 0.1])[shop] + 0.3 * (shop == 0) * (
+        np.arange(3000) > 2000
+    )
+    log = {"shop": shop, "bad": rng.random(3000) < rates}
+    together = hs.monitor(log, "p < 10%", outcome="bad", by="shop", prior=prior)
+    alone = [hs.monitor(log["bad"][shop == each], "p < 10%", prior=prior) for each in range(5)]
+    for key in ("trials", "verdict", "stopped_at", "reversed_at", "drift"):
+        assert [getattr(each, key) for each in together.segments] == [
+            getattr(r, key) for r in alone
+        ]
+    assert together.gate == max(each.gate for each in alone)
+
+
+def test_segments_pass_only_if_every_one_does():
+    rows = {"shop": ["a", "a", "b", "b"], "events": [0, 0, 0, 0], "trials": [900] * 4}
+    assert hs.monitor(rows, "p < 2%", by="shop").passed
+    assert hs.monitor(rows | {"trials": [900, 900, 0, 0]}, "p < 2%", by="shop").gate == 3
+    changed = hs.monitor(
+        rows | {"events": [0, 0, 0, 90], "trials": [90_000, 9, 90_000, 9000]}, "p < 2%", by="shop"
+    )
+    assert (changed.verdicts["supported"], changed.gate) == (2, 3)
+    assert "The rate has changed for b" in words(changed)
+
+
+QUESTIONS = {"q": list(range(15)) * 20, "ok": ([1] * 13 + [0] * 2) * 20}
+
+
+def test_repeats_of_an_item_are_not_fresh_trials():
+    def watch(**options):
+        return hs.monitor(QUESTIONS, "p > 75%", outcome="ok", **options)
+
+    assert watch(independent=True).passed
+    assert (watch().verdict, watch().notes[-1].code) == ("undecided", "repeated_items")
+    for named in (watch(item="q"), watch(cluster="q")):
+        assert named.looks == hs.monitor(QUESTIONS["ok"][:15], "p > 75%").looks
+
+
+def test_an_eval_files_epochs_are_one_trial():
+    log = Path(__file__).parent.parent / "data" / "evals" / "quiz.eval"
+    r = hs.monitor(log, "p > 50%", missing="drop")
+    assert r.trials == hs.estimate(log, missing="drop").units
+    assert r.events / r.trials == pytest.approx(0.575)  # Inspect's own accuracy.
+
+
+def test_what_cannot_be_counted_rightly_is_refused():
+    with pytest.raises(hs.InputError, match="differ in size"):
+        hs.monitor({"user": [1, 1, 2], "ok": [1, 1, 0]}, "p > 5%", outcome="ok", cluster="user")
+    with pytest.raises(hs.InputError, match="'user' is blank"):
+        hs.monitor({"user": [1, None], "ok": [1, 1]}, "p > 5%", outcome="ok", item="user")
+    with pytest.raises(hs.InputError, match="may not be independent"):
+        hs.monitor([hs.count(QUESTIONS, outcome="ok", item="q")] * 2, "p > 5%")
+
+
+def test_batches_that_vary_far_beyond_chance_do_not_settle_it():
+    batches = [(y, 2000) for y in [180, 240, 140, 215, 160, 235, 150, 210, 175, 195] * 3]
+    assert hs.monitor(batches, "p < 10%", independent=True).verdict == "supported"
+    r = hs.monitor(batches, "p < 10%")
+    assert r.verdict == "undecided"
+    assert "overdispersed" in [note.code for note in r.notes]

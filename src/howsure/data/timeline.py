@@ -14,7 +14,10 @@ MAX_PERIODS = 200_000
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    """The arrays have an entry for each moment and segment, with the earliest moments first."""
+    """The arrays have an entry for each moment and segment, with the earliest moments first.
+
+    Groups that are to be compared may have several.
+    """
 
     events: Floats
     trials: Floats
@@ -34,8 +37,14 @@ class Timeline:
     """For periods with a `unit`: how many of them appear in this entry and never again."""
 
     @classmethod
-    def of_batches(cls, batches: Counts) -> "Timeline":
+    def of_batches(cls, batches: Counts, independent: bool) -> "Timeline":
         """One rate, with a moment for each pair of counts."""
+        if batches.effective or (batches.checks and not independent):
+            raise InputError(
+                "These counts are of trials that may not be independent. Give the source itself, "
+                "so that its rows can be allowed for.",
+                option="data",
+            )
         events, trials = floats(batches.event_counts, batches.trial_counts)
         if (total := trials.sum()) > MAX_TRIALS:
             raise InputError(

@@ -70,12 +70,7 @@ def read_batches(data: Data, reading: dict[str, Any], independent: bool) -> Time
                 "Counts by segment are sorted by name, which need not be the order they came in. "
                 "Give monitor the source itself, with --order on that column."
             )
-        if (data.effective or data.checks) and not independent:
-            raise InputError(
-                "These counts are of trials that may not be independent. Give monitor the source "
-                "itself, so that it can allow for that."
-            )
-        return _checked(Timeline.of_batches(data))
+        return _checked(Timeline.of_batches(data, independent))
     typed = list(data) if is_typed_list(data) else [data] * is_typed_counts(data)
     if not typed:
         from howsure.data.counting.stream import count_in_order
@@ -83,7 +78,7 @@ def read_batches(data: Data, reading: dict[str, Any], independent: bool) -> Time
         return _checked(count_in_order(data, **reading, independent=independent))
     refuse_reading_options(data, reading)
     with blame("data"):
-        return _checked(Timeline.of_batches(parse_many_counts(typed)))
+        return _checked(Timeline.of_batches(parse_many_counts(typed), independent))
 
 
 def read_groups(
@@ -108,7 +103,7 @@ def read_groups(
         )
     with blame("data"):
         batches = parse_many_counts(x for look in zip(*groups.values(), strict=True) for x in look)
-    flat = _checked(Timeline.of_batches(batches))
+    flat = _checked(Timeline.of_batches(batches, independent))
     moment, segment = np.divmod(flat.moment, len(groups))
     totals = Counts(np.bincount(segment, flat.events), np.bincount(segment, flat.trials))
     return list(groups), Timeline(flat.events, flat.trials, moment, segment, totals)

@@ -153,7 +153,7 @@ def _read(
         typed = data if is_typed_list(data) else [data]
         batches = data if isinstance(data, Counts) else parse_many_counts(typed)
         check_periods(len(batches))
-        timeline = Timeline.of_batches(batches)
+        timeline = Timeline.of_batches(batches, independent)
     if not timeline.trials.any():
         raise InputError("There are no trials: every count is 0.", option="data")
     names = map(str, range(1, len(batches) + 1)) if batches.groups is None else batches.names

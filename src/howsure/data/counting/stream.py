@@ -57,8 +57,10 @@ def count_in_order(
         if timed.unit:
             rows = _each_unit_once(timed, timed.unit, rows)
         if WHEN in rows:
-            rows = merged(rows)
-            if timed.order and not timed.unit and rows.height < timed.rows.sums[WEIGHT].sum():
+            # Groups are added up by look later, whatever entries they come in.
+            rows = _sorted(rows) if control else merged(rows)
+            is_merged = rows.height < timed.rows.sums[WEIGHT].sum()
+            if timed.order and is_merged and not (timed.unit or control):
                 text = f"Rows with the same {quoted(timed.order.name)} make one look."
                 opened.notes.append(Note("tied_rows", text))
         moment = rows[WHEN].rle_id().to_numpy() if WHEN in rows else np.arange(rows.height)
@@ -176,7 +178,7 @@ class TimedRows:
 
 def merged(rows: pl.DataFrame) -> pl.DataFrame:
     """In order, with one row for each moment and segment."""
-    rows = rows if rows[WHEN].is_sorted() else rows.sort(WHEN)
+    rows = _sorted(rows)
     if not (rows[WHEN] == rows[WHEN].shift()).any():
         return rows
     keys = keys_in(rows, [WHEN, POSITION])
@@ -195,6 +197,10 @@ def segments_of(rows: pl.DataFrame) -> Ints:
     if POSITION in rows:
         return rows[POSITION].to_numpy().astype(np.int64)
     return np.zeros(rows.height, np.int64)
+
+
+def _sorted(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.set_sorted(WHEN) if rows[WHEN].is_sorted() else rows.sort(WHEN)
 
 
 def _has_ties(top: pl.LazyFrame) -> bool:

@@ -101,7 +101,7 @@ def _candidates(series: ChangePoints) -> tuple[_Lines, Floats]:
     They turn at periods that lie ever closer together towards now. Lines that level off or bow
     deeply are tried only where the rate has plainly moved.
     """
-    last, filled = len(series.events) - 1, np.cumsum(series.trials > 0)
+    last, filled = len(series.events) - 1, np.cumsum(series.trials > 0).tolist()
     turns = sorted({last - round(last * 0.72**power) for power in range(1, 20)} - {last})
     has_moved, lines, priors = bool(series.steps), [], []
     for start in (0, *(step.at for step in series.steps[-_STARTS_TRIED:])):

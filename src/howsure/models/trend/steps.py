@@ -71,11 +71,7 @@ class ChangePoints:
         total = _log_total(joint)
         # The total is known twice over: from these exact Betas, and from the grid.
         if abs(total) > 1e-6 + 1e-14 * self.trials.sum():
-            raise InputError(
-                "The prior gives rates like these next to no chance, so it cannot say what a new "
-                "rate may be. Give a wider one, wrap it in robust(...), or leave it out.",
-                option="prior",
-            )
+            raise _prior_too_far()
         return joint - total
 
     @lazy
@@ -164,11 +160,15 @@ class ChangePoints:
                 "ones with --where.",
                 option="per",
             )
-        chances = [
-            _filter(state, self._likelihoods(chunk), self.hazards, self._fresh)
-            for chunk in self._chunks()
-        ]
-        return np.cumsum(np.log(np.concatenate([np.ones((1, len(state))), *chances])), axis=0)
+        with np.errstate(all="ignore"):
+            chances = [
+                _filter(state, self._likelihoods(chunk), self.hazards, self._fresh)
+                for chunk in self._chunks()
+            ]
+            logs = np.log(np.concatenate([np.ones((1, len(state))), *chances]))
+        if not np.isfinite(logs).all():
+            raise _prior_too_far()
+        return np.cumsum(logs, axis=0)
 
     def _chunks(self) -> Iterator[slice]:
         size = max(math.isqrt(len(self.events)), 128)
@@ -235,6 +235,15 @@ def _filter(
         state *= stay / chance
         state += restart
     return chances[:, :, 0]
+
+
+def _prior_too_far() -> InputError:
+    """Its density has underflowed where the data are."""
+    return InputError(
+        "The prior gives rates like these next to no chance, so it cannot say what a new rate may "
+        "be. Give a wider one, wrap it in robust(...), or leave it out.",
+        option="prior",
+    )
 
 
 def _log_total(logs: Floats) -> float:

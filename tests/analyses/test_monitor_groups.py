@@ -1,0 +1,217 @@
+"""`monitor` for groups against a control."""
+
+import itertools
+import math
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from running import figures, howsure, words
+from scipy import stats
+
+import howsure as hs
+from howsure.decision import pair_sequential
+from howsure.decision.pair_sequential import Lead
+
+
+def watched(control, group, /, **options):
+    return hs.monitor({"A": list(control), "B": list(group)}, **options)
+
+
+def one_look(y1, n1, y0, n0):
+    """The evidence of each of these looks on its own."""
+    counts = [each.ravel().astype(float) for each in np.broadcast_arrays(y1, n1, y0, n0)]
+    running = Lead.of(counts[:2], counts[2:], 1).tallies
+    return Lead(np.diff(running, axis=0, prepend=0))
+
+
+@settings(max_examples=60)
+@given(st.integers(1, 40), st.integers(1, 40), st.floats(0, 1), st.floats(0, 1))
+def test_a_look_is_worth_at_most_1_on_average_when_the_gap_is_true(n1, n0, p1, p0):
+    """The step on which Ville's inequality rests, summed exactly over every table."""
+    p1, p0 = round(p1, 4), round(min(p0, 0.999), 4)
+    y1, y0 = np.indices((n1 + 1, n0 + 1))
+    chances = (stats.binom.pmf(y1, n1, p1) * stats.binom.pmf(y0, n0, p0)).ravel()
+    gains = pair_sequential._log_gains(np.array(p1 - p0))
+    for_each_bet = chances @ np.exp(one_look(y1, n1, y0, n0).tallies @ gains)
+    assert for_each_bet.max() <= 1 + 1e-9
+
+
+def test_with_equal_groups_the_wealth_is_the_geometric_mean_over_all_matchings():
+    ours, theirs, bets = (1, 1, 1, 0, 0), (1, 0, 0, 0, 0), pair_sequential._BETS
+    logs = [
+        sum(np.log1p(bets * (x - y + 0.1) / 0.9) for x, y in zip(ours, order, strict=True))
+        for order in itertools.permutations(theirs)
+    ]
+    expected = math.log(np.exp(np.mean(logs, axis=0)) @ pair_sequential._WEIGHTS)
+    assert pair_sequential._WEIGHTS.sum() == pytest.approx(1)
+    found = watched([(1, 5)], [(3, 5)], margin=-0.1).contrasts[0].log_bf_claim
+    assert found == pytest.approx(expected)
+
+
+def test_the_median_stop_for_10_against_12_percent():
+    tests = np.random.default_rng(0).binomial(250, [[0.1], [0.12]], (101, 2, 30)).tolist()
+    stops = [watched(*([(y, 250) for y in each] for each in test)).stopped_at for test in tests]
+    assert np.median([stop or np.inf for stop in stops]) / 2 <= 4250
+
+
+def test_a_ramp_with_a_rising_base_rate_is_no_difference():
+    r = watched([(95, 1900)] * 7 + [(150, 1000)] * 7, [(5, 100)] * 7 + [(150, 1000)] * 7)
+    assert hs.compare({each.name: each[1:3] for each in r.groups}).passed
+    assert (r.verdict, r.stopped_at) == ("undecided", None)
+    assert r.contrasts[0].difference.mean == pytest.approx(0, abs=1e-12)
+
+
+def test_a_ramp_with_a_falling_base_rate_hides_no_difference():
+    r = watched([(380, 1900)] * 7 + [(50, 1000)] * 7, [(22, 100)] * 7 + [(70, 1000)] * 7)
+    assert r.groups[1].observed < r.groups[0].observed
+    assert r.passed
+
+
+def test_with_a_steady_split_the_chance_is_that_of_compare():
+    r = watched([(20, 300), (31, 300)], [(9, 100), (14, 100)], margin="1%")
+    (fixed,) = hs.compare({"A": (51, 600), "B": (23, 200)}, margin="1%").contrasts
+    assert r.contrasts[0].probability == pytest.approx(fixed.probability)
+
+
+@pytest.mark.parametrize(
+    ("options", "verdict"),
+    [
+        ({}, "supported"),
+        ({"better": "lower"}, "refuted"),
+        ({"margin": "2%"}, "undecided"),
+        ({"margin": "4%"}, "refuted"),
+        ({"better": "lower", "margin": "-4%"}, "supported"),
+        ({"control": "B"}, "refuted"),
+    ],
+)
+def test_margins_and_directions(options, verdict):
+    assert watched([(100, 1000)] * 20, [(120, 1000)] * 20, **options).verdict == verdict
+
+
+def test_the_interval_ends_where_the_evidence_reaches_its_threshold():
+    looks = [(100, 1000), (90, 800)], [(30, 200), (99, 700)]
+    _, lower, upper = watched(*looks, level=0.9).contrasts[0].difference
+    at_lower, at_upper = (watched(*looks, margin=end).contrasts[0] for end in (lower, upper))
+    assert (at_lower.log_bf_claim, at_upper.log_bf_against) == pytest.approx([math.log(20)] * 2)
+
+
+def test_the_trials_still_needed_would_settle_it():
+    (found,) = watched([(100, 1000)], [(110, 1000)]).contrasts
+    longer = watched([(100, 1000)] * 40, [(110, 1000)] * 40)
+    assert found.heading_for == longer.verdict == "supported"
+    assert 2000 + found.more_trials == pytest.approx(longer.stopped_at, abs=2000)
+    assert watched([(100, 1000)], [(100, 1000)]).contrasts[0].more_trials is None
+
+
+def test_several_groups_share_the_risk():
+    control, better = [(100, 1000)] * 4, [(121, 1000)] * 4
+    alone, among = watched(control, better), hs.monitor({"A": control, "B": better, "C": control})
+    assert math.log(20) < alone.contrasts[0].log_bf_claim < math.log(40)
+    assert (alone.verdict, among.verdict) == ("supported", None)
+    assert among.contrasts[0].verdict == "undecided"
+    assert among.contrasts[0].difference.lower < alone.contrasts[0].difference.lower
+
+
+def test_a_verdict_is_withdrawn_when_later_data_disagree():
+    r = watched([(100, 1000), (5200, 50_000)], [(170, 1000), (4700, 50_000)])
+    assert (r.verdict, r.stopped_at, r.contrasts[0].reversed_at) == ("undecided", 2000, 102_000)
+    assert [each.code for each in r.notes] == ["withdrawn", "reversed"]
+
+
+def test_days_whose_difference_swings_do_not_settle_it():
+    control, group = [(1000, 10_000)] * 10, [(y, 10_000) for y in [1150, 950] * 5]
+    r = watched(control, group)
+    assert (r.verdict, r.notes[0].code) == ("undecided", "overdispersed")
+    assert watched(control, group, independent=True).verdict == "supported"
+
+
+def test_a_mismatch_leads_the_headline_and_holds_the_gate():
+    r = watched([(100, 1000)] * 10, [(120, 880)] * 10, split="50/50")
+    assert (r.verdict, r.split.mismatch, r.gate) == ("supported", True, 3)
+    assert words(r).startswith("Do not trust this test: its split")
+
+
+@pytest.fixture
+def log():
+    rng = np.random.default_rng(3)
+    arm = rng.choice(["old", "new"], 6000)
+    ok = rng.random(6000) < np.where(arm == "new", 0.2, 0.1)
+    return pl.DataFrame({"day": np.arange(6000) // 500, "arm": arm, "ok": ok})
+
+
+def test_a_log_daily_counts_and_typed_batches_agree(log):
+    days = log.group_by("day", "arm").agg(events=pl.sum("ok"), trials=pl.len()).sort("arm", "day")
+    typed = [
+        f"{arm}={y}/{n}" for _, arm, y, n in days.reverse().sort("day", maintain_order=True).rows()
+    ]
+    groups = {"by": "arm", "control": "old"}
+    first, *others = (
+        hs.monitor(log.reverse(), outcome="ok", order="day", **groups),
+        hs.monitor(days.reverse(), order="day", **groups),
+        hs.monitor(days, **groups),
+        hs.monitor(typed),
+    )
+    assert first.passed
+    assert all(each.contrasts == first.contrasts for each in others)
+
+
+def test_more_rows_change_no_earlier_look(log):
+    early, late = (hs.monitor(log.head(n), outcome="ok", by="arm") for n in (3001, 6000))
+    evidence = [r.table["log_bf_claim"].head(len(early.looks)).to_list() for r in (early, late)]
+    assert evidence[0] == pytest.approx(evidence[1])
+    assert early.looks[-1].trials + early.batches.waiting == 3001
+    assert early.stopped_at == late.stopped_at is not None
+
+
+def test_groups_that_never_ran_together_are_not_compared(log):
+    r = hs.monitor(log.sort("arm"), outcome="ok", by="arm", control="old")
+    assert (r.verdict, r.notes[-2].code) == ("undecided", "no_overlap")
+
+
+def test_repeats_of_a_user_are_not_fresh_trials():
+    users = pl.DataFrame({"user": range(200), "arm": ["A", "B"] * 100})
+    users = users.with_columns(ok=pl.col("user") % 20 < pl.col("user") % 2 * 2 + 6)
+    visits = pl.concat([users] * 30)
+    options = {"outcome": "ok", "by": "arm", "control": "A"}
+    assert hs.monitor(visits, **options, independent=True).passed
+    unasked, named = hs.monitor(visits, **options), hs.monitor(visits, **options, item="user")
+    assert unasked.verdict == named.verdict == "undecided"
+    assert "--item user" in unasked.view().headline.text
+    assert named.trials == 200
+
+
+@pytest.mark.parametrize(
+    "batches",
+    ["A=0/0 B=0/0", "A=0/9 B=0/0", "A=9/9 B=0/1", "A=0/500000000000 B=1/500000000000"],
+)
+def test_edges(batches):
+    (found,) = figures(f"monitor {batches} --tau 0.999999")["contrasts"]
+    assert -1 <= found["difference"]["lower"] <= 0 <= found["difference"]["upper"] <= 1
+    assert howsure(f"monitor {batches} --gate").status == 3
+
+
+@pytest.mark.parametrize(
+    ("command", "says"),
+    [
+        ("1/9 2/9", "Say what to watch"),
+        ("A=1/9 B=1/9 A=2/9", "from 1 to 2 batches"),
+        ("A=1/9 2/9", "no group's name"),
+        ("A=1/9", "from 2 to 200"),
+        ("A=1/9 B=1/9 --control a", "Did you mean 'A'"),
+        ("A=1/9 B=1/9 --claim p<2%", "take no --claim"),
+        ("A=1/9 B=1/9 --prior uniform", "--prior is for a claim"),
+        ("A=1/9 B=1/9 --order day", "already counted"),
+        ("1/9 --claim p<2% --margin 1%", "--margin is for groups"),
+        ("{file} --by arm", "different numbers of rows"),
+        ("{file} --by arm --order day --gate", "needs --control"),
+        ("{file} --by arm --order arm", "both name 'arm'"),
+    ],
+)
+def test_refusals(command, says, tmp_path):
+    (file := tmp_path / "t.csv").write_text("day,arm,events,trials\n1,A,1,9\n1,B,1,9\n2,A,1,9\n")
+    ran = howsure("monitor " + command.format(file=file.as_posix()))
+    assert ran.status == 2
+    assert says in " ".join(ran.err.split())

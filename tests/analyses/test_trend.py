@@ -1,0 +1,220 @@
+"""`trend`: the change-point model, and what is said of it."""
+
+import itertools
+import json
+import pickle
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from running import figures, howsure, words
+from scipy import optimize, stats
+from scipy.special import betaln, logsumexp
+
+import howsure as hs
+from howsure.models.trend import steps
+
+
+def drawn(rates, trials=1000, seed=0):
+    return hs.Counts(np.random.default_rng(seed).binomial(trials, rates), trials)
+
+
+def test_every_figure_against_a_sum_over_all_the_ways_to_cut_the_periods():
+    y, n = np.array([1, 0, 0, 3, 9, 14, 2]), np.array([200, 150, 0, 90, 200, 210, 40])
+    r = hs.trend(hs.Counts(y, n), "p < 5%", prior="beta(0.7, 9)", change=0.2)
+    logs, shapes, cuts = [], [], list(itertools.product([0, 1], repeat=6))
+    for cut in cuts:
+        stretch = np.cumsum([0, *cut])
+        a, b = 0.7 + np.bincount(stretch, y), 9 + np.bincount(stretch, n - y)
+        logs.append((betaln(a, b) - betaln(0.7, 9)).sum() + np.log(0.25) * sum(cut))
+        shapes.append((a[stretch], b[stretch]))
+    weights, levels = np.exp(logs - logsumexp(logs)), stats.beta(*np.swapaxes(shapes, 0, 1))
+    assert r.probability == pytest.approx(weights @ levels.cdf(0.05)[:, -1], rel=1e-9)
+    assert r.table["change"].to_list() == pytest.approx([0, *weights @ cuts], abs=1e-9)
+    assert r.table["mean"].to_list() == pytest.approx(weights @ levels.mean(), rel=1e-9)
+    for end, p in (("lower", 0.025), ("upper", 0.975)):
+        assert weights @ levels.cdf(r.table[end].to_numpy()) == pytest.approx([p] * 7, abs=1e-6)
+    lower = optimize.brentq(lambda x: weights @ levels.cdf(x)[:, -1] - 0.025, 0, 1)
+    assert r.lower == pytest.approx(lower, rel=1e-8)
+
+
+@settings(max_examples=40)
+@given(
+    st.integers(0, 9999),
+    st.sampled_from([1, 30, 10_000]),
+    st.sampled_from([1e-4, 0.05, 0.5, 1.0]),
+    st.sampled_from(["jeffreys", "beta(0.001, 0.001)", "robust(beta(300, 9700))"]),
+    st.sampled_from([1e-9, 0.01, 0.9]),
+)
+def test_the_grid_loses_under_1e_8_against_the_recursion_over_every_start(
+    seed, size, base, prior, change
+):
+    """The recursion is that of Fearnhead (2006), with nothing pruned."""
+    rng = np.random.default_rng(seed)
+    n = (size * rng.lognormal(size=80)).round() * (rng.random(80) > 0.1)
+    walk = np.cumsum(rng.normal(0, 0.5, 80) * (rng.random(80) < 0.05))
+    y = rng.binomial(n.astype(int), np.minimum(base * np.exp(walk), 1)) * 1.0
+    log_weight, a, b = betas = hs.priors.parse(prior).betas
+    evidence = [0.0]
+    for end in range(1, 81):
+        events, trials = (each[:end][::-1].cumsum()[::-1] for each in (y, n))
+        logs = log_weight + betaln(a + events, b + trials - events) - betaln(a, b) + evidence
+        logs += np.log(change) * (np.arange(end) > 0) + np.log1p(-change) * np.arange(end)[::-1]
+        evidence.append(logsumexp(logs))
+    found = steps.ChangePoints(y, n, betas, change).last_start
+    assert np.abs(np.exp(found) - np.exp(logs - evidence[-1])).sum() < 1e-8
+
+
+def test_a_claim_is_judged_on_the_rate_now():
+    counts = drawn([0.005] * 30 + [0.04] * 4)
+    assert hs.decide((counts.events.sum(), 34_000), "p < 2%").passed
+    r = hs.trend(counts, "p < 2%")
+    (change,) = r.changes
+    assert (r.gate, change.name) == (4, "31")
+    assert (change.before, change.after) == pytest.approx((0.005, 0.04), rel=0.2)
+    assert hs.trend(drawn([0.04] * 30 + [0.005] * 4), "p < 2%").passed
+    assert set(hs.decide("1/9", "p < 2%").to_dict()) < set(r.to_dict())
+    assert pickle.loads(pickle.dumps(r)).to_dict() == r.to_dict()
+
+
+def test_many_changes_in_a_long_series():
+    r = hs.trend(drawn(np.repeat([0.02, 0.08] * 3, [700, 5, 900, 40, 1, 1500]), 5000))
+    assert [each.name for each in r.changes] == ["701", "706", "1606", "1646", "1647"]
+
+
+@pytest.mark.parametrize(
+    ("periods", "trials", "strength"), [(8, 200, 1e12), (60, 1, 1e12), (40, 5000, 300)]
+)
+def test_a_constant_rate_is_seldom_said_to_change(periods, trials, strength):
+    rates = np.random.default_rng(1).beta(0.2 * strength, 0.8 * strength, (120, periods))
+    found = [hs.trend(drawn(each, trials, seed)) for seed, each in enumerate(rates)]
+    assert np.mean([bool(r.changes or r.drift) for r in found]) < 0.05
+    assert np.mean([r.lower < 0.2 < r.upper for r in found]) > 0.88
+    assert np.mean([r.dispersion is not None for r in found]) == pytest.approx(
+        float(strength < 1e3), abs=0.1
+    )
+
+
+def test_a_slow_drift_is_named_and_followed():
+    r = hs.trend(drawn(np.linspace(0.05, 0.1, 60)))
+    assert (r.changes, r.drift.until) == ((), None)
+    assert r.lower < 0.1 < r.upper
+    assert r.periods[-1][3:6] == pytest.approx((r.mean, r.lower, r.upper))
+    assert "drifting up" in words(r)
+    levelled = hs.trend(drawn(np.maximum(np.linspace(0.1, 0, 100), 0.04), 5000))
+    assert int(levelled.drift.until) == pytest.approx(60, abs=10)
+
+
+def test_a_long_drift_does_not_hide_a_jump_at_its_end():
+    r = hs.trend(drawn([*np.linspace(0.2, 0.03, 200), 0.07]), "p < 5%")
+    assert r.changes[-1].name == "201"
+    assert not r.passed
+
+
+def test_with_a_given_chance_of_change_other_readings_can_only_withhold():
+    swings = hs.Counts([1100, 900, 1150, 850, 1050, 950, 1120, 1000, 1090, 900], 10_000)
+    rising = drawn(np.linspace(0.05, 0.08, 60), 300)
+    for counts, claim, code in (
+        (swings, "p < 10.3%", "overdispersed"),
+        (rising, "p < 7.8%", "step_or_drift"),
+    ):
+        r = hs.trend(counts, claim, change=0.001)
+        assert (r.probability > 0.95, r.verdict) == (True, "undecided")
+        assert code in [note.code for note in r.notes]
+    assert hs.trend(swings, "p < 10.3%", change=0.001, independent=True).passed
+
+
+@pytest.mark.parametrize(
+    ("batches", "claim"), [(["0/5", "0/5"], "p < 20%"), (["1/50"], "p > 0.5%")]
+)
+def test_the_default_prior_does_not_decide(batches, claim):
+    r = hs.trend(batches, claim, tau=0.93)
+    assert (r.probability > 0.93, r.verdict) == (True, "undecided")
+
+
+def test_a_prior_that_the_data_surprise_does_not_pass_the_gate_alone():
+    r = hs.trend(["15/500", "15/500"], "p < 2%", prior="beta(1, 9999)")
+    assert (r.verdict, r.gate) == ("supported", 3)
+
+
+def test_segments_that_changed_lately_come_first_each_as_it_would_be_alone():
+    rates = {"a": [0.02] * 30, "b": [0.08] * 10 + [0.02] * 20, "c": [0.02] * 26 + [0.08] * 4}
+    counts = {name: drawn(each) for name, each in rates.items()}
+    rows = pl.concat(
+        pl.DataFrame({"shop": name, "day": range(30), "events": each.events, "trials": 1000})
+        for name, each in counts.items()
+    )
+    r = hs.trend(rows, "p < 4%", order="day", by="shop")
+    assert [each.name for each in r.segments] == r.table["name"].to_list() == ["c", "b", "a"]
+    assert (r.gate, r.table["last_change"].to_list()) == (4, ["26", "10", None])
+    for each in r.segments:
+        alone = hs.trend(counts[each.name], "p < 4%")
+        assert (each.lower, each.probability) == pytest.approx((alone.lower, alone.probability))
+
+
+def test_the_same_questions_every_night_are_worth_no_more_than_there_are():
+    night, q = np.divmod(np.arange(15 * 40), 15)
+    log = {"night": night, "q": q, "ok": q > 1}
+    options = {"claim": "p > 78%", "outcome": "ok", "order": "night"}
+    assert hs.trend(log, **options, independent=True).passed
+    assert hs.trend(log, **options).verdict == "undecided"
+    for design in ("item", "cluster"):
+        r = hs.trend(log, **options, **{design: "q"})
+        assert (r.verdict, r.periods[0].trials) == ("undecided", 15)
+        assert r.lower == pytest.approx(hs.estimate("13/15").lower, abs=0.06)
+
+
+@pytest.mark.parametrize(
+    "periods",
+    [
+        "0/1",
+        "0/9 " * 9,
+        "9/9 " * 9,
+        "0/9 " * 5 + "9/9 " * 5,
+        "1/9 " + "0/0 " * 9,
+        "0/0 " * 9 + "1/9",
+        "1/9 " * 5 + "0/0 " * 9,
+        "0/100000000000 100000000000/100000000000 " * 5,
+        " ".join(f"{10**power}/100000000000" for power in range(10)),
+    ],
+)
+@pytest.mark.parametrize("options", ["", "--prior 'beta(0.001, 0.001)' --tau 0.999999"])
+def test_edges(periods, options):
+    found = figures(f"trend {periods} --claim 'p < 50%' {options}")
+    assert found["lower"] <= found["upper"]
+    assert "null" not in json.dumps([found["mean"], found["probability"], found["periods"]])
+
+
+@pytest.mark.parametrize(
+    ("command", "says"),
+    [
+        ("1/9 2/9 --tau 0.9", "Also give --claim"),
+        ("1/9 2/9 --per day", "already counted"),
+        ("1/9 2/9 --change 1e-13", "1e-12 or more"),
+        ("0/0 0/0", "no trials"),
+        ("1/1000000000000 1/9", "1e12"),
+        ("2000/10000 --prior 'beta(3000, 97000)' --change 0.1", "next to no chance"),
+        ("90000/100000 --prior 'beta(3000, 97000)'", "next to no chance"),
+    ],
+)
+def test_refusals(command, says):
+    ran = howsure(f"trend {command}")
+    assert ran.status == 2
+    assert says in " ".join(ran.err.split())
+
+
+def test_limits(monkeypatch):
+    with pytest.raises(hs.InputError, match="limit is 200,000"):
+        hs.trend(hs.Counts(np.zeros(200_001), 1))
+    with pytest.raises(hs.InputError, match="limit is 10,000 segments"):
+        hs.trend(
+            {"s": range(10_001), "d": [1] * 10_001, "ok": [1] * 10_001},
+            order="d",
+            by="s",
+            outcome="ok",
+        )
+    monkeypatch.setattr(steps, "MAX_WORK", 100)
+    with pytest.raises(hs.InputError, match="too much to follow"):
+        hs.trend(["1/9", "2/9"])
