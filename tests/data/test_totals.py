@@ -28,7 +28,7 @@ CERTAIN = {
 }
 POSSIBLE = {
     LOTS + "a,5,400 b,7,500 ,12,900": (12, 900),
-    LOTS + "a,0,400 b,0,500 Yhteensä,0,900": (0, 900),
+    LOTS + "a,0,400 b,0,500 Yht,0,900": (0, 900),
     LOTS + "a,3,100 b,5,200 c,4,300 All,11,600": (12, 600),
     LOTS + "a,3,100 b,5,200 c,4,300 ,11,590": (12, 600),
     LOTS + "a,3,100 b,5,200 c,4,300 Average,4,200": (12, 600),
@@ -40,7 +40,12 @@ POSSIBLE = {
     ),
     "id,shop,ok 1,a,0 2,a,1 ,a~Total,1 3,b,0 4,b,0 ,b~Total,0 ,Grand~Total,1": (1, 4),
     TWO_LEVELS + "N,a,1,10 N,b,2,20 N,Yht,3,30 S,a,1,10 S,b,4,25 S,Yht,5,35": (8, 65),
-    "id,ok a,1 b,0 c,1 Yhteensä,2": (2, 3),
+    "id,ok a,1 b,0 c,1 Yht,2": (2, 3),
+    PIVOT: (13, 700),
+    # No grand total.
+    LOTS + "a,3,100 b,5,200 N,8,300 c,4,300 d,1,100 S,5,400": (13, 700),
+    # A lot was edited after the ROLLUP.
+    TWO_LEVELS + "N,a,2,205 N,b,3,200 N,,5,400 S,c,3,200 S,d,4,300 S,,7,500 ,,12,900": (12, 905),
 }
 DATA = {
     LOTS + "Shell,1,10 Total,2,25 Esso,1,30": (4, 65),
@@ -74,14 +79,56 @@ def test_what_may_be_a_total_stops_the_run(engine, counted, refusal, text):
     assert counted(rows, totals="drop", **options_for(text)) == POSSIBLE[text]
 
 
-def test_subtotals_without_a_label_are_known_by_their_place(engine, counted, refusal):
-    rows = engine(table(PIVOT))
-    assert "'Grand Total'" in refusal(rows)
-    assert counted(rows, totals="keep") == (39, 2100)
-    if type(rows).__module__.strip("_").startswith(("duckdb", "ibis", "pyspark")):
-        assert "subtotals cannot be told" in refusal(rows, totals="drop")
-    else:
-        assert counted(rows, totals="drop") == (13, 700)
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Yht,11,600",
+        "Yht,12,560",
+        "NULL,13,610",
+        "Итого,30,900",
+        "Total~(3~lots),30,900",
+        "Durchschnitt,4,200",
+        "Average~per~lot,4,200",
+    ],
+)
+def test_a_stale_total_or_a_mean_in_any_language(counted, refusal, rows):
+    lots = table(LOTS + "a,3,100 b,5,200 c,4,300 " + rows)
+    assert "(row 4) may be a total" in refusal(lots)
+    assert counted(lots, totals="drop") == (12, 600)
+
+
+def test_a_sum_that_missed_the_newest_row(counted):
+    assert counted(table(LOTS + "a,3,101 b,5,200 c,4,300 ,8,301"), totals="drop") == (12, 601)
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [(PIVOT.replace("a,3,100", "a,3,105"), "'Grand Total'"), ("id,ok a,1 A,1 b,1 B,1 X,2", "'X'")],
+)
+def test_no_grand_total_is_dropped_without_its_subtotals(refusal, text, named):
+    message = refusal(table(text), totals="drop", **options_for(text))
+    assert named in message
+    assert "subtotals cannot be told" in message
+
+
+def test_keeping_every_row(counted):
+    assert counted(table(PIVOT), totals="keep") == (39, 2100)
+
+
+def test_the_sales_of_a_shop_named_total(counted, refusal):
+    sales = "shop,ok Esso,1 Total,1 Shell,0 Esso,0 Total,0 Shell,0"
+    assert counted(table(sales), outcome="ok") == (2, 6)
+    assert counted(table(sales.replace("1", "0")), outcome="ok") == (0, 6)
+    assert "may be totals" in refusal(table(sales + " Esso,0 Esso,0 Total,0"), outcome="ok")
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet", "ndjson"])
+def test_an_average_at_the_end_of_many_scores(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(totals, "ALWAYS_SEARCHED_ROWS", 7)
+    getattr(table("id,score" + " a,0.1 b,0.3" * 20 + " Average,0.2"), f"write_{kind}")(
+        tmp_path / "t"
+    )
+    assert score(tmp_path / "t").cases == 40
 
 
 def test_pairs_and_scores(engine):
@@ -130,7 +177,7 @@ def test_honest_small_counts_are_rarely_stopped():
     assert stopped <= 4
 
 
-@pytest.mark.parametrize("word", ["Total", "Toplam", None])
+@pytest.mark.parametrize("word", ["Total", "Jami", None])
 def test_no_shuffled_rollup_is_ever_counted_twice(counted, refusal, word):
     rng = np.random.default_rng(1)
     for size in rng.integers(4, 12, size=10):
@@ -152,6 +199,10 @@ def test_no_shuffled_rollup_is_ever_counted_twice(counted, refusal, word):
     "rows",
     [
         "a,0,30 b,0,20 c,0,20 d,0,20",
+        "a,1,100 b,2,200 c,4,300",
+        "a,1,100 b,2,200 c,3,300 d,3,250",
+        "Hub,11,600 a,3,100 b,5,200 c,4,300",
+        "Total~Wine,34,1665 a,7,340 b,25,1261",
         "a,1,20 b,1,20 c,1,10 d,0,5 e,0,5",
         "Hub,1,50 Rim,1,50 All~Terrain,1,50 All~Terrain,1,50",
     ],
@@ -170,6 +221,9 @@ def test_a_name_or_sums_alone_drop_nothing(refusal, rows):
 
 def test_a_lone_number_in_a_log(counted, refusal):
     assert "'Yht'" in refusal(table("id,r a,pass b,fail c,pass Yht,2"), outcome="r", event="pass")
+    assert "'Yht'" in refusal(table("id,r a,pass b,fail Yht,1"), outcome="r", event="fail")
+    assert "'Yht'" in refusal(table("id,r" + " a,1 b,0" * 6 + " Yht,5"), outcome="r", event=1)
+    assert counted(table("id,r a,yes b,no c,1"), outcome="r", event="yes") == (2, 3)
     assert counted(table("id,r a,1 b,0 c,1 d,2"), outcome="r", event=2) == (1, 4)
 
 

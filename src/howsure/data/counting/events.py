@@ -15,7 +15,11 @@ _OPPOSITES = [
         ("1", "0"),
         ("t", "f"),
         ("p", "f"),
+        ("s", "f"),
         ("up", "down"),
+        ("hit", "miss"),
+        ("ham", "spam"),
+        ("normal", "abnormal anomaly"),
         ("win won", "loss lose lost"),
         ("positive pos", "negative neg"),
         ("alive survived", "dead died death"),
@@ -27,6 +31,7 @@ _OPPOSITES = [
         ),
     )
 ]
+_VERDICTS = {word for good, bad in _OPPOSITES for word in good | bad if len(word) > 3}
 
 
 def meaning(text: str) -> str:
@@ -71,7 +76,7 @@ def check_events(
                 option="event",
             )
         for word in others:
-            if alike := next((event for event in events if _stem(event) == _stem(word)), None):
+            if alike := next((event for event in events if _is_like(word, event)), None):
                 raise InputError(
                     f"{quoted(column.name)} holds {quoted(others[word])}, which is much like the "
                     f"event {quoted(events[alike])}. Add it with --event, or name every other "
@@ -83,12 +88,28 @@ def check_events(
 
 def _are_opposite(one: str, other: str) -> bool:
     return any(
-        re.fullmatch(rf"(not|non|no|un|in)[ _-]?{re.escape(a)}", b)
+        any(_stem(a) == _stem(each) for each in _denied(b))
         or any(a in good and b in bad for good, bad in _OPPOSITES)
         for a, b in ((one, other), (other, one))
     )
 
 
+def _denied(word: str) -> list[str]:
+    """What 'not failed', 'invalid' or 'defect-free' denies, by each way to read it."""
+    affixes = ("^not[ _-]?", "^non[ _-]?", "^no[ _-]?", "^[ui]n[ _-]?", "[ _-]?free$")
+    return [re.sub(affix, "", word) for affix in affixes if re.search(affix, word)]
+
+
+def _is_like(word: str, event: str) -> bool:
+    """Whether a value may be the event spelled otherwise, as 'failed', 'F' or 'fail: timeout'."""
+    if event not in _VERDICTS:
+        return _stem(word) == _stem(event)
+    first = re.split(r"[\W_]", word)[0]
+    is_like = _stem(first) == _stem(event) or (bool(word) and event.startswith(word))
+    return is_like and not _are_opposite(word, event)
+
+
 def _stem(word: str) -> str:
-    """The same for fail, failed and failure."""
-    return re.sub(r"(?<=[a-z]{4})(ed|e|es|(?<!s)s|ing|ure|ful)$", "", word)
+    """The same for fail, failed and failure, and for timeout and time-out."""
+    joined = re.sub(r"(?<=[a-z]{3})[ _-](?=[a-z]{3})", "", word)
+    return re.sub(r"(?<=[a-z]{4})(ed|e|es|(?<!s)s|ing|ure|ful|ive|ulent)$", "", joined)

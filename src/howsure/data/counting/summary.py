@@ -12,12 +12,20 @@ import polars as pl
 from howsure.data.counting.query import KEPT, Formula, Selection
 from howsure.data.labels import SUMMARY_LABEL
 from howsure.data.readers.table import ROW, WEIGHT, Column
+from howsure.errors import quoted
 from howsure.numerics.arrays import Bools, Floats
 
 Mark: TypeAlias = tuple[str, Any]
 """A column's key, and a value in it as it is stored."""
 
+STALE = 0.1
+"""How far off a total may be, as a share, if rows were edited after it was worked out."""
+IS_SUM = "the other rows add up to the same"
+IS_NEAR_SUM = "it is close to the sum of the other rows"
+
 _FIRST_COLUMNS = 4
+_MAX_COPIES = 8
+"""How many times over a table may hold its data: a CUBE of three columns does so eight times."""
 
 
 @dataclass(frozen=True)
@@ -42,17 +50,35 @@ class Part(NamedTuple):
     sums: Floats
     largest: Floats
 
+    @property
+    def mean(self) -> Floats:
+        return self.sums / self.rows
+
+
+class Found(NamedTuple):
+    """Rows that are totals, or may be. `name` and `row` are those of one of them."""
+
+    formulas: list[Formula]
+    """Each is true of some of the rows. There are none if subtotals cannot be told from data."""
+    name: str
+    row: int | None
+    rows: int
+    doubt: str | None
+    """Why they may be totals. None if they certainly are."""
+    kept_rows: int
+
 
 class LabelGroups:
     """A group for each pattern of labels and blanks. Rows with neither make one group."""
 
     def __init__(self, selection: Selection, summed: SumColumns, first: int | None = None) -> None:
         table, used = selection.source.table, {column.key for column in summed.columns}
-        named = set(table.keys)
+        self._selection, self._summed = selection, summed
         self._text_keys = set(table.text_keys())
         # ROLLUP leaves a blank in a column of numbers or dates too.
         keys = [*table.keys[: _FIRST_COLUMNS * summed.are_counts], *table.label_keys()]
-        self.keys = [key for key in dict.fromkeys(keys) if key in named - used]
+        self.keys = [key for key in dict.fromkeys(keys) if key not in used]
+        self.cell_keys = [*self.keys, *used]
         marks = {f"mark_{key}": partial(self._mark, key) for key in self.keys}
         adds = summed.are_counts and len(used) == 2
 
@@ -75,6 +101,7 @@ class LabelGroups:
                 weight.sum(),
                 numeric,
                 pl.col(ROW).min(),
+                pl.col(ROW).max().alias("last"),
                 pl.col("^sum_.*$").sum(),
                 pl.col("^max_.*$").max(),
             )
@@ -114,6 +141,29 @@ class LabelGroups:
     def first_row(self, groups: Bools) -> int | None:
         return next(iter(self._groups[ROW].filter(groups)), None)
 
+    def reach_an_end(self, groups: Bools, others: Bools) -> bool:
+        """Whether they hold the first row or the last. Where rows have no order, they may."""
+        own, rest = (self._groups.filter(each) for each in (groups, others))
+        if own[ROW].has_nulls():
+            return True
+        return bool(own[ROW][0] < rest[ROW][0] or own["last"].sort()[-1] > rest["last"].sort()[-1])
+
+    def fetch(self, test: pl.Expr, without: Sequence[Formula]) -> pl.DataFrame:
+        """The rows themselves that pass the test, with an array of their 'numbers'."""
+
+        def query(rows: pl.LazyFrame) -> pl.LazyFrame:
+            schema = rows.collect_schema()
+            numbers = pl.concat_arr(each.fill_null(0) for each in self._summed.numbers(schema))
+            others = (~formula(pl, schema) for formula in without)
+            return rows.with_columns(numbers=numbers).filter(test, *others)
+
+        cells = (Column("", key, "") for key in self.keys)
+        return self._selection.collect(query, [*self._summed.columns, *cells])
+
+    def label_of(self, row: pl.DataFrame) -> str:
+        texts = (row[key][0] for key in self.keys)
+        return " / ".join([text for text in texts if isinstance(text, str) and text][:3])
+
     def has_any(self, cells: Iterable[Mark]) -> Formula:
         """The formula for the rows that have one of these cells. None and '' are both blank."""
         return partial(self._has_any, _by_column(cells))
@@ -127,13 +177,30 @@ class LabelGroups:
                 tests.append((column.cast(library.String) if is_text else column).is_in(filled))
             if len(filled) < len(values):
                 tests.append(_text(key, library) == "" if is_text else column.is_null())
-        return reduce(or_, tests).fill_null(False)
+        return reduce(or_, tests or [library.lit(False)]).fill_null(False)
 
     def _mark(self, key: str, library: Any, _: Any) -> Any:
         if key not in self._text_keys:
             return library.when(library.col(key).is_null()).then(library.lit(""))
         text = _text(key, library)
         return library.when((text == "") | text.str.contains(SUMMARY_LABEL)).then(text)
+
+
+def row_name(label: str, numbers: Floats) -> str:
+    """What follows 'the row' in a message."""
+    holding = " and ".join(f"{number:.15g}" for number in numbers)
+    return quoted(label.strip()) if label.strip() else f"with {holding}"
+
+
+def copies(sums: Floats, unit: Floats, share: float = 0) -> int:
+    """How many times `unit` makes `sums`, exactly or within a share. 0 if no small number does."""
+    times = round(sums.sum() / unit.sum()) if unit.sum() > 0 else 0
+    fits = is_near(sums, times * unit, share, times if share else 1e-6)
+    return times if fits and times <= _MAX_COPIES else 0
+
+
+def is_near(written: Floats, exact: Floats, share: float, amount: float) -> bool:
+    return bool(np.allclose(written, exact, rtol=share, atol=amount))
 
 
 def _text(key: str, library: Any) -> Any:

@@ -6,43 +6,38 @@ is data.
 """
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from howsure.data.counting.query import KEPT, Formula, Selection
-from howsure.data.counting.subtotals import with_subtotals
-from howsure.data.counting.summary import LabelGroups, Mark, Part, SumColumns
+from howsure.data.counting.events import meaning
+from howsure.data.counting.query import KEPT, Selection
+from howsure.data.counting.summary import (
+    IS_NEAR_SUM,
+    IS_SUM,
+    STALE,
+    Found,
+    LabelGroups,
+    Mark,
+    Part,
+    SumColumns,
+    copies,
+    is_near,
+    row_name,
+)
+from howsure.data.counting.unlabelled import may_hold_totals, totals_among
 from howsure.data.labels import MEAN_LABEL, SUBTOTAL_LABEL, SUMMARY_LABEL, TOTAL_LABEL
 from howsure.data.readers.table import ROW, Column
 from howsure.errors import InputError, quoted
 from howsure.notes import Note
-from howsure.numerics.arrays import Floats
+from howsure.numerics.arrays import Bools
 
 ALWAYS_SEARCHED_ROWS = 200_000
-"""A longer log is searched only if its first rows or its values point to a total."""
+"""A longer log is searched only if its first rows, its last or its values point to a total."""
 
-_MAX_COPIES = 8
-"""How many times over a table may hold its data: a CUBE of three columns does so eight times."""
-_MAX_REPORT_ROWS = 10_000
-"""Tables up to this size are also searched for subtotals whose label is not a known word."""
-_STALE = 0.1
-"""How far off a total may be, as a share, if rows were edited after it was worked out."""
-_IS_SUM = "the other rows add up to the same"
-
-
-@dataclass(frozen=True)
-class _Found:
-    formulas: list[Formula]
-    """Each is true of some of the rows. There are none if subtotals cannot be told from data."""
-    name: str
-    row: int | None
-    rows: int
-    doubt: str | None
-    """Why they may be totals. None if they certainly are."""
-    kept_rows: int
+_IS_MEAN = "it is the average of the others"
 
 
 def leave_out_totals(selection: Selection, summed: SumColumns, *, search_all: bool = True) -> bool:
@@ -50,6 +45,11 @@ def leave_out_totals(selection: Selection, summed: SumColumns, *, search_all: bo
     source = selection.source
     if source.reading.totals == "keep" or source.is_bare or source.table.implied:
         return False
+    search_all = search_all or any(
+        re.search(label, cell)
+        for cell in source.attempt(source.table.last_cells)
+        for label in (TOTAL_LABEL, MEAN_LABEL)
+    )
     summary = LabelGroups(selection, summed, None if search_all else ALWAYS_SEARCHED_ROWS + 1)
     found = _find(selection, summed, summary)
     if found and not search_all and summary.rows > ALWAYS_SEARCHED_ROWS:
@@ -76,15 +76,16 @@ def leave_out_totals(selection: Selection, summed: SumColumns, *, search_all: bo
     return True
 
 
-def _find(selection: Selection, summed: SumColumns, summary: LabelGroups) -> _Found | None:
+def _find(selection: Selection, summed: SumColumns, summary: LabelGroups) -> Found | None:
     """Among all rows, and else among those that --where keeps, which may add up on their own."""
     asks_for_totals = any(
         each.operator == "=" and re.search(SUMMARY_LABEL, each.value)
         for each in selection.source.reading.where
     )
     kept_rows = summary.part(summary.kept).rows
+    rule = _CountsRule if summed.are_counts else _ScoresRule if summed.are_scores else _LogRule
     for only_kept in (False, True) if 0 < kept_rows < summary.rows else (False,):
-        found = next(_Rule(selection, summed, summary, only_kept).findings(), None)
+        found = next(rule(selection, summed, summary, only_kept).findings(), None)
         if found is None or (asks_for_totals and found.kept_rows == kept_rows):
             continue
         if not found.doubt or not found.formulas or 0 < found.kept_rows < kept_rows:
@@ -92,11 +93,13 @@ def _find(selection: Selection, summed: SumColumns, summary: LabelGroups) -> _Fo
     return None
 
 
-class _Rule:
+class _Rule(ABC):
+    """Which rows to try as totals. What their numbers must be depends on the shape of the table."""
+
     def __init__(
         self, selection: Selection, summed: SumColumns, summary: LabelGroups, only_kept: bool
     ) -> None:
-        self._selection, self._summed, self._summary = selection, summed, summary
+        self._source, self._summed, self._summary = selection.source, summed, summary
         self._among = summary.kept | (not only_kept)
         self._is_among = pl.col(KEPT) | (not only_kept)
         marks = summary.marks(self._among)
@@ -107,159 +110,74 @@ class _Rule:
         self._clear = [mark for mark in self._labels if re.search(TOTAL_LABEL, mark[1])]
         self._clear += self._subtotals
 
-    def findings(self) -> Iterator[_Found]:
+    def findings(self) -> Iterator[Found]:
         """The surest first. 'Average' may be a mean beside the totals, or a grade within them."""
         for means in (self._means, []) if self._means else ([],):
             for labels in (self._labels, self._clear):
-                if labels and self._are_totals(labels, means):
+                if labels and self._are_totals(labels, *self._split(labels, means)):
                     yield self._marked(labels + means, None)
-            yield from self._largest_row(means)
+            if found := self._unlabelled(means, self._split([], means)[1]):
+                if means and found.formulas:
+                    beside = self._marked(means, None)
+                    found = found._replace(
+                        formulas=found.formulas + beside.formulas, rows=found.rows + beside.rows
+                    )
+                yield found
         for marks in (self._clear, self._labels, *([blank] for blank in self._blanks)):
-            if marks and (doubt := self._doubt(marks)):
-                yield self._marked(marks + self._means, doubt)
-        yield from self._mean_rows()
-        yield from self._half_with_one_name()
-
-    def _are_totals(self, labels: list[Mark], means: list[Mark]) -> bool:
-        own, rest = self._split(labels, means)
-        copies, is_clear = _copies(own.sums, rest.sums), len(labels) == len(self._clear)
-        if not self._summed.are_counts:
-            counts_rows = _copies(own.sums, np.full_like(own.sums, rest.rows))
-            is_telling = _is_no_outcome(own, rest) or (own.sums % 1).any()
-            return bool((copies or counts_rows) and is_telling)
-        if is_clear and rest.sums.any() and np.array_equal(own.largest, rest.sums):
-            # One of them is the grand total. Equal lots repeat each other's counts too, though.
-            return rest.rows > 1 or own.rows == 1 or len(labels) > 1
-        return own.rows < copies * rest.rows and (is_clear or bool(own.sums.all()))
-
-    def _doubt(self, marks: list[Mark]) -> str | None:
-        own, rest = self._split(marks, self._means)
-        is_clear, copies = marks is self._clear, _copies(own.sums, rest.sums)
-        stands_for_several = 2 * own.rows <= max(copies, 1) * rest.rows
-        if not self._summed.are_counts:
-            if _is_no_outcome(own, rest) and (marks[0][1] or (copies and stands_for_several)):
-                return "no other row has such a value"
-            adds_up = own.numeric_rows and (copies or not (own.sums.any() or rest.sums.any()))
-            if is_clear and adds_up and (stands_for_several or own.rows == 1):
-                return _IS_SUM
-        elif copies and (stands_for_several or is_clear):
-            return _IS_SUM
-        elif own.rows == 1 < rest.rows and _is_near(own.sums, rest.sums, _STALE, 1):
-            return "it is close to the sum of the other rows"
-        elif is_clear and (self._subtotals or own.largest[-1] > rest.largest[-1] > 0):
-            return "it has the name of one, though it is not the sum of the other rows"
-        return None
-
-    def _mean_rows(self) -> Iterator[_Found]:
+            if marks and (found := self._doubtful(marks, *self._split(marks, self._means))):
+                yield found
         own, rest = self._split(self._means, self._clear)
-        if not (own.numeric_rows and rest.rows > 1):
-            return
-        summed, written = self._summed, own.sums / own.rows
-        # A spreadsheet's average passes over blanks.
-        mean = rest.sums / (rest.numeric_rows or rest.rows)
-        is_lone = own.rows <= self._selection.source.table.files
-        if summed.are_counts:
-            is_near = _is_near(written, mean, _STALE / 2 * is_lone, 0.5)
-        else:
-            is_near = is_lone and _is_near(written, mean, 0, 0.05)
-        # A fraction is no count or outcome, and a score would hardly hit the mean by chance.
-        is_sure = _is_near(written, mean, 0, 5e-4) if summed.are_scores else (own.largest % 1).any()
-        if is_near and (is_sure or summed.are_counts or summed.are_scores):
-            yield self._marked(self._means, None if is_sure else "it is the average of the others")
+        if own.numeric_rows and rest.rows > 1 and (found := self._mean(own, rest)):
+            yield found
 
-    def _largest_row(self, means: list[Mark]) -> Iterator[_Found]:
-        """Where the one largest row is 1/k of everything, the table holds its data k times."""
-        summed, summary = self._summed, self._summary
-        _, whole = self._split([], means)
-        copies, size = _copies(whole.sums, whole.largest), whole.largest[-1]
-        if summed.are_counts:
-            # A total, and at least two rows at each level below it.
-            fits = copies > 1 and whole.rows >= 2 * copies - 1
-        else:
-            # Among words, a lone number may be their count.
-            fits = 1 < size < whole.rows and (2 <= copies <= 4 or whole.numeric_rows == 1)
-            fits &= f"{size:g}" not in self._selection.source.reading.event
-        if not fits or summed.are_scores:
-            return
-        ignored = [summary.has_any(means)] if means else []
-        top = self._fetch(ignored, pl.col("numbers").list.last() == size)
-        if top.height > 1 or top["numbers"][0].to_list() != whole.largest.tolist():
-            return
-        sized = summed.columns[-1].key
-        formulas = [summary.has_any([(sized, top[sized][0])])]
-        rows = top
-        if copies > 2:
-            formulas, rows = with_subtotals(summary, self._fetch(ignored), top)
-        texts = [each for key in summary.keys if isinstance(each := top[key][0], str) and each]
-        is_named = summed.are_counts and any(re.search(TOTAL_LABEL, each) for each in texts)
-        doubt = _IS_SUM if copies <= 2 else f"the rows add up to exactly {copies} times its counts"
-        yield _Found(
-            formulas and formulas + ignored,
-            _name(" / ".join(texts[:3]), whole.largest),
-            top[ROW][0],
-            rows.height + self._summary.part(summary.with_any(means)).rows,
-            None if is_named and copies == 2 else doubt,
-            int(rows[KEPT].sum()),
-        )
+    @abstractmethod
+    def _are_totals(self, labels: list[Mark], own: Part, rest: Part) -> bool:
+        """Whether the rows with these labels certainly add up the rest."""
 
-    def _half_with_one_name(self) -> Iterator[_Found]:
-        """Subtotals with no grand total: the few rows named like the largest hold half of all."""
-        _, whole = self._split([], [])
-        is_report = self._summed.are_counts and 6 <= whole.rows <= _MAX_REPORT_ROWS
-        if not (is_report and self._summary.keys) or (whole.sums % 2).any():
-            return
-        rows = self._fetch([])
-        numbers = np.array(rows["numbers"].to_list())
-        top = rows.row(int(numbers[:, -1].argmax()), named=True)
-        for key in (key for key in self._summary.keys if isinstance(top[key], str)):
-            is_own = rows[key].cast(pl.String).eq_missing(top[key])
-            own, sums = rows.filter(is_own), numbers[is_own.to_numpy()].sum(axis=0)
-            if 3 * own.height <= rows.height and _copies(whole.sums, sums) == 2:
-                formula = self._summary.has_any([(key, top[key])])
-                name, kept = _name(top[key], sums), int(own[KEPT].sum())
-                yield _Found([formula], name, own[ROW][0], own.height, _IS_SUM, kept)
+    @abstractmethod
+    def _unlabelled(self, means: list[Mark], whole: Part) -> Found | None:
+        """Totals that their numbers alone give away."""
 
-    def _fetch(self, ignored: list[Formula], *tests: pl.Expr) -> pl.DataFrame:
-        """The rows themselves, with a list of their counts as 'numbers'."""
+    @abstractmethod
+    def _doubtful(self, marks: list[Mark], own: Part, rest: Part) -> Found | None:
+        """The rows with these labels or blanks, if they may be totals."""
 
-        def query(rows: pl.LazyFrame) -> pl.LazyFrame:
-            schema = rows.collect_schema()
-            numbers = pl.concat_list(each.fill_null(0) for each in self._summed.numbers(schema))
-            others = (~formula(pl, schema) for formula in ignored)
-            return rows.with_columns(numbers=numbers).filter(self._is_among, *tests, *others)
-
-        cells = (Column("", key, "") for key in self._summary.keys)
-        return self._selection.collect(query, [*self._summed.columns, *cells])
+    @abstractmethod
+    def _mean(self, own: Part, rest: Part) -> Found | None:
+        """The rows labelled as means, if they may be."""
 
     def _subtotal_labels(self) -> list[Mark]:
-        """'North Total' is a subtotal's label only where 'North' is in the column too."""
+        """'Subtotal' labels a subtotal, as does 'North Total' if 'North' is in the column too."""
         named = [(mark, re.search(SUBTOTAL_LABEL, mark[1].strip())) for mark in self._labels]
         stems = {mark: m[1] for mark, m in named if m and not re.search(TOTAL_LABEL, mark[1])}
         present = set()
         for key in {key for key, _ in stems}:
             is_stem = pl.col(key).is_in(list(stems.values()))
-            found = self._selection.source.distinct(Column("", key, ""), None, is_stem)
+            found = self._source.distinct(Column("", key, ""), None, is_stem)
             present |= {(key, stem) for stem in found}
         plain = [
             mark
             for mark in self._labels
-            if re.match(r"(?i)\W*(sub|zwischen)", mark[1]) and re.search(TOTAL_LABEL, mark[1])
+            if re.match(r"(?i)\W*(sub|zwischen|小)", mark[1]) and re.search(TOTAL_LABEL, mark[1])
         ]
         return [mark for mark, stem in stems.items() if (mark[0], stem) in present] + plain
 
-    def _split(self, marks: list[Mark], ignored: list[Mark]) -> tuple[Part, Part]:
-        """The rows with one of the marks, and the rest."""
+    def _groups(self, marks: list[Mark], ignored: list[Mark]) -> tuple[Bools, Bools]:
+        """The groups with one of the marks, and the rest."""
         among = self._among & ~self._summary.with_any(ignored)
         own = self._summary.with_any(marks)
-        return self._summary.part(among & own), self._summary.part(among & ~own)
+        return among & own, among & ~own
 
-    def _marked(self, marks: list[Mark], doubt: str | None) -> _Found:
+    def _split(self, marks: list[Mark], ignored: list[Mark]) -> tuple[Part, Part]:
+        own, rest = map(self._summary.part, self._groups(marks, ignored))
+        return own, rest
+
+    def _marked(self, marks: list[Mark], doubt: str | None) -> Found:
         summary = self._summary
         groups, first = (summary.with_any(each) & self._among for each in (marks, marks[:1]))
-        label, part = marks[0][1], summary.part(first)
-        return _Found(
+        return Found(
             [summary.has_any(marks)],
-            _name(label, part.largest) if label or part.rows == 1 else "with no label",
+            row_name(marks[0][1], summary.part(first).largest),
             summary.first_row(first),
             summary.part(groups).rows,
             doubt,
@@ -267,21 +185,117 @@ class _Rule:
         )
 
 
-def _name(label: str, numbers: Floats) -> str:
-    """What follows 'the row' in a message."""
-    holding = " and ".join(f"{number:.15g}" for number in numbers)
-    return quoted(label.strip()) if label.strip() else f"with {holding}"
+class _CountsRule(_Rule):
+    """Rows of counts, where two columns seldom add up by chance."""
+
+    def _are_totals(self, labels: list[Mark], own: Part, rest: Part) -> bool:
+        is_clear = len(labels) == len(self._clear)
+        if is_clear and rest.sums.any() and np.array_equal(own.largest, rest.sums):
+            # One of them is the grand total. Equal lots repeat each other's counts too, though.
+            return rest.rows > 1 or own.rows == 1 or len(labels) > 1
+        stands_for_several = own.rows < copies(own.sums, rest.sums) * rest.rows
+        return stands_for_several and (is_clear or bool(own.sums.all()))
+
+    def _unlabelled(self, means: list[Mark], whole: Part) -> Found | None:
+        if not may_hold_totals(whole):
+            return None
+        rows = self._summary.fetch(self._is_among, [self._summary.has_any(means)])
+        found = totals_among(rows, self._summary)
+        # A brand named Total may stand among the rows that the total adds up.
+        is_named = any(found and found.name == quoted(label.strip()) for _, label in self._clear)
+        if found and is_named and found.rows == 1 and found.doubt == IS_SUM:
+            return found._replace(doubt=None)
+        return found
+
+    def _doubtful(self, marks: list[Mark], own: Part, rest: Part) -> Found | None:
+        is_clear, times = marks is self._clear, copies(own.sums, rest.sums)
+        # Of three rows, the largest is often near the sum of the others.
+        is_telling = is_clear or rest.rows > 2 or ((own.sums == rest.sums) & (own.sums > 0)).any()
+        if times and (is_clear or 2 * own.rows <= times * rest.rows):
+            doubt = IS_SUM
+        elif own.rows == 1 < rest.rows and is_telling and is_near(own.sums, rest.sums, STALE, 1):
+            doubt = IS_NEAR_SUM
+        elif is_clear and (self._subtotals or own.largest[-1] > rest.largest[-1] > 0):
+            doubt = "it has the name of one, though it is not the sum of the other rows"
+        else:
+            return None
+        found = self._marked(marks + self._means, doubt)
+        # If the rest make a lone total twice over, dropping it would leave its subtotals in.
+        hides_subtotals = own.rows == 1 and copies(rest.sums, own.sums, STALE / 2) > 1
+        return found._replace(formulas=[]) if hides_subtotals else found
+
+    def _mean(self, own: Part, rest: Part) -> Found | None:
+        is_lone = own.rows <= self._source.table.files
+        if not is_near(own.mean, rest.mean, STALE / 2 * is_lone, 0.5):
+            return None
+        return self._marked(self._means, None if _has_fraction(own) else _IS_MEAN)
 
 
-def _copies(sums: Floats, unit: Floats) -> int:
-    """How many times `unit` makes exactly `sums`, or 0 if no small number of times does."""
-    copies = round(sums.sum() / unit.sum()) if unit.sum() > 0 else 0
-    is_exact = np.allclose(sums, copies * unit, rtol=0, atol=1e-6)
-    return copies if is_exact and 0 < copies <= _MAX_COPIES else 0
+class _LogRule(_Rule):
+    """A row for each trial. A total is certain only if no trial could have its value."""
+
+    def _are_totals(self, labels: list[Mark], own: Part, rest: Part) -> bool:
+        counts_rows = copies(own.sums, np.full_like(own.sums, rest.rows))
+        is_telling = _is_no_outcome(own, rest) or (own.sums % 1).any()
+        return bool((copies(own.sums, rest.sums) or counts_rows) and is_telling)
+
+    def _unlabelled(self, means: list[Mark], whole: Part) -> Found | None:
+        size, events = whole.largest[-1], set(map(meaning, self._source.reading.event))
+        times = copies(whole.sums, whole.largest)
+        if whole.numeric_rows == 1:
+            # Among words, a lone number may be their count. Beside yes and no, 1 is a word too.
+            fits = size < whole.rows and (size > 1 or (bool(events) and events.isdisjoint("01")))
+        else:
+            is_stale = size >= 5 and is_near(whole.sums, 2 * whole.largest, STALE / 2, 1)
+            fits = 1 < size < whole.rows and (2 <= times <= 4 or is_stale)
+        if not fits or size % 1 or f"{size:g}" in events:
+            return None
+        summary, key = self._summary, self._summed.columns[-1].key
+        is_top = self._is_among & (pl.col("numbers").arr.last() == size)
+        top = summary.fetch(is_top, [summary.has_any(means)])
+        if top.height > 1 or top["numbers"][0].to_list() != whole.largest.tolist():
+            return None
+        formulas = [summary.has_any([(key, top[key][0])])] if times <= 2 else []
+        name = row_name(summary.label_of(top), whole.largest)
+        return Found(formulas, name, top[ROW][0], 1, IS_SUM if times else IS_NEAR_SUM, top[KEPT][0])
+
+    def _doubtful(self, marks: list[Mark], own: Part, rest: Part) -> Found | None:
+        times = copies(own.sums, rest.sums)
+        stands_for_several = 2 * own.rows <= max(times, 1) * rest.rows
+        if _is_no_outcome(own, rest) and (marks[0][1] or (times and stands_for_several)):
+            return self._marked(marks + self._means, "no other row has such a value")
+        adds_up = own.numeric_rows and (times or not (own.sums.any() or rest.sums.any()))
+        if not (marks is self._clear and adds_up and (stands_for_several or own.rows == 1)):
+            return None
+        # The sales of a shop named Total lie among the others, and add up to theirs by chance.
+        if self._subtotals or self._summary.reach_an_end(*self._groups(marks, self._means)):
+            return self._marked(marks + self._means, IS_SUM)
+        return None
+
+    def _mean(self, own: Part, rest: Part) -> Found | None:
+        is_lone = own.rows <= self._source.table.files
+        fits = is_lone and is_near(own.mean, rest.mean, 0, 0.05) and _has_fraction(own)
+        return self._marked(self._means, None) if fits else None
 
 
-def _is_near(written: Floats, exact: Floats, share: float, amount: float) -> bool:
-    return bool(np.allclose(written, exact, rtol=share, atol=amount))
+class _ScoresRule(_LogRule):
+    """A log of probabilities, or of partial credit."""
+
+    def _unlabelled(self, means: list[Mark], whole: Part) -> None:
+        """A number above 1 is no score, and is refused as such."""
+
+    def _mean(self, own: Part, rest: Part) -> Found | None:
+        if own.rows > self._source.table.files or not is_near(own.mean, rest.mean, 0, 0.05):
+            return None
+        # A score would hardly hit the mean by chance.
+        return self._marked(
+            self._means, None if is_near(own.mean, rest.mean, 0, 5e-4) else _IS_MEAN
+        )
+
+
+def _has_fraction(own: Part) -> bool:
+    """A fraction is no count or outcome."""
+    return bool((own.largest % 1).any())
 
 
 def _is_no_outcome(own: Part, rest: Part) -> bool:

@@ -14,7 +14,7 @@ from howsure.data.readers.json_stream import DECODER, MAX_VALUE_LENGTH, JsonStre
 from howsure.data.readers.local import Workspace, first_bytes
 from howsure.data.readers.nested import MAX_DEPTH, field_at, nested_names, path_to, value_at
 from howsure.data.readers.table import ROW, InputTable, Wanted, check_width, folded, key
-from howsure.data.readers.text import as_utf8
+from howsure.data.readers.text import as_utf8, last_words
 from howsure.errors import InputError, quoted
 
 Record: TypeAlias = dict[str, Any]
@@ -60,6 +60,9 @@ class JsonTable(InputTable):
         if len(self._paths) > len(self.names):
             self.names = list(self._paths)
             self._rows = self._flattened() if self._is_flattened else self._scan_all()
+
+    def last_cells(self) -> list[str]:
+        return last_words(self._lines)
 
     def place(self, row: int) -> str:
         number, _, _ = next(islice(_entries(self._path, self.label), row, None))

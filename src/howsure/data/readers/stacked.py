@@ -28,6 +28,9 @@ class StackedTable(InputTable):
         self.names = self._parts[0].names
         self._rows = self._stacked()
 
+    def last_cells(self) -> list[str]:
+        return [cell for part in self._parts for cell in part.last_cells()]
+
     def place(self, row: int) -> str:
         part = self._parts[row // ROWS_PER_FILE]
         return f"{part.place(row % ROWS_PER_FILE)} of {part.label}"

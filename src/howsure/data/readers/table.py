@@ -19,6 +19,7 @@ from howsure.lazy import lazy
 from howsure.notes import Note
 
 MAX_COLUMNS = 20_000
+LAST_ROWS = 10
 _LABEL_COLUMNS = 12
 
 ROW = "row"
@@ -169,12 +170,19 @@ class InputTable:
         return self.rows(keys)
 
     def text_keys(self) -> list[str]:
-        return [name for name, dtype in self._rows.collect_schema().items() if is_text(dtype)]
+        schema = self._rows.collect_schema()
+        return [name for name in self.keys if is_text(schema[name])]
 
     def label_keys(self) -> list[str]:
         """The text columns in which a totals row's label is looked for: those near either edge."""
         text = self.text_keys()
         return list(dict.fromkeys(text[:_LABEL_COLUMNS] + text[-_LABEL_COLUMNS:]))
+
+    def last_cells(self) -> list[str]:
+        """The texts in the last few rows, where a total would stand, if they are quick to reach."""
+        texts = self._rows.select(pl.selectors.string(include_categorical=True))
+        last = texts.tail(LAST_ROWS).collect(engine="streaming")
+        return [cell for row in last.rows() for cell in row if cell]
 
     def may_be_varied(self, column: str) -> bool:
         """False where a glance shows that the column's first rows hold only a few values."""

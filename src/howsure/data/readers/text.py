@@ -1,12 +1,14 @@
 """From a text file's bytes to what Polars reads: UTF-8, with a line feed ending every line."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from howsure.data.readers.local import BLOCK, Workspace
+from howsure.data.readers.table import LAST_ROWS
 from howsure.errors import InputError, quoted
 
 MAX_LINE_LENGTH = 16 * 2**20
@@ -45,6 +47,14 @@ def as_utf8(path: Path, encoding: str | None, label: str, workspace: Workspace) 
     if encoding is None and not odd_line_ends:
         return path
     return workspace.copy(_recoded(path, encoding or "utf-8", label))
+
+
+def last_words(path: Path) -> list[str]:
+    """What stands between the separators and quotation marks of the file's last lines."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - 2**16, 0))
+        lines = file.read().decode(errors="replace").rstrip().splitlines()[-LAST_ROWS:]
+    return [word for line in lines for word in re.split(r'[,;\t|"]', line)]
 
 
 def not_text(label: str, encoding: str | None = None) -> InputError:

@@ -30,7 +30,7 @@ from howsure.data.readers.table import (
     key,
     without_empty_rows,
 )
-from howsure.data.readers.text import MAX_LINE_LENGTH, line_too_long, not_text
+from howsure.data.readers.text import MAX_LINE_LENGTH, last_words, line_too_long, not_text
 from howsure.errors import InputError
 
 _SEPARATORS = ",;\t|"
@@ -76,6 +76,9 @@ class DelimitedTable(InputTable):
         self._body = Body(path, label, skipped, layout.separator, len(names), fields, spaced)
         if fields > len(first) and layout.separator == ",":
             self._refuse_split_numbers(wanted, layout.head.index(self._top[0], skipped) + 1)
+
+    def last_cells(self) -> list[str]:
+        return last_words(self._body.path)
 
     def may_be_varied(self, column: str) -> bool:
         position = self.keys.index(column)
