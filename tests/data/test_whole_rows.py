@@ -3,11 +3,13 @@
 import csv
 import io
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from howsure.data.readers.delimited import rows as delimited_rows
+from howsure.data.readers.delimited.quotes import _is_odd_so_far
 from howsure.data.readers.delimited.rows import Body, survey
 
 FILLER = "pass,1,x\n" * 40_000
@@ -39,8 +41,28 @@ def test_a_short_row_or_a_footer_is_refused_with_its_line(save, refusal, rows, l
     assert f"line {line} of" in message.lower()
 
 
-def test_a_row_count_below_a_lone_column(save, refusal):
-    assert "Line 4 " in refusal(save("r\npass\nfail\n(2 rows)\n"), outcome="r", event="fail")
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "(2 rows)",
+        "2 rows selected.",
+        "2 rows in set (0.01 sec)",
+        "(2 Zeilen)",
+        "[2 rows x 1 columns]",
+    ],
+)
+def test_a_row_count_as_wide_as_the_rows(save, refusal, footer):
+    for text in (f"r\npass\nfail\n{footer}\n\n", f"r,id\npass,1\nfail,2\n{footer},\n,\n"):
+        assert "Line 4 " in refusal(save(text), outcome="r", event="fail")
+
+
+@pytest.mark.parametrize("rule", ["---,--", "|---,---|", "---,"])
+def test_a_rule_below_the_header_is_no_trial(save, refusal, rule):
+    assert "Line 2 " in refusal(save(f"r,id\n{rule}\npass,1\nfail,2\n"), outcome="r", event="fail")
+
+
+def test_a_value_may_count_rows(save, counted):
+    assert counted(save("seats,ok\n---,1\n3 rows,0\n"), outcome="ok") == (1, 2)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +107,16 @@ def test_a_value_may_span_lines(save, counted, answer):
     text = io.StringIO()
     csv.writer(text).writerows([("ok", "answer"), (1, answer), (0, "x")])
     assert counted(save(text.getvalue()), outcome="ok") == (1, 2)
+
+
+def test_lines_that_end_in_a_comma_are_no_rows(save, counted):
+    assert counted(save('to,ok\n"1 Main St,\nSpringfield,\nIL",1\nx,0\n'), outcome="ok") == (1, 2)
+
+
+@pytest.mark.parametrize("size", [1, 63, 64, 65, 1000])
+def test_the_running_parity_is_that_of_numpy(size):
+    flags = np.random.default_rng(size).random(size) < 0.3
+    assert np.array_equal(_is_odd_so_far(flags), np.logical_xor.accumulate(flags))
 
 
 @given(st.lists(st.sampled_from(["a", ",", ",", '"', '""', "\n", "\n", "\r\n", " "]), max_size=14))

@@ -36,8 +36,9 @@ TOTAL_LABEL = rf"(?i)^{_EDGE}(({_TOTAL}){_REMARK}|{_ALL}){_EDGE}$"
 MEAN_LABEL = rf"(?i)^{_EDGE}({_MEAN}){_REMARK}{_EDGE}$"
 SUBTOTAL_LABEL = rf"(?i)^(.+?)\s+({_TOTAL}){_EDGE}$"
 """'North Total', as a spreadsheet calls the subtotal of the rows named 'North'."""
-SUMMARY_LABEL = (
-    rf"(?i)^{_EDGE}({_TOTAL}|{_ALL}|{_MEAN})({_EDGE}$|\s)"
-    rf"|\s({_TOTAL}){_EDGE}$"
-)
+_STARTS = rf"^{_EDGE}({_TOTAL}|{_ALL}|{_MEAN})({_EDGE}$|\s)"
+_ENDS = rf"\s({_TOTAL}){_EDGE}$"
+SUMMARY_LABEL = f"(?i){_STARTS}|{_ENDS}"
 """Any of those, or a name that starts with the word, such as 'All sites' or 'Total Wine'."""
+SUMMARY_LABEL_HALVES = f"(?i){_STARTS}", f"(?i){_ENDS}"
+"""Each is tied to one end of the text, so it never searches through a long one."""

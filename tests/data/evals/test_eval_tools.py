@@ -149,6 +149,7 @@ def test_only_a_call_that_went_wrong_is_a_blank(save_results, cells):
         del each["failureReason"]
     path = save_results(result(0), result(1, reason=1), result(2, reason=2), *old)
     assert [row[0] for row in cells(path, "passed")] == ["true", "false", None, "false", None]
+    assert cells(path, "success") == cells(path, "passed")
 
 
 def test_repeats_are_found_by_their_variables(save_results, cells):

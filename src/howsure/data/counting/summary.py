@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from howsure.data.counting.query import KEPT, Formula, Selection
-from howsure.data.labels import SUMMARY_LABEL
+from howsure.data.labels import SUMMARY_LABEL_HALVES
 from howsure.data.readers.table import ROW, WEIGHT, Column
 from howsure.errors import quoted
 from howsure.numerics.arrays import Bools, Floats
@@ -84,6 +84,11 @@ class LabelGroups:
 
         def query(rows: pl.LazyFrame) -> pl.LazyFrame:
             schema, weight = rows.collect_schema(), pl.col(WEIGHT)
+            sizes = weight.sum(), pl.col(ROW).min(), pl.col("last").max()
+            rows = rows.with_columns(last=ROW)
+            if not (summed.are_counts or summed.are_scores):
+                # Outcomes have few values, so each is read as a number only once.
+                rows = rows.group_by(KEPT, *marks, *used).agg(*sizes)
             numbers = summed.numbers(schema)
             sums = [number if adds else number * weight for number in numbers]
             largest = [
@@ -98,10 +103,8 @@ class LabelGroups:
             )
             numeric = (weight * pl.col("sum_0").is_not_null()).sum().alias("numeric")
             return rows.group_by(KEPT, *marks).agg(
-                weight.sum(),
+                *sizes,
                 numeric,
-                pl.col(ROW).min(),
-                pl.col(ROW).max().alias("last"),
                 pl.col("^sum_.*$").sum(),
                 pl.col("^max_.*$").max(),
             )
@@ -183,7 +186,8 @@ class LabelGroups:
         if key not in self._text_keys:
             return library.when(library.col(key).is_null()).then(library.lit(""))
         text = _text(key, library)
-        return library.when((text == "") | text.str.contains(SUMMARY_LABEL)).then(text)
+        starts, ends = (text.str.contains(each) for each in SUMMARY_LABEL_HALVES)
+        return library.when((text == "") | starts | ends).then(text)
 
 
 def row_name(label: str, numbers: Floats) -> str:

@@ -16,6 +16,7 @@ from typing import BinaryIO, Literal
 
 import numpy as np
 
+from howsure.data.readers.delimited.quotes import QuotedBlock
 from howsure.data.readers.header import Cells, is_number, width
 from howsure.data.readers.local import Workspace
 from howsure.data.readers.table import BLANKS, folded
@@ -26,6 +27,11 @@ from howsure.errors import InputError, quoted
 _BLOCK = 2**18
 _NOT_DATA = r"# +[^\d\s]|\(\d+ rows?\b"
 """How a line starts if it is a remark, or the row count that a database's shell prints last."""
+_FOOTER = re.compile(
+    r"(?i)(\[?\d+ (rows?|records?)( selected| returned| affected| in set.*| x \d+ columns)?"
+    r"|\(\d+ [^\W\d]+\)|[+|: ]*---)\W*"
+)
+"""A whole line that counts the rows in other words, or is a rule of dashes."""
 _RARE = 0.02
 """Short rows up to this share of a file are taken for damage, not for a habit of its writer."""
 
@@ -67,7 +73,7 @@ def survey(body: Body) -> Literal["regular", "has empty rows", "ragged", "irregu
     trailing blanks throughout. Whatever is in doubt is irregular.
     """
     separator = body.separator.encode()
-    unmarked = bytes(set(range(256)) - set(separator + b'"\n'))
+    unmarked = bytes(set(range(256)) - set(separator + b"\n"))
     full_row = separator * (body.fields - 1) + b"\n"
     trailing = separator * (body.fields - body.columns)
     not_data = re.compile(rf"\n(?:{_NOT_DATA})".encode())
@@ -77,22 +83,24 @@ def survey(body: Body) -> Literal["regular", "has empty rows", "ragged", "irregu
         for _ in range(body.skipped):
             file.readline()
         while block := _whole_rows(file, body.label):
-            if b'"' in block and not _plainly_quoted(block, separator):
-                return "irregular"
-            parts = _split_at_quotes(block.translate(None, unmarked))
-            if b"\n" in b"".join(parts[1::2]):
-                if _may_join_rows(block, body, unmarked):
+            if b'"' in block:
+                quoted_block = QuotedBlock(block, body.separator)
+                if not quoted_block.is_plain() or _joins_rows(quoted_block, body):
                     return "irregular"
-                # The lines inside a value are not rows, so the values are emptied.
-                block = b'""'.join(block.split(b'"')[::2])
+                block = quoted_block.flattened()
+            ends = (
+                block[:200].splitlines()[:1]
+                + block[-2000:].rstrip(b"\r\n " + separator).splitlines()[-1:]
+            )
+            if any(_FOOTER.fullmatch(line.decode(errors="replace")) for line in ends):
+                return "irregular"
             if _has_odd_start(block, separator):
                 if not_data.search(b"\n" + block):
                     return "irregular"
                 if empty_row.search(b"\n" + block):
                     has_empty_rows = True
                     block = re.sub(rb"\n[\r\n]+", b"\n", block).lstrip(b"\r\n")
-                    parts = _split_at_quotes(block.translate(None, unmarked))
-            marks = b"".join(parts[::2])
+            marks = block.translate(None, unmarked)
             rows = len(marks) // len(full_row)
             if marks == full_row * rows:
                 if trailing and _rows_ending_in(trailing, block) < rows:
@@ -121,7 +129,7 @@ def _is_ragged(marks: bytes, body: Body) -> bool:
 def _whole_rows(file: BinaryIO, label: str) -> bytes:
     """The next block, carried on to the end of a line that is outside quotation marks."""
     parts = [file.read(_BLOCK), file.readline(MAX_LINE_LENGTH)]
-    marks = sum(part.count(b'"') for part in parts if b'"' in part)
+    marks = sum(_count_quotes(part) for part in parts if b'"' in part)
     added = 0
     while marks % 2 and parts[-1] and added < MAX_LINE_LENGTH:
         parts.append(file.readline(MAX_LINE_LENGTH))
@@ -133,39 +141,24 @@ def _whole_rows(file: BinaryIO, label: str) -> bytes:
     return block + b"\n" if block and not block.endswith(b"\n") else block
 
 
+def _count_quotes(part: bytes) -> int:
+    """`bytes.count` takes several times as long."""
+    return int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord('"')))
+
+
 def _has_odd_start(block: bytes, separator: bytes) -> bool:
-    """Whether a line starts with a separator, or with a space, '"', '#', '(' or the like."""
+    """Whether a line's text starts with a separator, or with a space, '#', '(' or the like."""
     codes = np.frombuffer(block, np.uint8)
     odd = (codes <= ord("(")) | (codes == ord(separator))
+    if b'"' in block:
+        odd[:-1] &= odd[1:] | (codes[:-1] != ord('"'))
     return bool(odd[0] or (odd[1:] & (codes[:-1] == ord("\n"))).any())
 
 
-def _plainly_quoted(block: bytes, separator: bytes) -> bool:
-    """Whether every quotation mark opens a value, closes one, or is doubled inside one."""
-    codes = np.frombuffer(block, np.uint8)
-    marks = np.flatnonzero(codes == ord('"'))
-    is_edge = np.zeros(256, bool)
-    is_edge[list(separator + b'"\r\n')] = True
-    # Before the block's first byte comes its last, which is a line feed.
-    before, after = codes[marks[::2] - 1], codes[marks[1::2] + 1]
-    return bool(len(before) == len(after) and is_edge[before].all() and is_edge[after].all())
-
-
-def _split_at_quotes(marks: bytes) -> list[bytes]:
-    """What is outside quotation marks, then inside, then outside, and so on."""
-    return marks.replace(b'""', b"").split(b'"') if b'"' in marks else [marks]
-
-
-def _may_join_rows(block: bytes, body: Body, unmarked: bytes) -> bool:
-    """Whether most lines of some quoted value have separators enough to be rows."""
-    text = block if body.spaced else block.replace(body.separator.encode() + b" ", b"x")
-    marks = re.sub(rb"\n\s*\n", b"\n", text).translate(None, unmarked)
-    needed = body.columns - 1
-    for value in {value for value in set(_split_at_quotes(marks)[1::2]) if b"\n" in value}:
-        first, *inner, last = map(len, value.split(b"\n"))
-        # The first and last lines have more separators outside the value.
-        rows = sum(line >= needed for line in inner) + 1 + (first + last >= needed)
-        if 2 * rows > len(inner) + 2:
+def _joins_rows(block: QuotedBlock, body: Body) -> bool:
+    for text in block.rows_that_may_be_several(body.columns, spaced=body.spaced):
+        lines = [line + "\n" for line in text.split("\n")]
+        if _are_rows(lines, next(csv.reader(lines, delimiter=body.separator)), body):
             return True
     return False
 
@@ -230,9 +223,9 @@ def _records(body: Body) -> Iterator[tuple[int, Cells]]:
         try:
             for cells in reader:
                 start, end = next(as_written), body.skipped + reader.line_num
-                if start[0] in "#(" and not_data.match(start):
+                if not_data.match(start) or _FOOTER.fullmatch(start):
                     raise InputError(
-                        f"Line {line} of {body.label} looks like a remark or a footer: "
+                        f"Line {line} of {body.label} looks like a remark, a rule or a footer: "
                         f"{quoted(start.strip())}. Delete it, or move it above the header. If it "
                         "is data, put its first value in quotation marks."
                     )
@@ -263,10 +256,12 @@ def _are_rows(lines: Sequence[str], joined: Cells, body: Body) -> bool:
 
     def is_row(line: str) -> bool:
         cells = between_cells.findall(line.rstrip("\r\n"))
-        return len(cells) == len(joined) and all(
-            index in spanning or _alike(cell.strip('"'), other)
-            for index, (cell, other) in enumerate(zip(cells, joined, strict=True))
-        )
+        if len(cells) != len(joined):
+            return False
+        pairs = [(cell.strip('"'), joined[i]) for i, cell in enumerate(cells) if i not in spanning]
+        # 'Dear Bob,' has a separator too, but nothing after it.
+        is_filled = any(cell for cell, _ in pairs) or not any(other for _, other in pairs)
+        return is_filled and all(_alike(*pair) for pair in pairs)
 
     rows = [is_row(line) for line in lines if line.strip()]
     return 2 * sum(rows) > len(rows)

@@ -28,9 +28,11 @@ def read_promptfoo(records: Iterable[Record], label: str, wanted: Collection[str
     with expecting(IMPLIED.format, label):
         for record in records:
             provider, index = record["provider"], record.get("promptIdx", 0)
+            if _errored(record):
+                record["success"] = None
             row = {
                 "item": _item(record),
-                "passed": None if _errored(record) else record["success"],
+                "passed": record["success"],
                 "provider": provider.get("label") or provider["id"],
                 "prompt": short_name((record.get("prompt") or {}).get("label") or ""),
                 "description": (record.get("testCase") or {}).get("description"),
