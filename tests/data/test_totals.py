@@ -73,10 +73,17 @@ def test_totals_are_left_out_and_data_are_counted(engine, text):
 
 
 @pytest.mark.parametrize("text", POSSIBLE)
-def test_what_may_be_a_total_stops_the_run(engine, counted, refusal, text):
-    rows = engine(table(text))
-    assert "--totals drop" in refusal(rows, **options_for(text))
-    assert counted(rows, totals="drop", **options_for(text)) == POSSIBLE[text]
+def test_what_may_be_a_total_stops_the_run(refusal, text):
+    assert "--totals drop" in refusal(table(text), **options_for(text))
+
+
+@pytest.mark.parametrize("text", POSSIBLE)
+def test_every_engine_has_the_same_doubts(engine, counted, monkeypatch, text):
+    """One run shows the doubt and the counts, as each query costs Spark most of a second."""
+    find, found = totals._find, []
+    monkeypatch.setattr(totals, "_find", lambda *given: found.append(find(*given)) or found[-1])
+    assert counted(engine(table(text)), totals="drop", **options_for(text)) == POSSIBLE[text]
+    assert found[0].doubt
 
 
 @pytest.mark.parametrize(

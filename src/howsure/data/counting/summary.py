@@ -52,7 +52,8 @@ class Part(NamedTuple):
 
     @property
     def mean(self) -> Floats:
-        return self.sums / self.rows
+        """A spreadsheet's average passes over blanks."""
+        return self.sums / (self.numeric_rows or self.rows)
 
 
 class Found(NamedTuple):

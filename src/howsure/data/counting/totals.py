@@ -175,9 +175,10 @@ class _Rule(ABC):
     def _marked(self, marks: list[Mark], doubt: str | None) -> Found:
         summary = self._summary
         groups, first = (summary.with_any(each) & self._among for each in (marks, marks[:1]))
+        label, part = marks[0][1], summary.part(first)
         return Found(
             [summary.has_any(marks)],
-            row_name(marks[0][1], summary.part(first).largest),
+            row_name(label, part.largest) if label or part.rows == 1 else "with no label",
             summary.first_row(first),
             summary.part(groups).rows,
             doubt,
