@@ -118,6 +118,17 @@ def test_no_grand_total_is_dropped_without_its_subtotals(refusal, text, named):
     assert "subtotals cannot be told" in message
 
 
+def test_the_rate_below_passes_and_fails(refusal):
+    pairs = table("item,old,new a,1,1 b,1,0 c,0,1 d,0,0 e,1,1 f,1,0 Accuracy,0.67,0.5")
+    assert "'Accuracy' (row 7)" in refusal(pairs, read=compare, outcome=["old", "new"])
+    assert compare(pairs, outcome=["old", "new"], totals="drop").units == 6
+
+
+@pytest.mark.parametrize(("last", "cases"), [(0.95, 4), (0.2375, 4), (0.24, 5)])
+def test_scores_with_an_unlabelled_sum_or_mean(last, cases):
+    assert score(table(f"id,score a,0.1 b,0.2 c,0.3 d,0.35 ,{last}"), totals="drop").cases == cases
+
+
 def test_keeping_every_row(counted):
     assert counted(table(PIVOT), totals="keep") == (39, 2100)
 

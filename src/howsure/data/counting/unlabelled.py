@@ -20,7 +20,7 @@ from howsure.data.counting.summary import (
 from howsure.data.readers.table import ROW
 from howsure.numerics.arrays import Bools, Floats
 
-_MAX_REPORT_ROWS = 10_000
+MAX_REPORT_ROWS = 10_000
 """A longer table is fetched only if its largest row looks like a grand total."""
 _CLOSE = 0.03
 """How far off a total may be, as a share, if nothing but its size and place speaks for it."""
@@ -28,7 +28,7 @@ _CLOSE = 0.03
 
 def may_hold_totals(whole: Part) -> bool:
     return whole.rows > 2 and (
-        whole.rows <= _MAX_REPORT_ROWS or copies(whole.sums, whole.largest, _CLOSE) > 1
+        whole.rows <= MAX_REPORT_ROWS or copies(whole.sums, whole.largest, _CLOSE) > 1
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import fastexcel
 import polars as pl
 
-from howsure.data.readers.excel.xml import UNCALCULATED, merged_rows, prepared
+from howsure.data.readers.excel.xml import UNCALCULATED, merged_cell_tops, prepared
 from howsure.data.readers.header import (
     HEAD_ROWS,
     Cells,
@@ -163,7 +163,7 @@ def _refuse_uncalculated(label: str, name: str, column: pl.Series, start: int) -
 
 def _refuse_merged(path: Path, label: str, name: str, column: pl.Series, start: int) -> None:
     """Only the top one of merged cells holds their value."""
-    for top in merged_rows(path):
+    for top in merged_cell_tops(path):
         if start < top < len(column) and column[top - 1] and column[top] is None:
             raise InputError(
                 f"{quoted(name)} has merged cells (row {top} of {label}), which leave all but "

@@ -61,7 +61,7 @@ def prepared(path: Path, label: str) -> bytes:
     return copy.getvalue()
 
 
-def merged_rows(path: Path) -> list[int]:
+def merged_cell_tops(path: Path) -> list[int]:
     """The rows, in any sheet, where a cell starts that is merged with the one below."""
     if not zipfile.is_zipfile(path):
         return []
