@@ -1,22 +1,22 @@
 """What further trials are likely to bring, given all that is known now."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from howsure.decision.claim import Claim
-from howsure.decision.verdict import REFUTED, SUPPORTED
+from howsure.decision.rule import Rule
+from howsure.decision.verdict import REFUTED, SUPPORTED, judge
 from howsure.distributions.betas import Betas
+from howsure.lazy import lazy
+from howsure.models import lot
 from howsure.numerics.arrays import Bools, Floats, Ints, floats
 from howsure.numerics.search import first_true
+from howsure.parsing import MAX_TRIALS
 
 LIKELY = 0.8
 REACH = 1000
 """A test is out of reach once it is this many times as large as all that is known so far."""
-
-VerdictAfter = Callable[[Ints, Floats, Floats], Ints]
-"""From problems' indices, and further events and trials for each, to the verdicts."""
 
 
 class Outlook(NamedTuple):
@@ -27,60 +27,92 @@ class Outlook(NamedTuple):
     refuted: float
 
 
-def verdict_chances(
-    verdict_after: VerdictAfter,
-    claim: Claim,
-    rate: Betas,
-    seen: tuple[Floats, Floats],
-    more: Floats,
-) -> tuple[Floats, Floats]:
-    """The chances of support and of refutation. Each argument has an element per problem.
+@dataclass(frozen=True, eq=False)
+class Continuation:
+    """Samples that could go on. Each array has an element per sample."""
 
-    Going away from the count that suits the claim best, either way, the verdict runs from supported
-    through undecided to refuted. So four boundaries describe it.
-    """
-    events, trials = seen
-    middle = (claim.low + claim.high) / 2 if claim.is_range else float(not claim.is_below)
-    size, last = len(more), more.astype(np.int64)
-    best = np.clip(np.round(middle * (trials + more) - events), 0, more).astype(np.int64)
+    rule: Rule
+    events: Floats
+    trials: Floats
+    lot: Ints | None = None
 
-    def has_passed(count: Ints, index: Ints) -> Bools:
-        boundary, problem = np.divmod(index, size)
-        verdict = verdict_after(problem, count.astype(np.float64), more[problem])
-        is_supported, is_refuted = verdict == SUPPORTED, verdict == REFUTED
-        return np.choose(boundary, [~is_refuted, is_supported, ~is_supported, is_refuted])
+    @lazy
+    def rate(self) -> Betas:
+        return self.rule.prior.betas.updated(self.events, self.trials)
 
-    low, high = np.r_[0 * best, 0 * best, best, best], np.r_[best, best, last, last]
-    boundaries = first_true(has_passed, low, high, batch=512).reshape(4, size)
-    under = [rate.predictive_at_most(*floats(each - 1, more)) for each in boundaries]
-    return np.maximum(under[2] - under[1], 0), np.minimum(under[0] + 1 - under[3], 1)
+    @property
+    def most(self) -> Floats:
+        """How many more trials there can be."""
+        return np.floor((MAX_TRIALS if self.lot is None else self.lot) - self.trials)
 
+    def take(self, rows: Any) -> "Continuation":
+        size = None if self.lot is None else self.lot[rows]
+        return replace(self, events=self.events[rows], trials=self.trials[rows], lot=size)
 
-def likely_verdict(
-    verdict_after: VerdictAfter, claim: Claim, rate: Betas, seen: tuple[Floats, Floats], most: float
-) -> Outlook | None:
-    """For one rate: the fewest further trials, to two digits, that make a verdict likely."""
-    # A rare rate shows only over many trials, however few have been run.
-    known = max(float(rate.strength[0]), *(1 / min(each, 1 - each) for each in claim.thresholds))
-    reach = min(REACH * known, most)
-    if reach < 1:
-        return None
-    sizes = np.geomspace(min(max(known / REACH, 1), reach), reach, 13)
-    for _ in range(2):
-        sizes = np.unique([min(float(f"{np.ceil(each):.2g}"), np.floor(most)) for each in sizes])
-        same = np.zeros(len(sizes), np.int64)
-        supported, refuted = verdict_chances(
-            lambda problem, *further: verdict_after(0 * problem, *further),
-            claim,
-            rate.take(same),
-            (seen[0][same], seen[1][same]),
-            sizes,
-        )
-        if not (likely := supported + refuted >= LIKELY).any():
+    def verdict_after(self, rows: Ints, more_events: Floats, more_trials: Floats) -> Ints:
+        rule, counts = self.rule, (self.events[rows] + more_events, self.trials[rows] + more_trials)
+        if self.lot is None:
+            return rule.judge(*counts).verdict
+        return judge(lot.fit(rule.prior, *counts, self.lot[rows]), rule.claim, rule.tau).verdict
+
+    def clean_trials(self) -> Floats:
+        """The fewest further trials, all in a one-sided claim's favour, that support it, or NaN."""
+
+        def supports(count: Ints, rows: Ints) -> Bools:
+            more = count.astype(np.float64)
+            verdict = self.verdict_after(rows, self.rule.events_of(0 * more, more), more)
+            return np.asarray(verdict == SUPPORTED)
+
+        if self.lot is None:
+            more = self.rule.clean_trials(self.events, self.trials)
+        else:
+            more = first_true(supports, 0, self.most.astype(np.int64), batch=24)
+        return np.where(more <= self.most, more, np.nan)
+
+    def verdict_chances(self, more: Floats) -> tuple[Floats, Floats]:
+        """The chances of support and of refutation, after so many further trials.
+
+        Going away from the count that suits the claim best, either way, the verdict runs from
+        supported through undecided to refuted. So four boundaries describe it.
+        """
+        claim, more = self.rule.claim, np.minimum(more, self.most)
+        middle = (claim.low + claim.high) / 2 if claim.is_range else float(not claim.is_below)
+        size, last = len(more), more.astype(np.int64)
+        best = np.round(middle * (self.trials + more) - self.events).clip(0, more).astype(np.int64)
+
+        def has_passed(count: Ints, index: Ints) -> Bools:
+            boundary, row = np.divmod(index, size)
+            verdict = self.verdict_after(row, count.astype(np.float64), more[row])
+            is_supported, is_refuted = verdict == SUPPORTED, verdict == REFUTED
+            return np.choose(boundary, [~is_refuted, is_supported, ~is_supported, is_refuted])
+
+        low, high = np.r_[0 * best, 0 * best, best, best], np.r_[best, best, last, last]
+        # A lot's chances cost more than the calls that ask for them.
+        batch = 512 if self.lot is None else 64
+        boundaries = first_true(has_passed, low, high, batch=batch).reshape(4, size)
+        under = [self.rate.predictive_at_most(*floats(each - 1, more)) for each in boundaries]
+        return np.maximum(under[2] - under[1], 0), np.minimum(under[0] + 1 - under[3], 1)
+
+    def likely_verdict(self) -> Outlook | None:
+        """For one sample: the fewest further trials, to two digits, that make a verdict likely."""
+        # A rare rate shows only over many trials, however few have been run.
+        rarities = (1 / min(each, 1 - each) for each in self.rule.claim.thresholds)
+        known, most = max(float(self.rate.strength[0]), *rarities), float(self.most[0])
+        reach = min(REACH * known, most)
+        if reach < 1:
             return None
-        first = int(likely.argmax())
-        found = Outlook(int(sizes[first]), float(supported[first]), float(refuted[first]))
-        sizes = np.append(
-            np.geomspace(sizes[first - 1] if first else 1, sizes[first], 14), sizes[first]
-        )
-    return found
+        sizes = np.geomspace(min(max(known / REACH, 1), reach), reach, 13)
+        for _ in range(2):
+            sizes = np.unique([min(float(f"{np.ceil(each):.2g}"), most) for each in sizes])
+            if reach == most:
+                # Rounding must not stop short of the full count, which settles any claim.
+                sizes = np.union1d(sizes, most)
+            supported, refuted = self.take(np.zeros(len(sizes), np.int64)).verdict_chances(sizes)
+            if not (likely := supported + refuted >= LIKELY).any():
+                return None
+            first = int(likely.argmax())
+            found = Outlook(int(sizes[first]), float(supported[first]), float(refuted[first]))
+            sizes = np.append(
+                np.geomspace(sizes[first - 1] if first else 1, sizes[first], 14), sizes[first]
+            )
+        return found

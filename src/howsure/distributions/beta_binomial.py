@@ -1,5 +1,6 @@
 """The events in trials that have not been seen yet: a binomial count, averaged over the rate."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,18 +14,41 @@ from howsure.numerics.search import first_true
 
 _CURVE_POINTS = 300
 # So that a tail which equals a level on paper, as 1 in 40 equals 2.5%, does so in floats too.
-_TIE = 1e-12
+TIE = 1e-12
+
+
+class Count(Distribution):
+    """A distribution of whole numbers. Its `curve` gives the chance of each."""
+
+    is_discrete = True
+
+    @abstractmethod
+    def at_most(self, count: Numbers) -> Floats: ...
+
+    @abstractmethod
+    def at_least(self, count: Numbers) -> Floats: ...
+
+    def below(self, value: Numbers, *, inclusive: bool = False) -> Floats:
+        return self.at_most(np.floor(value) if inclusive else np.ceil(value) - 1)
+
+    def above(self, value: Numbers, *, inclusive: bool = False) -> Floats:
+        return self.at_least(np.ceil(value) if inclusive else np.floor(value) + 1)
+
+
+def curve_counts(low: float, high: float) -> Floats:
+    """The whole numbers from `low` to `high`, or an even sample of them."""
+    counts = np.unique(np.linspace(np.ceil(low), np.floor(high), _CURVE_POINTS).round())
+    return np.asarray(counts[(counts >= low) & (counts <= high)])
 
 
 @dataclass(frozen=True, eq=False)
-class BetaBinomials(Distribution):
+class BetaBinomials(Count):
     """A batch of counts. No figure sums over the trials, so there may be a trillion of them."""
 
     rate: Betas
     trials: Floats
 
     kind = "beta_binomial"
-    is_discrete = True
 
     @classmethod
     def clustered(cls, rate: Betas, trials: Floats, design_effect: Floats) -> Self:
@@ -55,6 +79,18 @@ class BetaBinomials(Distribution):
         by_chance = rate.average(rate.a * rate.b / ((rate.a + rate.b) * (rate.a + rate.b + 1)))
         return self.trials * (by_chance + self.trials * rate.variance)
 
+    @property
+    def cumulants(self) -> tuple[Floats, Floats, Floats]:
+        """The first three. The third is by the law of total cumulance, from the rate's own."""
+        rate, n = self.rate, self.trials
+        total, mean, variance = rate.a + rate.b, rate.mean, rate.variance
+        within, gap = rate.a * rate.b / (total**2 * (total + 1)), rate.a / total - mean
+        lean = 2 * within * (rate.b - rate.a) / (total * (total + 2))
+        third, side = rate.average(lean + 3 * within * gap + gap**3), 1 - 2 * mean
+        by_chance = (mean * rate.mirrored.mean - 3 * variance) * side + 2 * third
+        shared = 3 * (variance * side - third)
+        return self.mean, self.variance, n * (by_chance + n * (shared + n * third))
+
     def at_most(self, count: Numbers) -> Floats:
         """A zero shape puts the whole count at that end. Two zero shapes give NaN."""
         a, b, count, trials = floats(self.rate.a, self.rate.b, count, self.trials)
@@ -67,30 +103,20 @@ class BetaBinomials(Distribution):
     def at_least(self, count: Numbers) -> Floats:
         return self.mirrored.at_most(self.trials - count)
 
-    def below(self, value: Numbers, *, inclusive: bool = False) -> Floats:
-        return self.at_most(np.floor(value) if inclusive else np.ceil(value) - 1)
-
-    def above(self, value: Numbers, *, inclusive: bool = False) -> Floats:
-        return self.at_least(np.ceil(value) if inclusive else np.floor(value) + 1)
-
     def quantile(self, p: float) -> Floats:
         def has_reached(count: Ints, index: Ints) -> Bools:
             these, counts = self.take(index), count.astype(np.float64)
             # The lower tail is the quicker one, but lacks the digits when very near 1.
             if p < 1 - 1e-4:
-                return these.at_most(counts) >= p * (1 - _TIE)
-            return these.at_least(counts + 1) <= (1 - p) * (1 + _TIE)
+                return these.at_most(counts) >= p * (1 - TIE)
+            return these.at_least(counts + 1) <= (1 - p) * (1 + TIE)
 
         last = self.trials.astype(np.int64) - 1
         found = first_true(has_reached, 0, last, guess=self._rough_quantile(p), batch=16)
         return found.astype(np.float64)
 
     def curve(self, low: float, high: float) -> tuple[Floats, Floats]:
-        """Whole counts, and the chance of each."""
-        first, last = max(np.ceil(low), 0), min(np.floor(high), self.trials[0])
-        if first > last:
-            return np.empty(0), np.empty(0)
-        counts = np.unique(np.linspace(first, last, _CURVE_POINTS).round())
+        counts = curve_counts(max(low, 0), min(high, self.trials[0]))
         return counts, np.exp(self.rate.log_predictive(*floats(counts, self.trials)))
 
     def _rough_quantile(self, p: float) -> Ints:

@@ -6,13 +6,22 @@ from typing import NamedTuple
 from scipy.special import expit, ndtri
 
 from howsure.distributions.betas import Betas
+from howsure.distributions.lot import classical_limits
 from howsure.numerics.arrays import floats
 
 
 class Frequentist(NamedTuple):
-    wald: tuple[float, float]
-    wilson: tuple[float, float]
+    wald: tuple[float, float] | None
+    wilson: tuple[float, float] | None
     clopper_pearson: tuple[float, float]
+    """The exact interval. For a lot it is hypergeometric, and the other two are None."""
+
+
+def lot_interval(events: int, trials: int, size: int, level: float, kind: str) -> Frequentist:
+    tail = 1 - level if kind in ("upper", "lower") else (1 - level) / 2
+    fewest, most = classical_limits(events, trials, size, tail)
+    ends = 0.0 if kind == "upper" else fewest / size, 1.0 if kind == "lower" else most / size
+    return Frequentist(None, None, ends)
 
 
 def confidence_intervals(
@@ -20,20 +29,20 @@ def confidence_intervals(
 ) -> Frequentist:
     """A one-sided limit is an end of the two-sided interval with the same tail."""
     if kind not in ("upper", "lower"):
-        return _two_sided(events, trials, (1 - level) / 2)
+        return Frequentist(*_two_sided(events, trials, (1 - level) / 2))
     both = _two_sided(events, trials, 1 - level)
     return Frequentist(*((0.0, high) if kind == "upper" else (low, 1.0) for low, high in both))
 
 
-def _two_sided(events: int, trials: int, tail: float) -> Frequentist:
+def _two_sided(events: int, trials: int, tail: float) -> tuple[tuple[float, float], ...]:
     if trials == 0:
-        return Frequentist((0.0, 1.0), (0.0, 1.0), (0.0, 1.0))
+        return ((0.0, 1.0),) * 3
     z, others = -float(ndtri(tail)), trials - events
     observed, wald = events / trials, z * math.sqrt(events * others / trials**3)
     wilson = events + z * z / 2 + z * math.sqrt(events * others / trials + z * z / 4)
     exact = Betas.single(*floats([max(events, 1), events + 1], [others + 1, max(others, 1)]))
     lower, upper = exact.quantile(tail), expit(-exact.mirrored.logit_quantile(tail))
-    return Frequentist(
+    return (
         (min(max(observed - wald, 0.0), 1.0), max(min(observed + wald, 1.0), 0.0)),
         # The ends' product is known, which spares the lower end a cancellation.
         (

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from howsure.counts import Counts
-from howsure.distributions.betas import Betas, ImproperBetas
+from howsure.distributions.betas import Betas
 from howsure.models.effective import problems
 from howsure.models.fit import Check, Demand, Fit, Model
 from howsure.numerics.arrays import Bools, Floats, Ints
@@ -62,10 +62,7 @@ def is_surprised(prior: Prior, events: Floats, trials: Floats, rows: Ints) -> Bo
 
 def without_padding(prior: Prior, posterior: Betas, events: Floats, trials: Floats) -> Betas:
     """`posterior` without the prior's pseudo-counts, which may leave a shape at zero."""
-    if prior.unpadded is None:
-        return posterior
-    a, b = np.array(prior.unpadded).T[:, :, None]
-    return ImproperBetas(posterior.log_weight, a + events, b + (trials - events))
+    return prior.without_padding(posterior, events, trials)
 
 
 def padding_check(prior: Prior, unpadded: Fit, smallest_shape: Floats | None = None) -> Check:

@@ -47,24 +47,20 @@ def row_check(design: Effective, fit: Callable[[Ints], Fit]) -> Check:
     return Check(code, reading.format(quoted(design.column or "row")), fit, advice=advice)
 
 
-def with_row_checks(
-    model: Model, designs: Sequence[Effective], fit_to: Callable[..., Fit]
-) -> Model:
-    """`fit_to` fits a design's effective events and trials."""
+def with_row_checks(model: Model, designs: Sequence[Effective]) -> Model:
+    """Each check is the same model, with a design's effective events and trials."""
     if not designs:
         return model
     counts = (column for each in designs for column in (each.events, each.trials))
-    checked = partial(_checked_fit, model.fit_to, fit_to, designs)
+    checked = partial(_checked_fit, model.fit_to, designs)
     return replace(model, fit_to=checked, data=(*model.data, *counts))
 
 
-def _checked_fit(
-    own: Callable[..., Fit], other: Callable[..., Fit], designs: Sequence[Effective], *data: Floats
-) -> Fit:
+def _checked_fit(fit_to: Callable[..., Fit], designs: Sequence[Effective], *data: Floats) -> Fit:
     split = len(data) - 2 * len(designs)
-    fit = own(*data[:split])
+    fit = fit_to(*data[:split])
     checks = [
-        row_check(design, partial(_fit_rows, other, events, trials))
+        row_check(design, partial(_fit_rows, fit_to, (events, trials, *data[2:split])))
         for design, events, trials in zip(
             designs, data[split::2], data[split + 1 :: 2], strict=True
         )
@@ -72,5 +68,5 @@ def _checked_fit(
     return replace(fit, checks=[*fit.checks, *checks])
 
 
-def _fit_rows(fit_to: Callable[..., Fit], events: Floats, trials: Floats, rows: Ints) -> Fit:
-    return fit_to(events[rows], trials[rows])
+def _fit_rows(fit_to: Callable[..., Fit], data: Sequence[Floats], rows: Ints) -> Fit:
+    return fit_to(*(column[rows] for column in data))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from howsure.distributions.base import Distribution
@@ -70,6 +71,13 @@ class Model:
 
     def fit(self, problems: Any = slice(None)) -> Fit:
         return self.fit_to(*(column[problems] for column in self.data))
+
+    def distinct_with(self, sizes: Ints) -> tuple[Ints, Ints]:
+        """A segment for each distinct pair of a problem and a size, and each segment's pair."""
+        kinds, kind = np.unique(sizes, return_inverse=True)
+        pairs = self.index * len(kinds) + kind
+        _, first, index = np.unique(pairs, return_index=True, return_inverse=True)
+        return first, index
 
     @property
     def chunk_size(self) -> int:

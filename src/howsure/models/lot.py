@@ -4,23 +4,36 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from howsure.counts import Counts
 from howsure.distributions.beta_binomial import BetaBinomials
 from howsure.distributions.betas import Betas
 from howsure.distributions.lot import LotShares
 from howsure.models import binomial
-from howsure.models.fit import Fit
+from howsure.models.fit import Fit, Model
 from howsure.numerics.arrays import Floats, Ints, Numbers, floats
 from howsure.priors.prior import Prior
 
+_THIS_LOT = "The answer is about this lot alone, not about the process that made it."
 DRAWN_AT_RANDOM = (
-    "The sample was drawn at random from the whole lot, and no unit was drawn twice. The answer "
-    "is about this lot alone, not about the process that made it."
+    f"The sample was drawn at random from the whole lot, and no unit was drawn twice. {_THIS_LOT}"
 )
 
 
-def fit(prior: Prior, events: Floats, trials: Floats, size: Numbers) -> Fit:
-    events, trials, size = floats(events, trials, size)
-    return fit_from(partial(binomial.fit, prior), events, trials, events, trials, size)
+def model(of_rate: Model, counts: Counts, sizes: Ints) -> Model:
+    """Any model of the rate, turned into one of each segment's lot."""
+    first, index = of_rate.distinct_with(sizes)
+    worth = (column[of_rate.index[first]] for column in of_rate.data)
+    lots = floats(counts.event_counts[first], counts.trial_counts[first], sizes[first])
+    of_a_process = binomial.INDEPENDENT, binomial.CONSTANT, binomial.LARGE_POPULATION
+    assumed = [DRAWN_AT_RANDOM] if counts.effective is None else [_THIS_LOT]
+    assumed += [each for each in of_rate.assumptions if each not in of_a_process]
+    fit_to = partial(fit_from, of_rate.fit_to)
+    return Model(of_rate.prior, fit_to, (*worth, *lots), index, assumed, of_rate.cost)
+
+
+def fit(prior: Prior, events: Floats, trials: Floats, size: Numbers | Ints) -> Fit:
+    events, trials, sizes = floats(events, trials, size)
+    return fit_from(partial(binomial.fit, prior), events, trials, events, trials, sizes)
 
 
 def fit_from(
@@ -41,10 +54,7 @@ def _in_lot(of_rate: Fit, seen: Floats, rest: Floats, size: Floats, design_effec
     assert isinstance(of_rate.posterior, Betas)
     unseen = BetaBinomials.clustered(of_rate.posterior, rest, design_effect)
     lot = seen, rest, size, design_effect
-    checks = [
-        replace(each, fit=partial(_check_in_lot, each.fit, lot), could_fail=None)
-        for each in of_rate.checks
-    ]
+    checks = [replace(each, fit=partial(_check_in_lot, each.fit, lot)) for each in of_rate.checks]
     return replace(of_rate, posterior=LotShares(seen, unseen, size), checks=checks)
 
 

@@ -68,8 +68,12 @@ def belief_chart(
     *,
     claim: Claim | None = None,
     before: tuple[Prior, float, float] | None = None,
+    as_read: bool = False,
 ) -> Chart:
-    """`belief` with its (level, lower, upper); `before` is the prior and counts that led to it."""
+    """`belief` with its (level, lower, upper); `before` is the prior and counts that led to it.
+
+    With `as_read`, the counts are an imperfect test's.
+    """
     (level, lower, upper), mean = interval, float(belief.mean[0])
     thresholds = claim.thresholds if claim else []
     context: list[tuple[Betas, str, Style]] = []
@@ -79,9 +83,10 @@ def belief_chart(
             (prior.betas, "Prior: none (flat)" if prior.is_default else "Prior", "third")
         )
         # Under a flat prior the scaled likelihood is the posterior, and would hide behind it.
-        if trials and prior.components != ((1, 1, 1),):
+        if trials and (as_read or prior.components != ((1, 1, 1),)):
             data = Betas.single(events + 1, trials - events + 1)
-            context.append((data, "Data alone (scaled likelihood)", "second"))
+            name = "If the test were always right" if as_read else "Data alone (scaled likelihood)"
+            context.append((data, name, "second"))
     near = [
         float(end[0])
         for each, _, _ in context

@@ -6,18 +6,21 @@ from typing import NamedTuple
 
 from scipy.special import expit, logit
 
+from howsure.analyses.appraisal import Appraisal, ValueOfData
 from howsure.analyses.estimate.result import Estimate
+from howsure.analyses.model_options import settles
 from howsure.decision import evidence, sensitivity
 from howsure.decision.claim import Claim
-from howsure.decision.outlook import Outlook, likely_verdict
+from howsure.decision.designs.value import Costs
+from howsure.decision.outlook import Continuation, Outlook
 from howsure.decision.rule import Rule
 from howsure.decision.verdict import VERDICTS, Judgement, judge
+from howsure.display.formats import counted, number
 from howsure.distributions.base import Distribution
 from howsure.distributions.mixture import Component
 from howsure.lazy import lazy
-from howsure.notes import Note
-from howsure.numerics.arrays import Floats, Ints, floats
-from howsure.parsing import MAX_TRIALS
+from howsure.notes import Note, Severity
+from howsure.numerics.arrays import Floats, floats
 from howsure.priors import jeffreys, uniform
 from howsure.priors.prior import Prior
 from howsure.results.reasons import verdict_notes
@@ -47,6 +50,7 @@ class Sensitivity(NamedTuple):
 class Decision(Estimate):
     tau: float
     tested: NotInJson[Claim]
+    costs: NotInJson[Costs | None] = None
     _also: tuple[Prior, ...]
     _prior_h1: float
 
@@ -76,29 +80,36 @@ class Decision(Estimate):
         """The fewest further trials, all in the claim's favour, that would support it."""
         if self.tested.is_range or not self.problem.is_plain:
             return None
-        more = int(self.rule.clean_trials(*self._counts)[0])
-        return more if self.trials + more <= MAX_TRIALS else None
+        more = self._continuation.clean_trials()[0]
+        return None if math.isnan(more) else int(more)
 
     @figure
     def clean_chance(self) -> float | None:
         """The chance of such a run."""
         if self.clean_trials is None:
             return None
-        facing, _ = self.tested.facing(self.prior.betas.updated(*self._counts))
+        facing, _ = self.tested.facing(self._continuation.rate)
         return min(math.exp(facing.log_predictive(*floats(0, self.clean_trials))[0]), 1.0)
 
     @figure
     def outlook(self) -> Outlook | None:
         """If undecided: the further trials after which a verdict, either way, is likely."""
-        if self.verdict != "undecided":
+        if self.verdict != "undecided" or not self.problem.has_outlook:
             return None
-        events, trials = self._counts
+        return self._continuation.likely_verdict()
 
-        def verdict_after(_: Ints, more_events: Floats, more_trials: Floats) -> Ints:
-            return self.rule.judge(events + more_events, trials + more_trials).verdict
+    @figure
+    def value(self) -> ValueOfData | None:
+        return self.appraisal.figures if self.appraisal else None
 
-        rate, most = self.prior.betas.updated(events, trials), MAX_TRIALS - self.trials
-        return likely_verdict(verdict_after, self.tested, rate, (events, trials), most)
+    @figure
+    def gain_by_stopping_early(self) -> float | None:
+        """Where no fixed size pays: the least that a rule which may stop early would save."""
+        if not self.appraisal or not self.value or self.value.more_trials:
+            return None
+        from howsure.decision.designs.induction import gain_by_stopping_early
+
+        return gain_by_stopping_early(self.appraisal.value)
 
     @figure
     def bayes_factor(self) -> BayesFactor | None:
@@ -118,7 +129,7 @@ class Decision(Estimate):
         """The answer under the given prior and under others that a reviewer might prefer."""
         priors = [("given", self.prior), ("reference", uniform()), ("reference", jeffreys())]
         priors += [("also", each) for each in self._also]
-        if limits := self.strength_limits:
+        if limits := self.strength_limits if self.problem.is_binomial else self._prior_limits:
             for role, factor in (("a tenth", 0.1), ("ten times", 10)):
                 shapes = (float(f"{each * factor:.15g}") for each in self.prior.components[0][1:])
                 if limits[0] <= self.prior.strength * factor <= limits[1]:
@@ -142,6 +153,20 @@ class Decision(Estimate):
     def judgement(self) -> Judgement:
         return judge(self.fit, self.tested, self.tau)
 
+    @lazy
+    def appraisal(self) -> Appraisal | None:
+        return self.costs and Appraisal.of(self.problem, self.model, 0, self.tested, self.costs)
+
+    @property
+    def more_data_pay(self) -> bool:
+        return bool(self.value and (self.value.more_trials or self.gain_by_stopping_early))
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether the claim is true, or false, of the lot whatever the rest of it holds."""
+        sizes = self.problem.lot
+        return sizes is not None and bool(settles(self.tested, self.problem.counts, sizes)[0])
+
     @property
     def rule(self) -> Rule:
         return Rule(self.tested, self.tau, self.prior)
@@ -149,6 +174,10 @@ class Decision(Estimate):
     @property
     def strength_limits(self) -> tuple[float, float] | None:
         """How weak and how strong the prior can be made. None unless it is one informative Beta."""
+        return self._prior_limits if self.problem.is_binomial else None
+
+    @property
+    def _prior_limits(self) -> tuple[float, float] | None:
         if not self.prior.is_informative or len(self.prior.components) > 1:
             return None
         return sensitivity.strength_limits(self.prior)
@@ -161,8 +190,12 @@ class Decision(Estimate):
         events, trials, *_ = self.model.data
         return events, trials
 
+    @lazy
+    def _continuation(self) -> Continuation:
+        return Continuation(self.rule, *self._counts, self.problem.lot)
+
     def _log_bf10(self, prior: Prior) -> float | None:
-        if self.tested.is_range:
+        if self.tested.is_range or not self.problem.is_binomial:
             return None
         return float(evidence.log_bf10(prior.betas, self.tested, *self._counts)[0])
 
@@ -174,7 +207,26 @@ class Decision(Estimate):
         return []
 
     def _own_notes(self) -> list[Note]:
-        return super()._own_notes() + verdict_notes(self.judgement)
+        return super()._own_notes() + verdict_notes(self.judgement) + self._value_notes()
+
+    def _value_notes(self) -> list[Note]:
+        """Advice to test more speaks against acting now."""
+        if self.value and self.value.more_trials:
+            text = (
+                f"But do not decide yet. Run {counted(self.value.more_trials, 'more trial')}. "
+                f"That is expected to save {number(self.value.gain)}, after paying for them."
+            )
+        elif self.gain_by_stopping_early:
+            text = (
+                "But do not decide yet. No further test of a fixed size is worth its cost, but one "
+                "that may stop early is: it is expected to save at least "
+                f"{number(self.gain_by_stopping_early)}."
+            )
+        else:
+            return []
+        if self.verdict == "undecided":
+            text = text.removeprefix("But do not decide yet. ")
+        return [Note("worth_testing", text, Severity.HOLDS_GATE)]
 
     def _verdicts_to_gate(self) -> list[str]:
         return [self.verdict]

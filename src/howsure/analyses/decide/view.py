@@ -2,98 +2,94 @@
 
 import numpy as np
 
+from howsure.analyses.decide.next_view import (
+    action_with_costs,
+    advice_now,
+    gain_chart,
+    with_next_step,
+)
 from howsure.analyses.decide.result import Decision
+from howsure.analyses.estimate.lot_view import claim_in_counts
 from howsure.analyses.estimate.view import (
     basis,
     classical_limit,
+    is_full_count,
     rate_chart,
     rate_name,
     weight_shifts,
 )
-from howsure.call import Call
-from howsure.display.blocks import Block, Facts, Headline, NextStep, Table, Text, View
+from howsure.display.blocks import Block, Headline, Table, Text, View
 from howsure.display.chart import Axis, Chart, Curve, Dots, Layer, Marker
-from howsure.display.formats import chance, counted, from_log, number, rate, setting
+from howsure.display.formats import chance, from_log, number, rate, setting, share
 from howsure.parsing import percent_text
 from howsure.results import designs, wording
+from howsure.results.count_chart import counts_range
+from howsure.results.imperfect_test import accuracy_words
 from howsure.results.result import describe
-from howsure.results.steps import rule_arguments
 
 
 @describe.register
 def decision_view(r: Decision) -> View:
-    claim, chances = r.tested, (r.probability, r.complement)
-    title = f"{r.verdict.capitalize()}: a chance of {_chance(r)} that the rate is {claim.words}"
-    choices = "act on the claim", "hold back"
-    action = wording.action_words(r.verdict, chances, r.tau, *choices, held=r.holds_gate)
-    facts = [("Action", action), ("Rate", _estimate(r))]
+    claim, name = r.tested, rate_name(r) if r.lot or r.test else "rate"
+    title = f"{r.verdict.capitalize()}: a chance of {_chance(r)} that the {name} is {claim.words}"
+    facts = [("Action", _action(r)), ("Rate", _estimate(r))]
     facts += [("Classical", text) for text in classical_limit(r)]
     if judge := designs.judge_words(r.design):
         facts.append(("Judge", judge))
+    if r.test:
+        facts.append(("Test", accuracy_words(r.test)))
     return View(
-        f"Is the rate {claim.words}?",
+        f"Is the {name} {claim.words}?",
         _headline(r),
-        lambda: [rate_chart(r, title, claim), *_strength_chart(r)],
-        answer=_with_next_step(r, facts),
+        lambda: [rate_chart(r, title, claim), *gain_chart(r), *_strength_chart(r)],
+        answer=with_next_step(r, facts),
         figures=_evidence(r),
-        prior=[*_sensitivity(r), *weight_shifts(r)],
+        prior=[] if r.is_certain else [*_sensitivity(r), *weight_shifts(r)],
         assumptions=r.model.assumptions,
     )
 
 
 def _chance(r: Decision, probability: float | None = None) -> str:
+    if r.is_certain:
+        return share(r.probability)
     return chance(r.probability if probability is None else probability, r.tau, 1 - r.tau)
 
 
 def _headline(r: Decision) -> Headline:
     if not r.trials and r.prior.is_default:
         return Headline("Undecided: there are no trials yet, and no prior was given.", "undecided")
-    text = wording.verdict_words(
-        r.verdict, f"the {rate_name(r)} is {r.tested.words}", r.probability, r.tau
-    )
-    return Headline(text, wording.as_verdict(r.verdict))
+    claim = f"the {rate_name(r)} is {r.tested.words}"
+    if r.lot:
+        claim += f" ({claim_in_counts(r.tested, r.lot.size)} in {r.lot.size:,})"
+    text = wording.verdict_words(r.verdict, claim, r.probability, r.tau)
+    if r.is_certain:
+        truth = "certain" if r.probability else "impossible"
+        reason = "All of it was counted" if is_full_count(r) else "The rest cannot change that"
+        text = f"{r.verdict.capitalize()}: it is {truth} that {claim}. {reason}."
+    return Headline(text + advice_now(r), wording.as_verdict(r.verdict))
+
+
+def _action(r: Decision) -> str:
+    if r.is_certain:
+        return "Act on the claim." if r.probability else "Hold back."
+    if r.value:
+        return action_with_costs(r)
+    chances, choices = (r.probability, r.complement), ("act on the claim", "hold back")
+    return wording.action_words(r.verdict, chances, r.tau, *choices, held=r.holds_gate)
 
 
 def _estimate(r: Decision) -> str:
+    if is_full_count(r):
+        return f"Exactly {wording.counts_words(r.events, r.trials)}."
     interval = wording.interval_words(r.level, r.interval, r.lower, r.upper)
+    if r.lot:
+        interval += f", or {counts_range(r.interval, r.lot.lower, r.lot.upper)}"
     text = f"About {rate(r.mean, r.upper - r.lower)} ({interval}), {basis(r)}."
     spanned = [end for end in r.tested.thresholds if r.lower < end < r.upper]
-    if spanned and r.verdict != "undecided" and not r.tested.is_range and r.interval == "central":
+    is_puzzling = r.verdict != "undecided" and r.interval == "central" and not r.value
+    if spanned and is_puzzling and not r.tested.is_range:
         text += " " + wording.one_sided_words(r.level, percent_text(spanned[0]))
     return text
-
-
-def _with_next_step(r: Decision, facts: list[tuple[str, str]]) -> list[Block]:
-    # Where a check on the rows stands in the way, the headline has said what to do.
-    if r.verdict != "undecided" or any(each.advice for each in r.judgement.objections):
-        return [Facts(facts)]
-    if r.outlook is None:
-        text = "No test within reach is likely to settle this. Decide on what is known now."
-        return [Facts([*facts, ("Next", text)])]
-    more, supported, refuted = r.outlook
-    size = designs.more_units_words(r.design, more) if r.design else counted(more, "more trial")
-    outcomes = ("supported", supported), ("refuted", refuted)
-    ways = " or ".join(f"{verdict} ({chance(each)})" for verdict, each in outcomes if each >= 0.001)
-    text = f"With {size}, it is likely to be {ways}."
-    if r.design or r.tested.is_range:
-        repeats = designs.repeats_words(r.design, more) if r.design else ""
-        return [Facts([*facts, ("Next", f"{text} {repeats}".strip())])]
-    arguments = {
-        "data": f"{r.events}/{r.trials}",
-        **rule_arguments(r.rule),
-        "trials": r.trials + more,
-    }
-    blocks: list[Block] = [
-        Facts([*facts, ("Next", f"{text} To plan that test:")]),
-        NextStep(Call("plan", arguments)),
-    ]
-    if r.clean_trials is None or r.clean_chance is None:
-        return blocks
-    shortest = (
-        f"The shortest way to support is {counted(r.clean_trials, 'more trial')} "
-        f"{wording.clean_run(r.tested)}, which has a chance of {chance(r.clean_chance)}."
-    )
-    return [*blocks, Text(shortest, detail=True)]
 
 
 def _evidence(r: Decision) -> list[Block]:

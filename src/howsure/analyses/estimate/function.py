@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Unpack
 
 from howsure.analyses.estimate.result import Estimate
-from howsure.analyses.inputs import Data, provenance, read_counts
-from howsure.analyses.modelling import Problem
+from howsure.analyses.inputs import Data, provenance
+from howsure.analyses.model_options import MODEL_OPTIONS, AccuracyLike, LotLike, read_problem
 from howsure.analyses.options import DATA, INTERVAL, LEVEL, PRIOR, SEGMENT_PRIOR, PriorLike
 from howsure.data.options import DATA_OPTIONS, DataOptions
 from howsure.distributions.interval import IntervalChoice
@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 
 @analysis(
-    *(DATA, SEGMENT_PRIOR, LEVEL, INTERVAL, *DATA_OPTIONS),
+    *(DATA, SEGMENT_PRIOR, LEVEL, INTERVAL, *MODEL_OPTIONS, *DATA_OPTIONS),
     examples=[
         '6/9 --prior "history(5/6)"',
+        "0/50 --lot 120 --interval upper",
         "merchants.csv --by merchant --prior pooled",
     ],
 )
@@ -28,6 +29,9 @@ def estimate(
     prior: PriorLike = None,
     level: Number | None = None,
     interval: str | None = None,
+    lot: LotLike = None,
+    sensitivity: AccuracyLike = None,
+    specificity: AccuracyLike = None,
     **reading: Unpack[DataOptions],
 ) -> "Estimate | Segments":
     """The rate, with a credible interval; for segments, each one's.
@@ -37,7 +41,8 @@ def estimate(
     (beta(11, 4), 0.492, 0.916)
     """
     choice = IntervalChoice(LEVEL.read(level), INTERVAL.read(interval))
-    problem = Problem(counts := read_counts(data, reading))
+    problem = read_problem(data, reading, lot, sensitivity, specificity)
+    counts = problem.counts
     if counts.segmented:
         from howsure.analyses.segments.result import Segments
 

@@ -9,8 +9,9 @@ from howsure.analyses.modelling import Problem
 from howsure.display.formats import span
 from howsure.distributions.base import Distribution
 from howsure.distributions.betas import Betas
-from howsure.distributions.frequentist import Frequentist, confidence_intervals
+from howsure.distributions.frequentist import Frequentist, confidence_intervals, lot_interval
 from howsure.distributions.interval import IntervalChoice, split_note
+from howsure.distributions.lot import LotShares
 from howsure.distributions.mixture import BetaMixture
 from howsure.effective import Effective, JudgeAccuracy
 from howsure.lazy import lazy
@@ -20,8 +21,18 @@ from howsure.numerics.arrays import floats
 from howsure.priors.conflict import reported_conflicts
 from howsure.priors.prior import Prior
 from howsure.results.designs import EffectiveCounts, RowCheck, differ_much
+from howsure.results.imperfect_test import TestSummary, accuracy_notes
 from howsure.results.reasons import conflict_notes
 from howsure.results.result import NotInJson, Result, figure
+
+
+class LotCounts(NamedTuple):
+    """The events in the whole lot, those seen included."""
+
+    size: int
+    mean: float
+    lower: int
+    upper: int
 
 
 class WeightShift(NamedTuple):
@@ -46,8 +57,7 @@ class Estimate(Result):
     def events(self) -> float:
         """A whole number, but for partial credit."""
         counts = self.problem.counts
-        credit = getattr(counts, "credit", None)
-        return int(counts.events) if credit is None else float(credit[0])
+        return int(counts.events) if counts.credit is None else float(counts.credit[0])
 
     @figure
     def trials(self) -> int:
@@ -116,7 +126,26 @@ class Estimate(Result):
         return self._ends[1]
 
     @figure
-    def frequentist(self) -> Frequentist:
+    def lot(self) -> LotCounts | None:
+        if self.problem.lot is None:
+            return None
+        size = int(self.problem.lot[0])
+        return LotCounts(size, self.mean * size, round(self.lower * size), round(self.upper * size))
+
+    @figure
+    def test(self) -> TestSummary | None:
+        if (test := self.problem.test) is None:
+            return None
+        doubt = test.doubt(self.worth[1], self.mean, float(self.fit.posterior.variance[0]))
+        return TestSummary.of(test, self.observed, doubt)
+
+    @figure
+    def frequentist(self) -> Frequentist | None:
+        if self.lot and not self.design:
+            counts = int(self.events), self.trials, self.lot.size
+            return lot_interval(*counts, self.level, self.interval)
+        if not self.problem.is_binomial:
+            return None
         return confidence_intervals(
             round(self.worth[0]), round(self.worth[1]), self.level, self.interval
         )
@@ -124,6 +153,8 @@ class Estimate(Result):
     @figure
     def conflict(self) -> float | None:
         """The smaller tail of the prior predictive at the observed count."""
+        if self.problem.test:
+            return None
         return reported_conflicts(self.prior, *self.model.data[:2])[0]
 
     @property
@@ -148,9 +179,11 @@ class Estimate(Result):
     def weight_shifts(self) -> list[WeightShift]:
         """Empty unless the prior mixes several beliefs."""
         names, posterior = list(dict.fromkeys(self.prior.parts)), self.fit.posterior
-        if len(names) < 2 or not isinstance(posterior, Betas):
+        if len(names) < 2 or not isinstance(posterior, Betas | LotShares):
             return []
-        weights = np.exp([self.prior.betas.log_weight[:, 0], posterior.log_weight[:, 0]])
+        prior = self.prior.betas
+        after = prior.weights_after(*self.model.data[:2])
+        weights = np.array([np.exp(prior.log_weight[:, 0]), after])
         parts = np.array(self.prior.parts)
         return [WeightShift(name, *weights[:, parts == name].sum(axis=1)) for name in names]
 
@@ -185,5 +218,10 @@ class Estimate(Result):
 
     def _own_notes(self) -> list[Note]:
         advice = "" if "doubt" in self.prior.parts else "To allow for that, wrap it in robust(...)."
-        conflicts = conflict_notes(self.conflict, advice=advice)
+        conflicts, counts = conflict_notes(self.conflict, advice=advice), floats(*self.worth)
+        if test := self.problem.test:
+            conflicts = accuracy_notes(test, *counts, lambda _: "")
+            if self.problem.surprises(self.prior, *counts)[0]:
+                text = f"The data surprise the prior. {advice}".strip()
+                conflicts.append(Note("conflict", text, Severity.WARNING))
         return [split_note()] * self._ends[2] + self._check_notes() + conflicts

@@ -1,12 +1,16 @@
 """One rate in words and a chart."""
 
+from howsure.analyses.estimate.lot_view import lot_chart
 from howsure.analyses.estimate.result import Estimate
 from howsure.decision.claim import Claim
 from howsure.display.blocks import Block, Headline, Table, Text, View
 from howsure.display.chart import Chart
-from howsure.display.formats import chance, number, rate, setting, span
+from howsure.display.formats import chance, counted, number, rate, setting, span
+from howsure.distributions.lot import LotShares
 from howsure.results import designs, wording
+from howsure.results.count_chart import counts_range
 from howsure.results.density_chart import belief_chart
+from howsure.results.imperfect_test import accuracy_words, narrowing_words
 from howsure.results.result import describe
 
 _MAX_SHIFTS_SHOWN = 3
@@ -14,22 +18,41 @@ _MAX_SHIFTS_SHOWN = 3
 
 @describe.register
 def estimate_view(r: Estimate) -> View:
-    headline = (
-        f"The {rate_name(r)} is about {rate(r.mean, r.upper - r.lower)}. There is a "
-        f"{setting(r.level)} chance that it is {wording.range_words(r.interval, r.lower, r.upper)}."
-    )
-    if not r.trials and r.prior.is_default:
-        headline = "There are no trials yet, and no prior was given, so the rate could be anything."
-    sentences = f"This is {basis(r)}.", *classical_limit(r), designs.judge_words(r.design)
+    sentences = [f"This is {basis(r)}.", *classical_limit(r), designs.judge_words(r.design)]
+    if r.test:
+        sentences += accuracy_words(r.test), narrowing_words(r.test)
     return View(
         f"The rate, from {wording.counts_words(r.events, r.trials)}",
-        Headline(headline),
+        Headline(_headline(r)),
         lambda: [rate_chart(r, "Where the rate lies, given the data")],
-        answer=[Text(" ".join(filter(None, sentences)))],
-        figures=[_side_by_side(r), *_interval_kinds(r)],
+        answer=[Text(" ".join(filter(None, sentences)))] * (not is_full_count(r)),
+        figures=[] if is_full_count(r) else [_side_by_side(r), *_interval_kinds(r)],
         prior=[Text(wording.prior_sentence(r.prior), detail=True), *weight_shifts(r)],
         assumptions=r.model.assumptions,
     )
+
+
+def _headline(r: Estimate) -> str:
+    if not r.trials and r.prior.is_default:
+        return "There are no trials yet, and no prior was given, so the rate could be anything."
+    if is_full_count(r):
+        return full_count_words(r)
+    text = f"The {rate_name(r)} is about {rate(r.mean, r.upper - r.lower)}."
+    within = wording.range_words(r.interval, r.lower, r.upper)
+    if not r.lot:
+        return f"{text} There is a {setting(r.level)} chance that it is {within}."
+    events = counts_range(r.interval, r.lot.lower, r.lot.upper)
+    shares = f" ({within})" * (r.lower < r.upper)
+    return f"{text} You can be {setting(r.level)} sure of {events} in all {r.lot.size:,}{shares}."
+
+
+def is_full_count(r: Estimate) -> bool:
+    return r.lot is not None and r.lot.size == r.trials
+
+
+def full_count_words(r: Estimate) -> str:
+    counts = wording.counts_words(r.events, r.trials)
+    return f"The whole lot was counted, so its rate is known exactly: {counts}."
 
 
 def basis(r: Estimate) -> str:
@@ -37,24 +60,40 @@ def basis(r: Estimate) -> str:
     if r.design:
         worth = designs.worth_words(r.design, r.trials)
         return f"from {rate(r.observed or 0)} in {worth}, and {prior}"
-    return f"from {wording.counts_words(r.events, r.trials)} and {prior}"
+    counts = wording.counts_words(r.events, r.trials)
+    return f"from {counts}{', as the test read them,' * bool(r.test)} and {prior}"
 
 
 def classical_limit(r: Estimate) -> list[str]:
     """Beside a one-sided limit, the one that audit and reliability tables give."""
-    if r.interval not in ("upper", "lower") or r.frequentist is None:
+    if r.interval not in ("upper", "lower") or r.frequentist is None or is_full_count(r):
         return []
-    limit = rate(r.frequentist.clopper_pearson[r.interval == "upper"])
-    return [f"The classical {r.interval} limit (Clopper-Pearson), from the data alone, is {limit}."]
+    share = r.frequentist.clopper_pearson[r.interval == "upper"]
+    limit = (
+        f"{counted(round(share * r.lot.size), 'event')} ({rate(share)})" if r.lot else rate(share)
+    )
+    return [
+        f"The classical {r.interval} limit ({_exact_name(r)}), from the data alone, is {limit}."
+    ]
+
+
+def _exact_name(r: Estimate) -> str:
+    return "hypergeometric" if r.lot else "Clopper-Pearson"
 
 
 def rate_name(r: Estimate) -> str:
-    return f"rate of {r.design.rate_of}" if r.design and r.design.rate_of else "rate"
+    name = "lot's rate" if r.lot else "true rate" if r.test else "rate"
+    return f"{name} of {r.design.rate_of}" if r.design and r.design.rate_of else name
 
 
 def rate_chart(r: Estimate, title: str, claim: Claim | None = None) -> Chart:
-    interval, before = (r.level, r.lower, r.upper), (r.prior, *r.worth)
-    return belief_chart(title, r.fit.posterior, interval, claim=claim, before=before)
+    posterior, interval = r.fit.posterior, (r.level, r.lower, r.upper)
+    if r.lot and isinstance(posterior, LotShares):
+        return lot_chart(title, posterior, r.lot, r.level, claim)
+    before = r.prior, *r.worth
+    return belief_chart(
+        title, posterior, interval, claim=claim, before=before, as_read=bool(r.test)
+    )
 
 
 def weight_shifts(r: Estimate) -> list[Block]:
@@ -78,21 +117,26 @@ def _side_by_side(r: Estimate) -> Table:
         ("Worth, in trials", *("" if each is None else number(each) for each in worth)),
         (f"{setting(r.level)} interval", span(*r.prior_interval), "", span(r.lower, r.upper)),
     ]
-    return Table(("", "Prior", "Data", "Together"), rows, detail=r.prior.is_default)
+    return Table(
+        ("", "Prior", "As read" if r.test else "Data", "Together"), rows, detail=r.prior.is_default
+    )
 
 
 def _interval_kinds(r: Estimate) -> list[Block]:
-    level, usual = setting(r.level), r.frequentist
-    rows = [
-        ("Credible", span(r.lower, r.upper), "prior and data"),
-        ("Wald", span(*usual.wald), "data alone; poor with few events"),
-        ("Wilson", span(*usual.wilson), "data alone"),
-        ("Clopper-Pearson", span(*usual.clopper_pearson), "data alone; errs wide"),
+    if (usual := r.frequentist) is None:
+        return []
+    level = setting(r.level)
+    kinds = [
+        ("Credible", (r.lower, r.upper), "prior and data"),
+        ("Wald", usual.wald, "data alone; poor with few events"),
+        ("Wilson", usual.wilson, "data alone"),
+        (wording.capitalised(_exact_name(r)), usual.clopper_pearson, "data alone; errs wide"),
     ]
+    rows = [(name, span(*ends), uses) for name, ends, uses in kinds if ends]
     meaning = (
-        f"The credible interval has a {level} chance of holding the rate. The other three are "
-        f"confidence intervals: each method aims to catch the rate in {level} of repeated tests, "
-        "and gives no chance for this one."
+        f"The credible interval has a {level} chance of holding the rate. A confidence interval, "
+        f"from the data alone, aims to catch the rate in {level} of repeated tests, and gives no "
+        "chance for this one."
     )
     return [
         Table((f"{level} interval", "Range", "Uses"), rows, text_columns=(0, 2), detail=True),

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from howsure.decision.claim import Claim
+from howsure.distributions.beta_binomial import BetaBinomials
 from howsure.distributions.betas import Betas
 from howsure.distributions.interval import IntervalChoice, split_note
 from howsure.distributions.mixture import Component
 from howsure.lazy import lazy
 from howsure.notes import Note
-from howsure.numerics.arrays import floats
-from howsure.numerics.search import first_true
 from howsure.priors.prior import Prior
 from howsure.results.result import NotInJson, Result, figure
 
@@ -88,9 +89,13 @@ class PriorSummary(Result):
     def predictive(self) -> Predictive | None:
         if self._trials is None:
             return None
-        betas, trials, tail = self.distribution.betas, self._trials, (1 - self.level) / 2
-        lower, others = (_fewest_events(side, trials, tail) for side in (betas, betas.mirrored))
-        return Predictive(trials, trials * self.mean, lower, trials - others)
+        lower, upper = (int(end[0]) for end in self.count.central_interval(self.level))
+        return Predictive(self._trials, self._trials * self.mean, lower, upper)
+
+    @property
+    def count(self) -> BetaBinomials:
+        """The events in the trials to come."""
+        return BetaBinomials(self.distribution.betas, np.array([self._trials or 0], np.float64))
 
     @lazy
     def _ends(self) -> tuple[float, float, bool]:
@@ -99,11 +104,3 @@ class PriorSummary(Result):
 
     def _own_notes(self) -> list[Note]:
         return [split_note()] * self._ends[2]
-
-
-def _fewest_events(betas: Betas, trials: int, tail: float) -> int:
-    """The least count with more than `tail` at or below it."""
-    found = first_true(
-        lambda count, _: betas.predictive_at_most(*floats(count, trials)) > tail, 0, trials, batch=4
-    )
-    return int(found[0])

@@ -1,14 +1,13 @@
 """A prior in words and charts."""
 
-import numpy as np
-
 from howsure.analyses.prior.result import Predictive, PriorSummary
 from howsure.call import Blank, Call
 from howsure.display.blocks import Block, Facts, Headline, NextStep, Text, View
-from howsure.display.chart import Area, Axis, Chart, Curve
-from howsure.display.formats import chance, counted, number, rate, setting, span
+from howsure.display.chart import Chart
+from howsure.display.formats import chance, counted, number, rate, setting
 from howsure.priors.prior import Prior
 from howsure.results import wording
+from howsure.results.count_chart import count_chart, counts_range
 from howsure.results.density_chart import belief_chart
 from howsure.results.result import describe
 
@@ -18,9 +17,10 @@ _MAX_PARTS_SHOWN = 5
 @describe.register
 def prior_view(r: PriorSummary) -> View:
     subject = "It" if len(r.components) == 1 else "As a whole, it"
+    within = wording.range_words(r.interval, r.lower, r.upper)
     headline = (
         f"This prior puts the rate at about {rate(r.mean, r.upper - r.lower)}, with a "
-        f"{setting(r.level)} chance that it is from {span(r.lower, r.upper)}. "
+        f"{setting(r.level)} chance that it is {within}. "
         f"{subject} is worth about {wording.in_trials(r.strength)}."
     )
     shapes = Prior(r.components)
@@ -68,26 +68,7 @@ def _charts(r: PriorSummary) -> list[Chart]:
         )
     ]
     if expected := r.predictive:
-        margin = (expected.upper - expected.lower) // 2 + 2
-        ends = max(expected.lower - margin, 0), min(expected.upper + margin, expected.trials)
-        events = np.unique(np.linspace(*ends, 300).round())
-        chances = np.asarray(r.distribution.predictive(events, expected.trials))
-        likely = (events >= expected.lower) & (events <= expected.upper)
-        charts.append(
-            Chart(
-                f"The events it expects in {counted(expected.trials, 'trial')}",
-                Axis("Events"),
-                Axis("Chance of that count", "rate", (0, 1.08 * max(chances.max(), 1e-300))),
-                [
-                    Curve(events, chances, steps=True),
-                    Area(
-                        events,
-                        chances * likely,
-                        f"{expected.lower:,} to {expected.upper:,} events",
-                        steps=True,
-                    ),
-                ],
-                _expects(r, expected),
-            )
-        )
+        title = f"The events it expects in {counted(expected.trials, 'trial')}"
+        ends = expected.lower, expected.upper
+        charts.append(count_chart(title, "Events", r.count, ends, counts_range("central", *ends)))
     return charts

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from howsure.analyses.appraisal import Appraisal
+from howsure.analyses.model_options import settles
 from howsure.analyses.segments.columns import objections_among, verdicts_of
 from howsure.analyses.segments.result import Segments
-from howsure.counts import distinct_pairs
 from howsure.decision.claim import Claim
-from howsure.decision.outlook import verdict_chances
+from howsure.decision.designs.value import Costs
+from howsure.decision.outlook import Continuation
 from howsure.decision.rule import Rule
 from howsure.decision.sensitivity import rival_prior
 from howsure.decision.verdict import (
@@ -21,22 +23,26 @@ from howsure.decision.verdict import (
     VERDICTS,
     plain_verdict,
 )
+from howsure.display.formats import counted, number
 from howsure.lazy import lazy
 from howsure.notes import Note, Severity
 from howsure.numerics.arrays import Bools, Floats, Ints
-from howsure.parsing import MAX_TRIALS
 from howsure.priors.prior import Prior
 from howsure.results.reasons import objection_notes, reservation_notes
 from howsure.results.result import NotInJson, figure
 
 # Each takes a search, which would outweigh everything else in a larger table.
 MAX_SEARCHED = 5000
+MAX_WEIGHED = 1000
+# How many times as long a search takes for a lot.
+_LOT_COST = 10
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class DecidedSegments(Segments):
     tau: float
     tested: NotInJson[Claim]
+    costs: NotInJson[Costs | None] = None
 
     @figure
     def claim(self) -> str:
@@ -64,21 +70,44 @@ class DecidedSegments(Segments):
     def verdict_chances(self) -> Floats:
         """For the undecided: the chance that `more_trials` would bring a verdict. Otherwise NaN."""
         chances = np.full(self.size, np.nan)
-        rows = np.flatnonzero(self.columns["verdict"] == UNDECIDED)
-        problems, index = np.unique(self.model.index[rows], return_inverse=True)
-        if self.pooled or not 0 < len(problems) * self.model.cost <= MAX_SEARCHED:
-            return chances
-        events, trials = (column[problems] for column in self.model.data[:2])
-        rule = Rule(self.tested, self.tau, self.prior)
-        supported, refuted = verdict_chances(
-            lambda some, y, n: rule.judge(events[some] + y, trials[some] + n).verdict,
-            self.tested,
-            self.prior.betas.updated(events, trials),
-            (events, trials),
-            np.full(len(problems), float(self.more_trials)),
-        )
-        chances[rows] = np.minimum(supported + refuted, 1)[index]
+        most = MAX_SEARCHED // self.model.cost
+        if self.problem.has_outlook and (undecided := self._undecided(most)):
+            rows, index, samples = undecided
+            more = np.full(len(samples.events), float(self.more_trials))
+            chances[rows] = np.minimum(np.add(*samples.verdict_chances(more)), 1)[index]
         return chances
+
+    @lazy
+    def values(self) -> Floats | None:
+        """With costs, a row for each figure of `ValueOfData`. NaN where it was not weighed."""
+        if not self.costs:
+            return None
+        _, first, index = np.unique(self.model.index, return_index=True, return_inverse=True)
+        probability = self.columns["probability"][first]
+        at_stake = self.costs.of_deciding(probability, 1 - probability)
+        figures = np.array([at_stake, *[np.where(at_stake <= self.costs.trial, 0, np.nan)] * 2])
+        # No gain exceeds what is at stake, so those with most at stake are weighed first.
+        work = 0.0
+        for row in np.argsort(-at_stake)[: np.count_nonzero(at_stake > self.costs.trial)]:
+            one = Appraisal.of(self.problem, self.model, first[row], self.tested, self.costs)
+            figures[:, row] = one.figures
+            work += self.model.cost * (1 + min(at_stake[row] / self.costs.trial, 1e7) / 20_000)
+            if work * self._search_cost > MAX_WEIGHED:
+                break
+        return figures[:, index]
+
+    @property
+    def best_to_test(self) -> Ints:
+        """The segments where more trials pay, or else are likeliest to bring a verdict."""
+        worth = self.verdict_chances if self.values is None else self.values[2]
+        return np.argsort(-worth, kind="stable")[: np.count_nonzero(worth > 0)]
+
+    @lazy
+    def certain(self) -> Bools:
+        """The lots of which the claim is true, or false, whatever the rest of them holds."""
+        if self.problem.lot is None:
+            return np.zeros(self.size, bool)
+        return settles(self.tested, self.problem.counts, self.problem.lot)
 
     @lazy
     def worst_first(self) -> Ints:
@@ -108,25 +137,65 @@ class DecidedSegments(Segments):
             self.size * float(np.mean(changed & ~np.isnan(self.columns["mean"][self._sampled])))
         )
 
-    def _clean_trials(self) -> pl.Series:
+    @property
+    def _search_cost(self) -> int:
+        return 1 if self.problem.lot is None else _LOT_COST
+
+    def _undecided(self, most: int) -> tuple[Ints, Ints, Continuation] | None:
+        """Those segments, and each one's place among their distinct samples, if few enough."""
+        rows = np.flatnonzero(self.columns["verdict"] == UNDECIDED)
+        problems, first, index = np.unique(
+            self.model.index[rows], return_index=True, return_inverse=True
+        )
+        if self.pooled or not 0 < len(problems) * self._search_cost <= most:
+            return None
+        events, trials = (column[problems] for column in self.model.data[:2])
+        lot = None if self.problem.lot is None else self.problem.lot[rows[first]]
+        return (
+            rows,
+            index,
+            Continuation(Rule(self.tested, self.tau, self.prior), events, trials, lot),
+        )
+
+    def _clean_trials(self) -> Floats:
         """For each undecided segment, the clean run that would support the claim."""
-        needs = pl.repeat(None, self.size, dtype=pl.Int64, eager=True)
-        undecided = np.flatnonzero(self.columns["verdict"] == UNDECIDED)
-        lacks_one = self.tested.is_range or self.pooled or not self.problem.is_plain
-        if lacks_one or self.size > MAX_SEARCHED or not undecided.size:
-            return needs
-        counts, rows = self.problem.counts, undecided
-        events, trials, index = distinct_pairs(counts.event_counts[rows], counts.trial_counts[rows])
-        more = Rule(self.tested, self.tau, self.prior).clean_trials(events, trials)
-        possible = (more + trials <= MAX_TRIALS)[index]
-        return needs.scatter(undecided[possible], more[index][possible])
+        needs = np.full(self.size, np.nan)
+        has_one = self.problem.is_plain and not self.tested.is_range and self.size <= MAX_SEARCHED
+        if has_one and (undecided := self._undecided(MAX_SEARCHED)):
+            rows, index, samples = undecided
+            needs[rows] = samples.clean_trials()[index]
+        return needs
 
     def _own_columns(self) -> dict[str, Any]:
-        return {
+        columns = {
             "verdict_chance": pl.Series(self.verdict_chances, nan_to_null=True),
             "verdict": pl.Series(VERDICTS).gather(self.columns["verdict"]),
-            "clean_trials": self._clean_trials(),
+            "clean_trials": pl.Series(self._clean_trials(), nan_to_null=True).cast(pl.Int64),
         }
+        if self.values is not None:
+            cost_now, more, gain = (pl.Series(each, nan_to_null=True) for each in self.values)
+            columns |= {"cost_now": cost_now, "more_trials": more.cast(pl.Int64), "gain": gain}
+        return columns
+
+    def _value_notes(self) -> list[Note]:
+        """Advice to test more speaks against acting now."""
+        if self.values is None:
+            return []
+        notes, unweighed = [], np.isnan(self.values[2]) & ~np.isnan(self.values[0])
+        if len(rows := self.best_to_test):
+            text = (
+                f"More trials are worth their cost for {self.names_of(rows)}. They are expected to "
+                f"save {number(self.values[2, rows].sum())} in all."
+            )
+            notes.append(Note("worth_testing", text, Severity.HOLDS_GATE))
+        if unweighed.any():
+            text = (
+                f"More trials were not weighed for {counted(int(unweighed.sum()), 'segment')}, "
+                f"where they could save at most {number(self.values[0, unweighed].max())} each. "
+                "To weigh those, take a part with --where."
+            )
+            notes.append(Note("not_weighed", text))
+        return notes
 
     def _own_notes(self) -> list[Note]:
         question = self.model, self.tested, self.tau
@@ -144,6 +213,7 @@ class DecidedSegments(Segments):
             *objection_notes(of_rows, self.names_of),
             *objection_notes(of_priors, self.names_of, Severity.REMARK),
             *reservation_notes(held, lambda rows: f"the claim for {self.names_of(rows)}"),
+            *self._value_notes(),
         ]
 
     def _check_notes(self) -> list[Note]:

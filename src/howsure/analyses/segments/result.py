@@ -15,15 +15,22 @@ from howsure.distributions.interval import IntervalChoice, split_note
 from howsure.effective import Effective
 from howsure.lazy import lazy
 from howsure.models.fit import Check, Model
+from howsure.models.imperfect_test import Doubt
 from howsure.notes import Note, Severity
 from howsure.numerics.arrays import Ints
-from howsure.priors.conflict import surprises
 from howsure.priors.prior import Pooled, Prior
 from howsure.results import wording
 from howsure.results.designs import EffectiveCounts, RowCheck, differ_much
+from howsure.results.imperfect_test import TestSummary, accuracy_notes
 from howsure.results.result import NotInJson, TabularResult, figure
 
 _MAX_SAMPLED = 20_000
+# Columns of the table that make one object in the JSON, by its name and their keys there.
+_NESTED = {
+    "effective": {"events": "effective_events", "trials": "effective_trials"},
+    "lot": {"size": "lot_size", "mean": "lot_mean", "lower": "lot_lower", "upper": "lot_upper"},
+    "value": {"cost_now": "cost_now", "more_trials": "more_trials", "gain": "gain"},
+}
 
 
 class Segment(NamedTuple):
@@ -42,6 +49,8 @@ class Segment(NamedTuple):
     verdict_chance: float | None = None
     units: int | None = None
     effective: dict[str, float] | None = None
+    lot: dict[str, float] | None = None
+    value: dict[str, float | None] | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -82,7 +91,7 @@ class Segments(TabularResult):
 
     @figure
     def events(self) -> float:
-        credit = getattr(self.problem.counts, "credit", None)
+        credit = self.problem.counts.credit
         return _total(self.problem.counts.event_counts) if credit is None else float(credit.sum())
 
     @figure
@@ -101,6 +110,16 @@ class Segments(TabularResult):
         return EffectiveCounts(float(self.design.events.sum()), float(self.design.trials.sum()))
 
     @figure
+    def test(self) -> TestSummary | None:
+        """Its `doubt` is that of the average segment."""
+        if (test := self.problem.test) is None:
+            return None
+        means = np.nan_to_num(self.columns["mean"], nan=self.prior.mean)
+        trials = self.model.data[1][self.model.index]
+        doubts = [test.doubt(*each, 0) for each in set(zip(trials, means, strict=True))]
+        return TestSummary.of(test, None, Doubt(*np.mean(doubts, axis=0).tolist()))
+
+    @figure
     def checks(self) -> tuple[RowCheck, ...]:
         """The designs that the rows suggest. Their figures differ from segment to segment."""
         designs = self.problem.counts.checks
@@ -115,20 +134,8 @@ class Segments(TabularResult):
 
     @lazy
     def table(self) -> pl.DataFrame:
-        """A row per segment. A grouping column named like a figure gets 'group_' in front."""
-        figures, groups = self.figures, self.problem.counts.groups
-        if groups is None or groups.columns == ["name"]:
-            return figures
-        # Spreadsheets and SQL take names that differ only in case for the same.
-        taken, renamed = {name.lower() for name in figures.columns + groups.columns}, []
-        for column in groups:
-            name = column.name
-            if name.lower() in figures.columns:
-                while name.lower() in taken:
-                    name = f"group_{name}"
-                taken.add(name.lower())
-            renamed.append(column.alias(name))
-        return figures.select("name", *renamed, pl.exclude("name"))
+        """A row per segment."""
+        return with_groups(self.figures, self.problem.counts.groups)
 
     def to_pandas(self) -> Any:
         """`table` as a pandas frame, with no need for PyArrow."""
@@ -148,8 +155,7 @@ class Segments(TabularResult):
     def figures(self) -> pl.DataFrame:
         """`table` without the grouping columns."""
         counts = self.problem.counts
-        credit = getattr(counts, "credit", None)
-        events = counts.event_counts if credit is None else credit
+        events = counts.event_counts if counts.credit is None else counts.credit
         columns: Columns = {"events": events, "trials": counts.trial_counts}
         with np.errstate(invalid="ignore"):
             columns["observed"] = (
@@ -159,8 +165,12 @@ class Segments(TabularResult):
         if design := self.design:
             columns |= {"effective_events": design.events, "effective_trials": design.trials}
             columns |= {} if design.units is None else {"units": design.units}
+        if (size := self.problem.lot) is not None:
+            columns |= {"lot_size": size, "lot_mean": size * columns["mean"]}
+            columns |= {f"lot_{end}": np.round(size * columns[end]) for end in ("lower", "upper")}
         series = (pl.Series(name, column, nan_to_null=True) for name, column in columns.items())
-        return pl.DataFrame([counts.names, *series]).with_columns(**self._own_columns())
+        whole = pl.col("^lot_(lower|upper)$").cast(pl.Int64)
+        return pl.DataFrame([counts.names, *series]).with_columns(whole, **self._own_columns())
 
     @lazy
     def worst_first(self) -> Ints:
@@ -195,11 +205,10 @@ class Segments(TabularResult):
         groups = self.problem.counts.groups
         group_of = [{}] * self.size if groups is None else groups.to_dicts()
         figures = self.figures
-        if self.design:
-            nested = pl.struct(events="effective_events", trials="effective_trials")
-            figures = figures.with_columns(effective=nested).drop(
-                "effective_events", "effective_trials"
-            )
+        for name, parts in _NESTED.items():
+            if set(parts.values()) <= set(figures.columns):
+                nested = pl.struct(pl.col(column).alias(key) for key, column in parts.items())
+                figures = figures.with_columns(nested.alias(name)).drop(parts.values())
         rows = zip(figures.to_dicts(), group_of, strict=True)
         return [{"name": row["name"], "group": dict(group), **row} for row, group in rows]
 
@@ -209,6 +218,9 @@ class Segments(TabularResult):
         if self.pooled and (outliers := np.flatnonzero(self.columns["outlier"])).size:
             text = f"Not pooled, being too unlike the rest: {self.names_of(outliers)}."
             notes.append(Note("outliers", text))
+        if test := self.problem.test:
+            events, trials = (column[self.model.index] for column in self.model.data[:2])
+            notes += accuracy_notes(test, events, trials, lambda rows: f" in {self.names_of(rows)}")
         return notes + self._check_notes() + self._conflict_notes()
 
     def _row_checks(self, segments: slice) -> Sequence[Check]:
@@ -228,7 +240,7 @@ class Segments(TabularResult):
                     f"But {check.reading}, the interval differs much for "
                     f"{self.names_of(rows[differing])}: "
                     f"{'the first is' if len(differing) > 1 else 'it is'} from "
-                    f" {span(lower[first], upper[first])}. {check.advice}"
+                    f"{span(lower[first], upper[first])}. {check.advice}"
                 )
                 notes.append(Note(check.code, text, Severity.WARNING))
         return notes
@@ -238,13 +250,29 @@ class Segments(TabularResult):
             return []
         problems, index = np.unique(self.model.index[self._sampled], return_inverse=True)
         events, trials = (column[problems] for column in self.model.data[:2])
-        if not (share := surprises(self.prior, events, trials)[index].mean()):
+        if not (share := self.problem.surprises(self.prior, events, trials)[index].mean()):
             return []
         many = "about " * (len(index) < self.size) + counted(round(share * self.size), "segment")
         by_chance = f"; chance alone would give up to about {self.size // 50:,}" * (self.size >= 50)
         advice = " Consider robust(...) or pooled." * bool(share > 0.04)
         text = f"The data surprise the prior in {many}{by_chance}.{advice}"
         return [Note("conflict", text, Severity.WARNING)]
+
+
+def with_groups(figures: pl.DataFrame, groups: pl.DataFrame | None) -> pl.DataFrame:
+    """A grouping column named like a figure gets 'group_' in front."""
+    if groups is None or groups.columns == ["name"]:
+        return figures
+    # Spreadsheets and SQL take names that differ only in case for the same.
+    taken, renamed = {name.lower() for name in figures.columns + groups.columns}, []
+    for column in groups:
+        name = column.name
+        if name.lower() in figures.columns:
+            while name.lower() in taken:
+                name = f"group_{name}"
+            taken.add(name.lower())
+        renamed.append(column.alias(name))
+    return figures.select("name", *renamed, pl.exclude("name"))
 
 
 def _total(counts: Ints) -> int:

@@ -9,9 +9,11 @@ from howsure.analyses.segments.decided import DecidedSegments
 from howsure.analyses.segments.result import Segments
 from howsure.decision.verdict import REFUTED, SUPPORTED, UNDECIDED
 from howsure.display.blocks import Block, Headline, Table, Text, View
-from howsure.display.formats import chance, counted, number, rate, setting, span
+from howsure.display.formats import chance, counted, number, rate, setting, share, span
 from howsure.numerics.arrays import Ints
 from howsure.results import designs, wording
+from howsure.results.count_chart import counts_range
+from howsure.results.imperfect_test import accuracy_words, narrowing_words
 from howsure.results.result import describe
 
 _ALL_ON_SCREEN = 24
@@ -34,6 +36,12 @@ def _estimated_view(r: Segments) -> View:
     elif r.size > 1:
         text += f" Their {setting(r.level)} intervals all overlap."
     overall = r.events / max(r.trials, 1)
+    if r.problem.test:
+        overall = min(max(r.problem.test.corrected(overall), 0), 1)
+    elif r.design:
+        overall = float(r.design.events.sum() / max(r.design.trials.sum(), 1e-300))
+    if not r.problem.is_plain:
+        text = text.replace(" in all.", f" in all, for an overall rate of {rate(overall)}.", 1)
     sides = ("above", highest[lower[highest] > overall]), ("below", lowest[upper[lowest] < overall])
     answer = [
         f"Clearly {side} that overall rate: {r.names_of(rows)}."
@@ -79,23 +87,36 @@ def _decided_view(r: DecidedSegments) -> View:
 
 
 def _where_data_help(r: DecidedSegments) -> str:
-    chances = r.verdict_chances
-    ranked = np.argsort(-chances, kind="stable")[: np.count_nonzero(~np.isnan(chances))]
-    if not len(ranked):
+    if r.values is not None:
+        is_known = len(r.best_to_test) or np.isnan(r.values[2]).any()
+        return "" if is_known else " No further test of a fixed size is worth its cost."
+    if not len(ranked := r.best_to_test[:3]):
         return ""
-    first = (
-        f"{r.names_of(ranked[i : i + 1])} ({chance(chances[row])})"
-        for i, row in enumerate(ranked[:3])
+    chances = (
+        f"{r.names_of(row)} ({chance(r.verdict_chances[row[0]])})" for row in ranked[:, None]
     )
-    more = (
-        f"the worth of {r.more_trials:,} more trials"
-        if r.design
-        else counted(r.more_trials, "more trial")
-    )
+    more = counted(r.more_trials, "more trial")
+    if r.design:
+        more = f"data worth {more}"
+    if r.problem.lot is not None:
+        more += ", or the rest of a smaller lot,"
     return (
-        f" More data are best spent on {wording.joined(first)}: that is the chance of a verdict "
-        f"after {more}{' each' * (len(ranked) > 1)}."
+        f" The chance that {more} would bring a verdict is highest for {wording.joined(chances)}."
     )
+
+
+def _gains(r: Segments) -> list[Block]:
+    if not isinstance(r, DecidedSegments) or not r.costs or not len(r.best_to_test):
+        return []
+    shown = r.figures[r.best_to_test[:_PER_LIST_ON_A_PAGE]]
+    columns = {
+        "Segment": [*map(wording.whole_name, shown["name"])],
+        "At stake": [*map(number, shown["cost_now"])],
+        "More trials": [f"{each:,}" for each in shown["more_trials"]],
+        "Expected saving": [*map(number, shown["gain"])],
+    }
+    caption = f"Where more trials pay, best first ({len(r.best_to_test):,} in all)."
+    return [replace(Table.of(columns, caption), on_screen=_PER_LIST)]
 
 
 def _view(
@@ -122,8 +143,8 @@ def _view(
         title,
         headline,
         lambda: forest_plots(r, [rows for _, rows in lists]),
-        answer=[Text(each) for each in (answer, _worth(r)) if each],
-        figures=figures,
+        answer=[Text(each) for each in (answer, _worth(r), _test(r)) if each],
+        figures=[*figures, *_gains(r)],
         prior=[prior],
         assumptions=r.model.assumptions,
     )
@@ -136,6 +157,10 @@ def _worth(r: Segments) -> str:
     return f"{text} {designs.judge_words(r.design)}".strip()
 
 
+def _test(r: Segments) -> str:
+    return f"{accuracy_words(r.test)} {narrowing_words(r.test)}" if r.test else ""
+
+
 def _prior(r: Segments) -> Text:
     if r.pooled:
         return Text(
@@ -144,7 +169,7 @@ def _prior(r: Segments) -> Text:
         )
     text, counts = wording.prior_sentence(r.prior, "The prior for each segment"), r.problem.counts
     sparse = np.minimum(counts.event_counts, counts.trial_counts - counts.event_counts) < 5
-    if r.prior.is_informative or sparse.sum() < 5:
+    if r.prior.is_informative or r.test or sparse.sum() < 5:
         return Text(text, detail=r.prior.is_default)
     return Text(
         f"{text} That sways segments with few events. If they are alike, set --prior to pooled."
@@ -162,7 +187,9 @@ def _table(r: Segments, rows: Ints, caption: str) -> Table:
     }
     if r.design:
         columns["Worth"] = [number(round(row["effective_trials"], 1)) for row in shown]
-    if r.pooled or not isinstance(r, DecidedSegments):
+    if r.problem.lot is not None:
+        columns["Lot"] = [f"{row['lot_size']:,}" for row in shown]
+    elif r.pooled or not isinstance(r, DecidedSegments):
         columns["Raw"] = [
             "-" if row["observed"] is None else rate(row["observed"]) for row in shown
         ]
@@ -173,10 +200,21 @@ def _table(r: Segments, rows: Ints, caption: str) -> Table:
     columns[f"{setting(r.level)} interval"] = [
         span(row["lower"], row["upper"]) if row["mean"] is not None else "-" for row in shown
     ]
+    if r.problem.lot is not None and not isinstance(r, DecidedSegments):
+        columns["In the lot"] = [
+            "-"
+            if row["mean"] is None
+            else counts_range(r.interval, row["lot_lower"], row["lot_upper"])
+            for row in shown
+        ]
     if isinstance(r, DecidedSegments):
         columns["Chance"] = [
-            chance(row["probability"], r.tau, 1 - r.tau) if row["mean"] is not None else "-"
-            for row in shown
+            "-"
+            if row["mean"] is None
+            else share(row["probability"])
+            if is_certain
+            else chance(row["probability"], r.tau, 1 - r.tau)
+            for row, is_certain in zip(shown, r.certain[rows], strict=True)
         ]
         if not caption:
             columns["Verdict"] = [row["verdict"] for row in shown]

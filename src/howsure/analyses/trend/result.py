@@ -22,7 +22,7 @@ class Trend(Estimate, TabularResult):
     problem: NotInJson[TrendProblem]
 
     @figure
-    def frequentist(self) -> None:  # type: ignore[override]
+    def frequentist(self) -> None:
         return None
 
     @figure

@@ -1,0 +1,75 @@
+"""What more trials are worth, once the two errors and a trial each have a cost."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from howsure.analyses.modelling import Problem
+from howsure.decision.claim import Claim
+from howsure.decision.designs.prospect import Prospect, Sampled
+from howsure.decision.designs.value import Costs, Value
+from howsure.distributions.betas import Betas
+from howsure.distributions.lot import LotShares
+from howsure.errors import InputError
+from howsure.models.fit import Model
+from howsure.numerics.arrays import Floats
+
+
+class ValueOfData(NamedTuple):
+    cost_now: float
+    """The expected cost of the better action now, and so the most that any data could be worth."""
+    more_trials: int
+    """The further test of a fixed size that saves most, or 0 if none saves anything."""
+    gain: float
+    """What it is expected to save, after paying for its trials."""
+
+
+@dataclass(frozen=True)
+class Appraisal:
+    """One segment's value of data, in the user's own trials."""
+
+    value: Value
+    """In independent trials."""
+    design_effect: float
+    """How many trials, collected as these were, are worth an independent one."""
+
+    @classmethod
+    def of(
+        cls, problem: Problem, model: Model, segment: int, claim: Claim, costs: Costs
+    ) -> "Appraisal":
+        counts, design = problem.counts, problem.counts.effective
+        posterior, lot = model.fit(model.index[segment : segment + 1]).posterior, None
+        events, trials = int(counts.event_counts[segment]), int(counts.trial_counts[segment])
+        if isinstance(posterior, LotShares):
+            lot = Sampled(int(posterior.size[0]), events, trials)
+            posterior = posterior.rest.rate
+        assert isinstance(posterior, Betas)
+        effect = trials / float(design.trials[segment]) if design and trials else 1.0
+        prospect = Prospect.of(posterior, claim, lot)
+        return cls(Value(prospect, costs._replace(trial=costs.trial * effect)), effect)
+
+    @property
+    def figures(self) -> ValueOfData:
+        more, gain = self.value.best
+        return ValueOfData(self.value.cost_now, int(np.ceil(more * self.design_effect)), gain)
+
+    def curve(self) -> tuple[Floats, Floats]:
+        sizes, gains = self.value.curve()
+        return np.multiply(sizes, self.design_effect), gains
+
+
+def check_appraisable(problem: Problem) -> None:
+    design = problem.counts.effective
+    if problem.test:
+        reason = "part of the doubt is about --sensitivity and --specificity"
+    elif design and design.judge:
+        reason = "with --truth there are two kinds of trial, checked and unchecked"
+    elif design and problem.lot is not None:
+        reason = "with both --lot and --cluster, what a trial tells depends on its cluster"
+    else:
+        return
+    raise InputError(
+        f"--cost-trial prices further trials of one kind, but {reason}. Leave out --cost-trial.",
+        option="cost_trial",
+    )

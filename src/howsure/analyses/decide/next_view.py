@@ -1,0 +1,129 @@
+"""What to do after a decision: with costs, what pays; without, what would settle it."""
+
+from howsure.analyses.decide.result import Decision
+from howsure.call import Call
+from howsure.display.blocks import Block, Facts, NextStep, Text
+from howsure.display.chart import Axis, Chart, Curve, Dots, Layer, Marker
+from howsure.display.formats import chance, counted, number
+from howsure.options import Typed
+from howsure.results import designs, wording
+from howsure.results.imperfect_test import narrowing_words
+from howsure.results.steps import rule_arguments
+
+
+def with_next_step(r: Decision, facts: list[tuple[str, str]]) -> list[Block]:
+    if r.value:
+        return _with_value(r, facts)
+    # Where a check on the rows stands in the way, the headline has said what to do.
+    if r.verdict != "undecided" or any(each.advice for each in r.judgement.objections):
+        return [Facts(facts)]
+    if r.test or r.outlook is None:
+        return [Facts([*facts, ("Next", _without_outlook(r))])]
+    more, supported, refuted = r.outlook
+    size = designs.more_units_words(r.design, more) if r.design else counted(more, "more trial")
+    if r.lot and r.trials + more == r.lot.size:
+        size += ", which is all the rest of the lot"
+    outcomes = ("supported", supported), ("refuted", refuted)
+    ways = " or ".join(f"{verdict} ({chance(each)})" for verdict, each in outcomes if each >= 0.001)
+    text = f"After {size}, the claim would probably be {ways}."
+    if r.design or r.tested.is_range:
+        repeats = designs.repeats_words(r.design, more) if r.design else ""
+        return [Facts([*facts, ("Next", f"{text} {repeats}".strip())])]
+    blocks: list[Block] = [
+        Facts([*facts, ("Next", f"{text} To plan that test:")]),
+        NextStep(Call("plan", _plan_arguments(r) | {"trials": r.trials + more})),
+    ]
+    if r.clean_trials is None or r.clean_chance is None:
+        return blocks
+    shortest = (
+        f"The shortest way to support is {counted(r.clean_trials, 'more trial')} "
+        f"{wording.clean_run(r.tested)}, which has a chance of {chance(r.clean_chance)}."
+    )
+    return [*blocks, Text(shortest, detail=True)]
+
+
+def _without_outlook(r: Decision) -> str:
+    if r.test:
+        return narrowing_words(r.test)
+    if r.lot and r.design:
+        return "Check more of the lot, from other clusters if there are any."
+    return "No test within reach is likely to settle this. Decide on what is known now."
+
+
+def _plan_arguments(r: Decision) -> dict[str, Typed]:
+    arguments = {"data": f"{r.events}/{r.trials}", **rule_arguments(r.rule)}
+    return arguments | ({"lot": r.lot.size} if r.lot else {})
+
+
+def action_with_costs(r: Decision) -> str:
+    assert r.appraisal
+    value = r.appraisal.value
+    costs = (
+        f"acting on the claim is expected to cost {_amount(value.cost_of_acting)} in errors, and "
+        f"holding back {_amount(value.cost_of_holding)}."
+    )
+    return f"Test more. If you must decide now, {costs}" if r.more_data_pay else costs.capitalize()
+
+
+def advice_now(r: Decision) -> str:
+    """For the headline, where no note has said to test more."""
+    if not r.value or r.more_data_pay or r.is_certain:
+        return ""
+    reason = "no further test of a fixed size is worth its cost."
+    if r.verdict == "supported" and not r.holds_gate:
+        return f" Act on the claim now: {reason}"
+    is_withheld = r.judgement.objections or r.verdict == "supported"
+    return f" At that chance, {reason}" if is_withheld else f" Hold back now: {reason}"
+
+
+def _with_value(r: Decision, facts: list[tuple[str, str]]) -> list[Block]:
+    assert r.value
+    assert r.costs
+    if r.is_certain:
+        return [Facts(facts)]
+    cost_now, more, gain = r.value
+    text = f"Even a perfect answer would be worth only {_amount(cost_now)}."
+    if more:
+        spent = more * r.costs.trial
+        text = (
+            f"The {counted(more, 'trial')} would cost {_amount(spent)}, and cut the expected cost "
+            f"of errors by {_amount(gain + spent)}. No data could be worth more than "
+            f"{_amount(cost_now)}."
+        )
+    facts = [*facts, ("Value", text)]
+    if not r.more_data_pay or r.design or r.tested.is_range:
+        return [Facts(facts)]
+    arguments = _plan_arguments(r)
+    arguments.pop("tau", None)
+    names = "cost_wrong_support", "cost_missed_support", "cost_trial"
+    rule = "A rule that may stop early saves at least as much. For the cheapest one:"
+    return [
+        Facts([*facts, ("Next", rule if more else "For the cheapest rule for stopping:")]),
+        NextStep(Call("plan", arguments | dict(zip(names, r.costs, strict=True)))),
+    ]
+
+
+def gain_chart(r: Decision) -> list[Chart]:
+    if not r.appraisal or not r.value or r.is_certain:
+        return []
+    (sizes, gains), (cost_now, more, gain) = r.appraisal.curve(), r.value
+    best = f"Best: {counted(more, 'more trial')}, to save {_amount(gain)}"
+    layers: list[Layer] = [
+        Curve(sizes, gains, "Expected saving, after paying for the trials"),
+        Marker(0, "Deciding now", upright=False),
+        Dots(more, gain, best if more else "Best: no more trials", "second"),
+    ]
+    alt = f"{best}." if more else "No size saves more than it costs."
+    return [
+        Chart(
+            f"What more trials would save, of the {_amount(cost_now)} at stake",
+            Axis("Further trials"),
+            Axis("Expected saving"),
+            layers,
+            alt,
+        )
+    ]
+
+
+def _amount(cost: float) -> str:
+    return "almost nothing" if 0 < cost < 1e-9 else number(cost)

@@ -1,0 +1,199 @@
+"""The figures of a prediction."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from howsure.analyses.modelling import Problem
+from howsure.analyses.predict.forecast import Forecast, Question
+from howsure.analyses.predict.total import total_of
+from howsure.display.formats import number
+from howsure.distributions.base import Distribution
+from howsure.distributions.beta_binomial import BetaBinomials
+from howsure.effective import Effective
+from howsure.lazy import lazy
+from howsure.notes import Note, Severity
+from howsure.numerics.arrays import floats
+from howsure.priors import jeffreys
+from howsure.priors.conflict import reported_conflicts
+from howsure.priors.prior import Prior
+from howsure.results.count_chart import counts_range
+from howsure.results.designs import EffectiveCounts, RowCheck, differ_much
+from howsure.results.reasons import conflict_notes
+from howsure.results.result import NotInJson, Result, figure
+
+# The default prior sways a prediction if Jeffreys' would move its mean by this share.
+_SWAYED = 0.25
+
+
+class Cost(NamedTuple):
+    each: float
+    mean: float
+    lower: float | None
+    upper: float | None
+    budget: float | None
+    """What is enough, with a chance of `level` or more."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Prediction(Result):
+    forecast: NotInJson[Forecast]
+    question: NotInJson[Question]
+
+    @figure
+    def prior(self) -> Prior:
+        return self.forecast.model.prior
+
+    @figure
+    def events(self) -> float:
+        """Those seen so far."""
+        counts = self.forecast.counts
+        return sum(counts.event_counts.tolist()) if counts.credit is None else counts.credit.sum()
+
+    @figure
+    def trials(self) -> int:
+        return int(sum(self.forecast.counts.trial_counts.tolist()))
+
+    @figure
+    def units(self) -> int | None:
+        return (
+            None if not self.design or self.design.units is None else int(self.design.units.sum())
+        )
+
+    @figure
+    def effective(self) -> EffectiveCounts | None:
+        if (design := self.design) is None:
+            return None
+        return EffectiveCounts(float(design.events.sum()), float(design.trials.sum()))
+
+    @figure
+    def next(self) -> int:
+        return int(sum(self.forecast.sizes.tolist()))
+
+    @figure
+    def mean(self) -> float:
+        return float(self.forecast.events.mean[self.forecast.index].sum())
+
+    @figure
+    def median(self) -> int | None:
+        return self._quantile(0.5)
+
+    @figure
+    def level(self) -> float:
+        return self.question.choice.level
+
+    @figure
+    def interval(self) -> str:
+        return self.question.choice.kind
+
+    @figure
+    def lower(self) -> int | None:
+        return self._ends and self._ends[0]
+
+    @figure
+    def upper(self) -> int | None:
+        return self._ends and self._ends[1]
+
+    @figure
+    def none(self) -> float | None:
+        """The chance of no event at all."""
+        if self.count is None:
+            return None
+        return float(self.forecast.events.at_most(0)[self.forecast.index].prod())
+
+    @figure
+    def at_most(self) -> int | None:
+        return self.question.at_most
+
+    @figure
+    def at_least(self) -> int | None:
+        return self.question.at_least
+
+    @figure
+    def probability(self) -> float | None:
+        """That of `at_most` or `at_least`."""
+        return None if self.count is None else self._probability(self.count)
+
+    @figure
+    def cost(self) -> Cost | None:
+        if (each := self.question.cost_each) is None:
+            return None
+        counts = self.lower, self.upper, self._quantile(self.level)
+        return Cost(each, each * self.mean, *(None if n is None else each * n for n in counts))
+
+    @figure
+    def checks(self) -> tuple[RowCheck, ...]:
+        """The answer under each design that the rows suggest, but that nobody named."""
+        return tuple(
+            RowCheck(
+                check.code,
+                design.column,
+                design.option,
+                *self._ends_of(count),
+                self._probability(count),
+            )
+            for design, check, events in self.forecast.row_checks
+            for count in [self._in_all(events)]
+        )
+
+    @property
+    def design(self) -> Effective | None:
+        return self.forecast.counts.effective
+
+    @lazy
+    def count(self) -> Distribution | None:
+        """The events in all of the trials to come."""
+        return self._in_all(self.forecast.events)
+
+    @lazy
+    def _ends(self) -> tuple[int, int] | None:
+        return self._ends_of(self.count) if self.count else None
+
+    def _in_all(self, events: BetaBinomials) -> Distribution:
+        return total_of(events, np.bincount(self.forecast.index))
+
+    def _ends_of(self, count: Distribution) -> tuple[int, int]:
+        lower, upper = self.question.ends(count, self.next)
+        return int(lower[0]), int(upper[0])
+
+    def _quantile(self, p: float) -> int | None:
+        return int(self.count.quantile(p)[0]) if self.count else None
+
+    def _probability(self, count: Distribution) -> float | None:
+        chance = self.question.probability(count)
+        return None if chance is None else float(chance[0])
+
+    def _own_notes(self) -> list[Note]:
+        return self._check_notes() + self._prior_notes() + self._conflict_notes()
+
+    def _check_notes(self) -> list[Note]:
+        own = self._ends or self._ends_of(self._in_all(self.forecast.events))
+        return [
+            Note(
+                check.code,
+                f"But {check.reading}, expect {counts_range(self.interval, *ends)}. {check.advice}",
+                Severity.WARNING,
+            )
+            for (_, check, _), found in zip(self.forecast.row_checks, self.checks, strict=True)
+            for ends in [(int(found.lower or 0), int(found.upper or 0))]
+            if differ_much(floats(*own), floats(*ends))[0]
+        ]
+
+    def _prior_notes(self) -> list[Note]:
+        if not self.prior.is_default:
+            return []
+        other = Forecast.of(Problem(self.forecast.counts), jeffreys(), self.forecast.sizes)
+        mean = float(other.events.mean[other.index].sum())
+        if abs(mean - self.mean) <= _SWAYED * min(self.mean, self.next - self.mean):
+            return []
+        text = (
+            "With so few events, or non-events, the default flat prior sways this: under Jeffreys' "
+            f"prior, expect about {number(mean)}. Say what is known with --prior."
+        )
+        return [Note("prior_matters", text)]
+
+    def _conflict_notes(self) -> list[Note]:
+        advice = "" if "doubt" in self.prior.parts else "To allow for that, wrap it in robust(...)."
+        (conflict,) = reported_conflicts(self.prior, *self.forecast.model.data[:2])
+        return conflict_notes(conflict, advice=advice)

@@ -1,0 +1,107 @@
+"""A prediction for each segment. The figures of `Prediction` are about their total."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from howsure.analyses.predict.forecast import is_clustered
+from howsure.analyses.predict.result import Prediction
+from howsure.analyses.predict.total import FittedTotal
+from howsure.analyses.segments.result import with_groups
+from howsure.display.formats import counted
+from howsure.distributions.base import Distribution
+from howsure.lazy import lazy
+from howsure.notes import Note, Severity
+from howsure.priors.conflict import surprises
+from howsure.results.result import TabularResult, figure
+
+
+class SegmentPrediction(NamedTuple):
+    name: str
+    group: dict[str, str]
+    events: float
+    trials: int
+    next: int
+    mean: float
+    lower: int
+    upper: int
+    none: float
+    probability: float | None = None
+    expected_cost: float | None = None
+    budget: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class SegmentPredictions(Prediction, TabularResult):
+    @figure
+    def pooled(self) -> str | None:
+        return self.forecast.pooled
+
+    @figure
+    def segments(self) -> tuple[SegmentPrediction, ...]:
+        groups = self.forecast.counts.groups
+        group_of = [{}] * self.figures.height if groups is None else groups.to_dicts()
+        rows = zip(self.figures.to_dicts(), group_of, strict=True)
+        return tuple(SegmentPrediction(group=dict(group), **row) for row, group in rows)
+
+    @lazy
+    def table(self) -> pl.DataFrame:
+        """A row per segment."""
+        return with_groups(self.figures, self.forecast.counts.groups)
+
+    @lazy
+    def figures(self) -> pl.DataFrame:
+        """`table` without the grouping columns."""
+        counts, count, question = self.forecast.counts, self.forecast.events, self.question
+        lower, upper = (end.astype(np.int64) for end in question.ends(count, count.trials))
+        found: dict[str, Any] = {"mean": count.mean, "lower": lower, "upper": upper}
+        found |= {"none": count.at_most(0), "probability": question.probability(count)}
+        if each := question.cost_each:
+            found |= {
+                "expected_cost": each * count.mean,
+                "budget": each * count.quantile(self.level),
+            }
+        return pl.DataFrame(
+            {
+                "name": counts.names,
+                "events": counts.event_counts if counts.credit is None else counts.credit,
+                "trials": counts.trial_counts,
+                "next": self.forecast.sizes,
+                **{k: each[self.forecast.index] for k, each in found.items() if each is not None},
+            }
+        )
+
+    @lazy
+    def count(self) -> Distribution | None:
+        """None where the segments may rise and fall together, so that their counts do not add."""
+        if self.pooled or is_clustered(self.design):
+            return None
+        return self._in_all(self.forecast.events)
+
+    def _own_notes(self) -> list[Note]:
+        notes = super()._own_notes()
+        if self.count is None:
+            why, option = (
+                ("are pooled", "--prior") if self.pooled else ("may share clusters", "--by")
+            )
+            text = (
+                f"The total has no range, since the segments {why} and so rise and fall together. "
+                f"For a range, leave out {option}."
+            )
+            notes.append(Note("total_without_range", text))
+        if isinstance(self.count, FittedTotal):
+            text = (
+                "The total has too many possible values to list, so its range is approximate: it "
+                "is from a curve with the same mean, spread and skew."
+            )
+            notes.append(Note("approximate_total", text))
+        return notes
+
+    def _conflict_notes(self) -> list[Note]:
+        model = self.forecast.model
+        if self.pooled or not (many := surprises(self.prior, *model.data[:2])[model.index].sum()):
+            return []
+        text = f"The data surprise the prior in {counted(int(many), 'segment')}."
+        return [Note("conflict", text, Severity.WARNING)]
