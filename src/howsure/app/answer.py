@@ -1,145 +1,154 @@
-"""From a page's values to the pieces of its answer."""
+"""The jobs: from a question to the parts of its page, or to a download."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import lru_cache
-from typing import Any, NamedTuple
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import fields, is_dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
-import polars as pl
-from htmltools import Tag, tags
-from shiny import render
-
-import howsure
-from howsure.analyses.score.function import Scored
-from howsure.app.form import Page, Values, prior_text
-from howsure.app.uploads import Upload, reading_keywords
+from howsure.app import links, prior_builder, rows
+from howsure.app.fields import NotReadyError
+from howsure.app.layout import part
+from howsure.app.pages import Page
+from howsure.app.preview import filled_fields, preview_of
+from howsure.app.question import Question
+from howsure.call import Call
+from howsure.data.write import write_table
 from howsure.display import html
+from howsure.display.blocks import Table
+from howsure.display.drawing import WIDTH
+from howsure.errors import InputError
 from howsure.results.result import Result, TabularResult
 
-MAX_ROWS_SHOWN = 5000
+_PHONE_WIDTH, _PRIOR_WIDTH = 4.2, 3.4
+_PARTS = "main_chart", "rows", "details", "other_charts", "takeaway"
 
-# The table's columns as the page heads them. Those in percent are chances and rates.
-_HEADINGS = {
-    "name": "Name",
-    "verdict": "Verdict",
-    "probability": "Chance %",
-    "events": "Events",
-    "trials": "Trials",
-    "cases": "Cases",
-    "observed": "Raw %",
-    "mean": "Estimate %",
-    "lower": "From %",
-    "upper": "To %",
-    "best": "Best %",
-    "clean_trials": "Needs",
-    "outlier": "Outlier",
-    "positives": "Flagged",
-    "expected_error": "Expected error %",
-    "observed_error": "Observed error %",
-    "miscalibrated": "Miscalibrated",
-}
+Update = dict[str, Any]
+"""For the page's script: `parts` is HTML by element id, and `fault` is for one field."""
 
 
-class Answer(NamedTuple):
-    result: Result
-    sentence: str
-    chart: str
-    details: str
-    later: Callable[[], str]
-    """What can wait until the sentence and the main chart are on screen."""
-    rows: pl.DataFrame | None
+def updates(question: Question) -> Iterator[Update]:
+    """The page's parts, in the order in which the visitor waits for them."""
+    page, values = question.page, question.values
+    preview = preview_of(question)
+    filled = {
+        f"{f.key}-field": part("field", page, f, values) for f in filled_fields(question, preview)
+    }
+    yield {"parts": filled | {"preview": part("preview", preview)}}
+    try:
+        yield from _answer(question)
+    except InputError as error:
+        yield no_answer(error, _fault(question, error))
+    picture = None
+    with suppress(InputError):
+        picture = prior_builder.picture(values) if "prior_kind" in page.fields else None
+    small = html.parts().charts([picture], _PRIOR_WIDTH) if picture else ""
+    yield {"parts": {"prior_picture": str(small)}}
 
 
-def answer_for(
-    page: Page, values: Values, upload: Upload | None, picked: dict[str, Any], width: float
-) -> Answer:
-    analysis = getattr(howsure, page.name.replace("-", "_"))
-    keywords = page.keywords(values)
-    if upload is None:
-        result = analysis(**page.data(values), **keywords)
-    else:
-        result = analysis(upload.file, **reading_keywords(upload.file, picked), **keywords)
-    view = result.view()
-    first, *others = view.charts()
-    rows = None
-    if picked.get("by"):
-        rows = result.segment_table if isinstance(result, Scored) else result.table
-    return Answer(
-        result,
-        html.piece("answer", view),
-        html.piece("charts", [first], width),
-        html.piece("details", view),
-        lambda: html.piece("charts", others, width) + html.piece("assumptions", view),
-        rows,
-    )
+def no_answer(error: InputError, fault: dict[str, Any] | None = None) -> Update:
+    text = fault["text"] if fault else error.message
+    parts = dict.fromkeys(_PARTS, "") | {"answer": part("no_answer", text)}
+    return {"parts": parts, "fault": fault}
 
 
-def prior_picture(page: Page, values: Values) -> str:
-    text = prior_text(values) if page.prior else None
-    return "" if text in (None, "pooled") else _picture_of(text)
+def download(question: Question, name: str) -> Iterator[bytes | InputError]:
+    """A download is worked out from the form as it stands, so it is never an earlier answer."""
+    try:
+        yield _contents(question, name)
+    except InputError as error:
+        yield InputError(question.page.spelled(error.message))
 
 
-@lru_cache(64)
-def _picture_of(text: str) -> str:
-    chart = howsure.prior(text).view().charts()[0]
-    unlabelled = [replace(layer, label="") for layer in chart.layers]
-    small = replace(chart, title="", y=replace(chart.y, label=""), layers=unlabelled)
-    return html.piece("charts", [small], 3.4) + str(tags.small(chart.alt))
+def _contents(question: Question, name: str) -> bytes:
+    result: Result = question.page.analysis(**question.arguments())
+    if name == "result.json":
+        return result.to_json().encode()
+    if name == "report.html":
+        return result.to_html().encode()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        segments = rows.segments_of(result, question.given.get("sort", ""))
+        if path.stem == "chart":
+            result.plot(path)
+        elif path.stem == "segments" and segments is not None:
+            write_table(segments, path)
+        elif isinstance(result, TabularResult):
+            result.write(path)
+        else:
+            raise InputError("This answer has no rows to download.")
+        return path.read_bytes()
 
 
-def sortable(table: pl.DataFrame) -> Any:
-    def shown(name: str) -> pl.Expr:
-        if not _HEADINGS[name].endswith("%"):
-            return pl.col(name).alias(_HEADINGS[name])
-        percent = 100 * pl.col(name)
-        # Nothing is rounded to 0 or 100.
-        rounded = (
-            pl.when(percent < 50)
-            .then(percent.round_sig_figs(3))
-            .otherwise((100 - (100 - percent).round_sig_figs(3)).round(6))
+def _answer(question: Question) -> Iterator[Update]:
+    page, given = question.page, question.given
+    result: Result = page.analysis(**question.arguments())
+    view = _spelled(result.view(), page)
+    segments = rows.segments_of(result, sort := given.get("sort", ""))
+    shown = None
+    if segments is not None:
+        start = given.get("start", "")[:9]
+        shown = rows.shown(
+            segments, int(start) if start.isdecimal() else 0, getattr(result, "tau", None)
         )
-        return (
-            rounded.clip(1e-4, 100 - 1e-4) if name in ("probability", "best") else rounded
-        ).alias(_HEADINGS[name])
-
-    names = [
-        name for name in _HEADINGS if name in table and table[name].null_count() < table.height
-    ]
-    rows = table.head(MAX_ROWS_SHOWN).select(map(shown, names))
-    part = (
-        f"Rows {{start}} to {{end}} of the first {MAX_ROWS_SHOWN:,}. The download has all "
-        f"{table.height:,}."
+        # The sortable table takes the place of the view's own lists of segments.
+        names = set(segments["Name"])
+        view = replace(view, figures=[each for each in view.figures if not _lists(each, names)])
+    pieces = html.parts(link=partial(links.next_step, is_example="example" in given))
+    charts, width = (
+        _spelled(list(view.charts()), page),
+        _PHONE_WIDTH if question.is_narrow else WIDTH,
     )
-    return render.DataGrid(
-        rows,
-        width="100%",
-        height="24rem" if rows.height > 12 else None,
-        summary=part if table.height > rows.height else True,
-    )
+    has_own_rows = isinstance(result, TabularResult) and not hasattr(result, "worst_first")
+    parts = {
+        "answer": pieces.answer(view),
+        "main_chart": pieces.charts(charts[:1], width),
+        "rows": part("rows", shown, sort),
+        "details": pieces.details(view),
+        "other_charts": pieces.assumptions(view),
+        "takeaway": part("takeaway", result.call, shown is not None, has_own_rows),
+    }
+    yield {"parts": {key: str(each) for key, each in parts.items()}, "fault": None}
+    if charts[1:]:
+        yield {
+            "parts": {"other_charts": str(pieces.charts(charts[1:], width) + parts["other_charts"])}
+        }
 
 
-def takeaway(result: Result, session_id: str) -> Tag:
-    kinds = {"report.html": "Report", "chart.png": "Chart", "result.json": "JSON"}
-    if isinstance(result, TabularResult):
-        kinds |= {"table.csv": "Table (CSV)", "table.xlsx": "Table (Excel)"}
-    links = (
-        tags.a(
-            label,
-            href=f"download/{session_id}/{name}",
-            download=f"howsure-{name}",
-            class_="btn btn-sm btn-outline-primary",
+def _lists(block: object, names: set[str]) -> bool:
+    return isinstance(block, Table) and all(row[0] in names for row in block.rows)
+
+
+def _fault(question: Question, error: InputError) -> dict[str, Any]:
+    """The one field that the message belongs beside. A field still blank is prompted for."""
+    page, values = question.page, question.values
+    mentioned = [o.name for o in page.declaration.options.values() if o.flag in error.message]
+    named = [error.option, *mentioned, page.data.name if page.data else None]
+    if error.option == "prior" and values.get("prior_kind") == "text":
+        named[0] = "prior_text"
+    candidates = (page.field_of(name, values) for name in named)
+    field = next((each for each in candidates if each and page.is_active(each, values)), None)
+    is_blank = field is not None and field.text(values) in ("", field.default)
+    return {
+        "key": field and field.key,
+        "text": page.spelled(error.message),
+        "is_prompt": isinstance(error, NotReadyError) or is_blank,
+        "readings": getattr(error, "readings", []),
+    }
+
+
+def _spelled(value: Any, page: Page) -> Any:
+    """A view or a chart, with its options under their labels."""
+    if isinstance(value, str):
+        return page.spelled(value)
+    if isinstance(value, Table):
+        return replace(value, caption=page.spelled(value.caption))
+    if type(value) in (list, tuple):
+        return [_spelled(each, page) for each in value]
+    if is_dataclass(value) and not isinstance(value, Call | type):
+        return replace(
+            value, **{f.name: _spelled(getattr(value, f.name), page) for f in fields(value)}
         )
-        for name, label in kinds.items()
-    )
-    call = result.call
-    ways = (
-        {"As a command:": call.command(), "In Python:": f"import howsure as hs\n{call.python()}"}
-        if call
-        else {}
-    )
-    return tags.section(
-        tags.h2("Take it with you"),
-        tags.div(*links, class_="downloads"),
-        tags.p("The page's address holds what you typed, so you can share it as a link."),
-        [[tags.p(way), tags.pre(tags.code(text))] for way, text in ways.items() if text],
-    )
+    return value

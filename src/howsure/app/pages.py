@@ -1,308 +1,181 @@
-"""A page for each question."""
+"""A page for each analysis. Its fields come from its options, and it may add examples."""
 
 import re
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-from howsure.app.form import Field, Page, Values, prior_builder
-from howsure.counts import Counts, parse_counts, parse_many_counts
-from howsure.data.counting.scores import typed_scores
-from howsure.parsing import blame, parse_whole
+import howsure
+from howsure.analyses import QUESTIONS
+from howsure.app import prior_builder
+from howsure.app.examples import EXAMPLES
+from howsure.app.fields import DATA, FILE, Field, Values, field_for
+from howsure.errors import respelled
+from howsure.options import Option
+from howsure.results.analysis import Declaration, declaration_of
 
-_COUNTS = Field("count", "Events", half=True), Field("size", "Trials", half=True)
-_CLAIM = Field("claim", "Claim", "", "Such as p < 2% or p > 90%.")
-_TAU = Field("tau", "How sure is sure enough", "95", kind="percent", slider=(50, 99, 1))
-_LEVEL = Field("level", "Interval", "95", kind="percent", slider=(50, 99, 1))
-_INTERVAL = Field(
-    "interval",
-    "Kind of interval",
-    "central",
-    kind="choice",
-    choices={"central": "Central", "hdi": "Highest density"},
-)
-_COSTS = (
-    Field(
-        "cost_wrong_support",
-        "Cost of acting on a false claim",
-        help="With the next, this sets how sure is sure enough.",
-    ),
-    Field("cost_missed_support", "Cost of missing a true claim"),
-)
-_BETTER = Field(
-    "better",
-    "Which is better",
-    "higher",
-    kind="choice",
-    choices={"higher": "A higher rate", "lower": "A lower rate"},
-)
-_MARGIN = Field(
-    "margin", "Margin", "", "How much better it must be. With -2%, it may be that much worse."
-)
-_CONTROL_PRIOR = Field(
-    "control_prior", "A prior for the control alone", "", "Such as history(40/400)."
-)
-_OUTCOMES = "outcome", "event", "missing", "events", "trials"
+_LABELS = {"plan_compare": "Plan two groups"}
+_OUTPUTS = {"out": "a download", "json": "the JSON", "gate": "a gate", "details": "“More detail”"}
+"""What stands in a sentence for an option that only the command line has."""
 
-_FRAUD = {
-    "count": "7",
-    "size": "400",
-    "claim": "p < 2%",
-    "tau": "90",
-    "level": "90",
-    "prior_kind": "mean",
+# The boxes for typed data, by the placeholder of the analysis's data.
+_TYPED = {
+    "DATA": [
+        Field("count", "Events", unit="events", half=True),
+        Field("size", "Trials", unit="trials", half=True),
+    ],
+    "GROUPS": [
+        Field(
+            "groups",
+            "Groups",
+            control="lines",
+            help="One to a line, as A=100/1000. Or paste columns of names, events and trials.",
+        )
+    ],
+    "BATCHES": [
+        Field(
+            "batches",
+            "Batches, in order",
+            control="lines",
+            help="Each one's own counts, as 3/500. Or paste columns of events and trials.",
+        )
+    ],
+    "SCORES": [
+        Field(
+            "scores",
+            "Scores",
+            control="lines",
+            help="Probabilities, as 0.03 or 3%. Or paste columns of scores and outcomes.",
+        ),
+        Field("label", "True outcomes, if known", help="One for each score, such as 1 0 0."),
+    ],
 }
-_LAUNCHES = {"count": "6", "size": "9", "claim": "p > 50%", "prior_kind": "history"}
+TYPED_KEYS = {each.key for fields in _TYPED.values() for each in fields}
+_ABOUT_TYPED_LABELS = "event", "non_event"
+
+# The ways to size a test, each with its options. The first of them must be filled in.
+DESIGNS: dict[str, dict[str, tuple[str, ...]]] = {
+    "plan": {
+        "allow": ("The failures it may have", "allow", "false_support"),
+        "power": ("Its chance of support", "power", "false_support"),
+        "trials": ("A given number of trials", "trials", "false_support"),
+        "looks": ("Looks along the way", "looks", "futility", "false_support"),
+    },
+    "plan_compare": {
+        "power": ("Its chance of support", "power"),
+        "trials": ("A given number of trials", "trials"),
+    },
+}
 
 
-def _one_rate(values: Values) -> dict[str, Any]:
-    with blame("count"):
-        events = parse_whole(values["count"], "the events")
-    with blame("size"):
-        trials = parse_whole(values["size"], "the trials")
-    with blame("data"):
-        return {"data": Counts(events, trials)}
+@dataclass(frozen=True)
+class Page:
+    name: str
+    """The analysis's function."""
+
+    @property
+    def slug(self) -> str:
+        return self.name.replace("_", "-")
+
+    @property
+    def label(self) -> str:
+        return _LABELS.get(self.name, self.name.replace("_", " ").capitalize())
+
+    @property
+    def question(self) -> str:
+        return QUESTIONS[self.name]
+
+    @property
+    def examples(self) -> Mapping[str, Values]:
+        """The page opens on the first."""
+        return EXAMPLES.get(self.name, {})
+
+    @property
+    def analysis(self) -> Callable[..., Any]:
+        function: Callable[..., Any] = getattr(howsure, self.name)
+        return function
+
+    @property
+    def declaration(self) -> Declaration:
+        return declaration_of(self.analysis)
+
+    @cached_property
+    def data(self) -> Option[Any] | None:
+        """The option that takes the counts or the file that the reading options are about."""
+        options = self.declaration.options.values()
+        return next((o for o in options if o.kind.placeholder in _TYPED or o.rereads), None)
+
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        options = self.declaration.options.values()
+        return {each.key: each for option in options for each in self._fields_for(option)}
+
+    @cached_property
+    def file_key(self) -> str:
+        return "file" if self.data is None or self.data.is_bare else self.data.name
+
+    @cached_property
+    def subject(self) -> list[str]:
+        """The fields that say what is asked about. Editing one of them ends an example."""
+        options = self.declaration.options.values()
+        names = {o.name for o in options if o.is_bare or o is self.data} | self.declaration.required
+        return [
+            key for key, each in self.fields.items() if each.option and each.option.name in names
+        ]
+
+    def field_of(self, option: str | None, values: Values | None = None) -> Field | None:
+        """The field of this key or option; of several, the first that is in use."""
+        own = [each for each in self.fields.values() if each.option and each.option.name == option]
+        own = own or [each for each in self.fields.values() if option in (each.key, each.key[5:])]
+        in_use = (each for each in own if values and self.is_active(each, values))
+        return next(in_use, own[0] if own else None)
+
+    def is_active(self, field: Field, values: Values) -> bool:
+        return field.is_active(values, has_file=bool(values.get(self.file_key)))
+
+    def spelled(self, text: str) -> str:
+        """`text` with each option under its field's label, and its choices under theirs."""
+        if "--" not in text:
+            return text
+        for option in self.declaration.options.values():
+            for word, label in option.kind.choices.items():
+                text = re.sub(rf"(?<={option.flag}) {word}(?![\w-])", f" set to “{label}”", text)
+        return respelled(text, self._label_of)
+
+    def _label_of(self, name: str) -> str:
+        for page in self, *PAGES.values():
+            if option := page.declaration.options.get(name):
+                return f"“{option.label}”"
+        return _OUTPUTS.get(name, name.replace("_", " "))
+
+    def _fields_for(self, option: Option[Any]) -> Iterator[Field]:
+        field = field_for(option, self.name)
+        designs = DESIGNS.get(self.name, {})
+        if option is self.data:
+            for each in _TYPED.get(option.kind.placeholder, []):
+                yield replace(each, section=DATA, option=option, source="typed")
+            label = "Or use a file" if option.is_bare else option.label
+            yield Field(self.file_key, label, DATA, "file", option=option)
+        elif option.name == "prior":
+            yield from prior_builder.fields(option)
+        elif used_by := tuple(key for key, design in designs.items() if option.name in design[1:]):
+            labels = {key: design[0] for key, design in designs.items()}
+            key, first = f"{self.name}_design", next(iter(designs))
+            yield Field(key, "Size the test by", control="choice", default=first, choices=labels)
+            yield replace(field, when=(key, used_by))
+        elif self.file_key != "file" and field.source == "file":
+            # These are about another file than the one that goes from page to page.
+            yield replace(field, key=f"{self.file_key}_{option.name}")
+        elif "scores" in self.declaration.options and option.name in _ABOUT_TYPED_LABELS:
+            yield replace(field, section=FILE, source="either")
+        else:
+            yield field
 
 
-@blame("data")
-def _so_far(values: Values) -> dict[str, Any]:
-    return {"data": parse_counts(values["data"])} if values["data"].strip() else {}
-
-
-def _groups(values: Values) -> dict[str, Any]:
-    return {"data": [line.strip() for line in values["data"].splitlines() if line.strip()]}
-
-
-@blame("data")
-def _batches(values: Values) -> dict[str, Any]:
-    batches = [each.strip(",;") for each in re.split(r"\s+|[,;](?=\d+/)", values["data"].strip())]
-    parse_many_counts(batches)
-    return {"data": batches}
-
-
-def _scores(values: Values) -> dict[str, Any]:
-    labels = values["label"].replace(",", " ").split()
-    return {"scores": typed_scores(values["scores"])} | ({"label": labels} if labels else {})
-
-
-def _when(design: str, field: Field) -> Field:
-    return replace(field, when=("design", [design]))
-
-
-_ALL = (
-    Page(
-        "decide",
-        "Decide",
-        "Does the claim hold, and what do I risk by acting now?",
-        typed=_COUNTS,
-        data=_one_rate,
-        fields=(replace(_CLAIM, help="Such as p < 2%, p > 90% or 45% < p < 55%."), _TAU),
-        prior=prior_builder(pooled=True),
-        more=(_LEVEL, _INTERVAL, *_COSTS),
-        examples={"Fraud": _FRAUD, "Launches": _LAUNCHES},
-        columns=(*_OUTCOMES, "by"),
-    ),
-    Page(
-        "estimate",
-        "Estimate",
-        "What is the rate?",
-        typed=_COUNTS,
-        data=_one_rate,
-        fields=(_LEVEL, _INTERVAL),
-        prior=prior_builder(pooled=True),
-        more=(),
-        examples={"Launches": _LAUNCHES, "Fraud": _FRAUD},
-        columns=(*_OUTCOMES, "by"),
-    ),
-    Page(
-        "compare",
-        "Compare",
-        "Which rate is higher, and by how much?",
-        typed=(Field("data", "Groups", "", "One per line, as NAME=EVENTS/TRIALS.", "lines"),),
-        data=_groups,
-        fields=(_BETTER, _MARGIN, _TAU),
-        prior=prior_builder(),
-        more=(
-            Field("control", "The control's name", "", "By default, the first group."),
-            Field("equivalent", "Count as equivalent within", "", "Such as 1%."),
-            _CONTROL_PRIOR,
-            _LEVEL,
-        ),
-        examples={
-            "A/B test": {"data": "A=100/1000\nB=120/1000"},
-            "Three fraud rules": {
-                "data": "today=60/4000\nstrict=31/4000\nlearned=44/4000",
-                "better": "lower",
-            },
-            "No worse than before": {"data": "old=912/1000\nnew=921/1000", "margin": "-2%"},
-        },
-        columns=(*_OUTCOMES, "by", "second_outcome", "paired"),
-    ),
-    Page(
-        "plan",
-        "Plan",
-        "How many trials do I need, and how does that test behave?",
-        typed=(Field("data", "Events/trials so far", "", "If the test has begun."),),
-        data=_so_far,
-        fields=(
-            _CLAIM,
-            Field(
-                "design",
-                "Size the test by",
-                "allow",
-                kind="choice",
-                choices={
-                    "allow": "The failures it may have",
-                    "power": "Its chance of support",
-                    "trials": "A given number of trials",
-                    "looks": "Looks along the way",
-                },
-            ),
-            _when("allow", Field("allow", "Outcomes that may go against the claim", "0")),
-            _when(
-                "power",
-                Field("power", "Chance of support", "80", kind="percent", slider=(50, 99, 1)),
-            ),
-            _when("trials", Field("trials", "Trials in all", "100")),
-            _when("looks", Field("looks", "Look after this many trials", "10, 20, 30")),
-            _when(
-                "looks",
-                Field(
-                    "futility", "Give up when the chance of support is under", "", "Such as 10%."
-                ),
-            ),
-            Field("at", "True rates to try it at", "", "Such as 95%, 99%."),
-            _TAU,
-        ),
-        prior=prior_builder(),
-        more=(
-            Field("max_false_support", "Most false support to accept", "", "Such as 5%."),
-            Field("belief", "What you really expect", "", "As a prior, for the assurance."),
-        ),
-        examples={
-            "Reliability demonstration": {"claim": "p > 90%", "allow": "1", "at": "95%, 99%"},
-            "Fraud audit": _FRAUD | {"design": "power", "at": "1%"},
-            "Interim looks": {"claim": "p > 20%", "design": "looks", "at": "20%, 40%"},
-        },
-    ),
-    Page(
-        "plan-compare",
-        "Plan two groups",
-        "How many trials does a test of two groups need?",
-        typed=(),
-        data=lambda _: {},
-        fields=(
-            Field("baseline", "Control's true rate", half=True),
-            Field("at", "The other's", half=True),
-            Field(
-                "design",
-                "Size the test by",
-                "power",
-                kind="choice",
-                choices={"power": "Its chance of support", "trials": "A given number of trials"},
-            ),
-            _when(
-                "power",
-                Field("power", "Chance of support", "80", kind="percent", slider=(50, 99, 1)),
-            ),
-            _when("trials", Field("trials", "Trials in each group", "1000")),
-            _BETTER,
-            _MARGIN,
-            _TAU,
-        ),
-        prior=prior_builder(),
-        more=(Field("control_trials", "Trials in the control, if different"), _CONTROL_PRIOR),
-        examples={
-            "A/B test": {"baseline": "10%", "at": "12%"},
-            "A small lift": {"baseline": "2%", "at": "2.1%"},
-        },
-    ),
-    Page(
-        "monitor",
-        "Monitor",
-        "Can I stop yet, however often I look?",
-        typed=(
-            Field(
-                "data",
-                "Batches, in order",
-                "",
-                "Each batch's own EVENTS/TRIALS, with spaces between.",
-                "lines",
-            ),
-        ),
-        data=_batches,
-        fields=(_CLAIM, _TAU),
-        prior=prior_builder(),
-        more=(),
-        examples={
-            "Daily fraud counts": {
-                "data": "2/200 1/200 3/200 1/200 2/200 1/200 2/200 1/200",
-                "claim": "p < 2%",
-            },
-            "A rate that changes": {
-                "data": "1/200 0/200 1/200 1/200 14/200 17/200",
-                "claim": "p < 2%",
-            },
-        },
-        columns=(*_OUTCOMES, "order"),
-    ),
-    Page(
-        "score",
-        "Score",
-        "How often are my case-by-case decisions wrong?",
-        typed=(
-            Field("scores", "Scores", "", "Each case's probability, with spaces between.", "lines"),
-            Field("label", "True outcomes, if known", "", "A 1 or 0 for each score."),
-        ),
-        data=_scores,
-        fields=(
-            Field(
-                "rule",
-                "Flag cases by",
-                "threshold",
-                kind="choice",
-                choices={"threshold": "A threshold", "costs": "The costs of each error"},
-            ),
-            Field(
-                "threshold",
-                "Flag scores from",
-                "25",
-                kind="percent",
-                when=("rule", ["threshold"]),
-            ),
-            Field(
-                "cost_false_positive",
-                "Cost of a false flag",
-                "1",
-                when=("rule", ["costs"]),
-                half=True,
-            ),
-            Field(
-                "cost_false_negative", "Cost of a miss", "3", when=("rule", ["costs"]), half=True
-            ),
-            Field(
-                "cost_review",
-                "Cost of a review by a person",
-                "",
-                "Optional.",
-                when=("rule", ["costs"]),
-            ),
-        ),
-        prior=(),
-        more=(_LEVEL,),
-        examples={
-            "Ten payments": {"scores": "0.03 0.08 0.12 0.19 0.27 0.44 0.61 0.74 0.86 0.93"},
-            "With costs and review": {
-                "scores": "0.03 0.08 0.12 0.19 0.27 0.44 0.61 0.74 0.86 0.93",
-                "rule": "costs",
-                "cost_review": "0.4",
-            },
-        },
-        columns=("score", "label", "event", "missing", "by"),
-    ),
-)
-
-PAGES = {page.name: page for page in _ALL}
+PAGES = {page.slug: page for page in map(Page, ["decide", *QUESTIONS])}
+"""The first is the front page."""
 
 
 def page_named(name: object) -> Page:
-    return PAGES.get(str(name), _ALL[0])
+    return PAGES.get(str(name).replace("_", "-"), PAGES["decide"])

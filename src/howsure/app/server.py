@@ -1,185 +1,149 @@
-"""Keeping a page's answer in step with its inputs."""
+"""The ASGI app: Shiny's pages, with uploads and downloads beside them.
 
-from collections.abc import Callable, Sequence
+A page sends its whole form as one input. Each new form stops the job for the last.
+"""
+
+import asyncio
+import mimetypes
+from collections.abc import Mapping
+from contextlib import aclosing
 from functools import partial
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
-from htmltools import HTML, TagChild, tags
-from shiny import Inputs, Outputs, Session, reactive, render, req, ui
+from shiny import App, Inputs, Outputs, Session, reactive
+from starlette.applications import Starlette
+from starlette.datastructures import Headers
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
-from howsure.app import answer as pieces
-from howsure.app import uploads
-from howsure.app.answer import Answer
-from howsure.app.form import Field, Page, Values
-from howsure.app.layout import control
-from howsure.app.pages import page_named
-from howsure.app.uploads import NotReadyError, Upload
-from howsure.app.visitor import VISITORS, Visitor
-from howsure.data.options import as_list
-from howsure.data.source import distinct_values
-from howsure.display.drawing import WIDTH
+from howsure.app import answer, jobs, uploads
+from howsure.app.layout import page_for
+from howsure.app.question import Question
 from howsure.errors import InputError
 
-_PHONE_WIDTH = 4.2
-_T = TypeVar("_T")
+MAX_FORM_BYTES = 2**20
+_DOWNLOADS = {"report.html", "chart.png", "result.json"}
+_DOWNLOADS |= {f"{stem}.{kind}" for stem in ("table", "segments") for kind in ("csv", "xlsx")}
 
 
 def server(input: Inputs, output: Outputs, session: Session) -> None:
-    visitor = VISITORS[session.id] = Visitor()
-    session.on_ended(lambda: VISITORS.pop(session.id).leave())
+    job: asyncio.Task[None] | None = None
+    held: dict[str, str] = {}
 
-    def texts_of(key: str) -> list[str]:
-        return [str(each) for each in as_list(input[key]() if input[key].is_set() else None)]
+    async def respond(form: Mapping[str, Any]) -> None:
+        async def send(update: answer.Update) -> None:
+            await session.send_custom_message("update", update | {"number": form.get("number")})
 
-    def text_of(key: str) -> str:
-        return "".join(texts_of(key))
+        try:
+            async with aclosing(jobs.run(partial(answer.updates, _question(form)))) as updates:
+                async for update in updates:
+                    await send(update)
+        except jobs.StoppedError as error:
+            await send(answer.no_answer(error))
 
-    def picked(option: str) -> str:
-        return text_of(uploads.picker_id(option))
-
-    @reactive.calc
-    def page() -> Page:
-        return page_named(input.page())
-
-    def values_of(fields: Sequence[Field]) -> Values:
-        return {each.key: text_of(each.key) for each in fields}
-
-    @reactive.calc
-    def upload() -> Upload | None:
-        # The page only says that something changed. Which file is the server's own knowledge.
-        return visitor.upload if text_of("file_state") else None
-
-    @reactive.calc
-    def sheet() -> str:
-        sheets = chosen.sheets if (chosen := upload()) else {}
-        return picked("sheet") if picked("sheet") in sheets else next(iter(sheets), "")
-
-    def ask() -> Callable[[], Answer]:
-        visitor.result = None
-        reading: dict[str, Any] = {}
-        if upload():
-            reading = {option: picked(option) for option in (*page().columns, "where")}
-            reading |= {"event": texts_of(uploads.picker_id("event")), "sheet": sheet()}
-        elif text_of("file_state"):
-            return uploads.no_file
-        width = _PHONE_WIDTH if text_of("narrow") else WIDTH
-        return partial(
-            pieces.answer_for, page(), values_of(page().all_fields), upload(), reading, width
-        )
-
-    def rest_of_the_answer() -> Callable[[], str]:
-        found = outcome()
-        return found.later if isinstance(found, Answer) else str
-
-    def outcome_values() -> Callable[[], list[str] | None]:
-        chosen, column = upload(), picked("outcome") or picked("label")
-        if chosen is None or not column:
-            return lambda: None
-        return partial(distinct_values, chosen.file, column, sheet=sheet() or None)
-
-    # A visitor's jobs take turns, in this order.
-    event_choices = _in_background(visitor, outcome_values, priority=3)
-    outcome = _in_background(visitor, ask, priority=2)
-    picture = _in_background(
-        visitor, lambda: partial(pieces.prior_picture, page(), values_of(page().prior)), priority=1
-    )
-    later = _in_background(visitor, rest_of_the_answer, priority=0)
-
-    def answered() -> Answer:
-        found = outcome()
-        req(isinstance(found, Answer))
-        assert isinstance(found, Answer)
-        return found
+    def let_go() -> None:
+        if job:
+            job.cancel()
+        uploads.hold(held, -1)
 
     @reactive.effect
-    async def _report_errors() -> None:
-        found = outcome()
-        visitor.result = found.result if isinstance(found, Answer) else None
-        is_fault = isinstance(found, InputError) and not isinstance(found, NotReadyError)
-        await session.send_custom_message(
-            "fault",
-            {"key": getattr(found, "option", None), "text": str(found) if is_fault else None},
-        )
+    def _ask() -> None:
+        nonlocal job, held
+        form = input.form()
+        let_go()
+        tokens = _texts(form, "files")
+        held = {name: tokens[name] for name in uploads.named(tokens)}
+        uploads.hold(held, 1)
+        job = asyncio.create_task(respond(form))
 
-    @render.ui
-    def answer() -> TagChild:
-        found = outcome()
-        if isinstance(found, InputError):
-            return tags.div(tags.p("No answer yet.", class_="hs-headline"), tags.p(str(found)))
-        return HTML(found.sentence)
-
-    @render.ui
-    def main_chart() -> TagChild:
-        heading = None if answered().rows is None else tags.h2("Every row: click a heading to sort")
-        return ui.TagList(HTML(answered().chart), heading)
-
-    @render.data_frame
-    def rows() -> Any:
-        table = answered().rows
-        return None if table is None else pieces.sortable(table)
-
-    @render.ui
-    def details() -> TagChild:
-        return HTML(answered().details)
-
-    @render.ui
-    def other_charts() -> TagChild:
-        answered()
-        return HTML(str(later()))
-
-    @render.ui
-    def takeaway() -> TagChild:
-        return pieces.takeaway(answered().result, session.id)
-
-    @render.ui
-    def prior_picture() -> TagChild:
-        found = picture()
-        return None if isinstance(found, InputError) else HTML(found)
-
-    @render.ui
-    def sheet_picker() -> TagChild:
-        chosen = upload()
-        return _controls(uploads.sheet_pickers(list(chosen.sheets))) if chosen else None
-
-    @render.ui
-    def column_pickers() -> TagChild:
-        chosen = upload()
-        return (
-            _controls(uploads.column_pickers(page().columns, chosen.sheets[sheet()]))
-            if chosen
-            else None
-        )
-
-    @render.ui
-    def event_pickers() -> TagChild:
-        found = event_choices()
-        return _controls(uploads.event_pickers(found)) if isinstance(found, list) else None
+    session.on_ended(let_go)
 
 
-def _controls(fields: Sequence[Field]) -> TagChild:
-    return ui.TagList(*(control(each, each.default) for each in fields))
+async def upload(request: Request) -> Response:
+    if request.method == "DELETE":
+        uploads.delete(request.query_params.get("token", ""))
+        return Response()
+    try:
+        name = request.query_params.get("name", "")
+        return PlainTextResponse(await uploads.receive(name, request.stream()))
+    except (InputError, ClientDisconnect) as error:
+        return PlainTextResponse(str(error), 400)
 
 
-def _in_background(
-    visitor: Visitor, job_for: Callable[[], Callable[[], _T]], priority: int
-) -> Callable[[], _T | InputError]:
-    """The latest job's result. Shiny's own thread, which all visitors share, never waits."""
+async def download(request: Request) -> Response:
+    name, length = request.path_params["name"], request.headers.get("content-length", "")
+    if name not in _DOWNLOADS or not length.isdecimal() or int(length) > MAX_FORM_BYTES:
+        return PlainTextResponse("There is no such download.", 404)
 
-    @reactive.extended_task
-    async def task(job: Callable[[], _T]) -> _T | InputError:
+    async def contents(question: Question) -> bytes | InputError:
         try:
-            return await visitor.run(job)
-        except InputError as error:
+            (found,) = [each async for each in jobs.run(partial(answer.download, question, name))]
+            return found
+        except jobs.StoppedError as error:
             return error
 
-    @reactive.effect(priority=priority)
-    def _start() -> None:
-        task.cancel()
-        task.invoke(job_for())
+    try:
+        working = asyncio.create_task(contents(_question(await request.json())))
+    except ValueError:
+        return PlainTextResponse("The form could not be read. Reload the page.", 400)
+    # Once the form is read, all that the request can still receive is that its visitor has left.
+    leaving = asyncio.ensure_future(request.receive())
+    await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+    leaving.cancel()
+    if working.cancel():
+        return Response(status_code=499)
+    if isinstance(found := working.result(), InputError):
+        return PlainTextResponse(found.message, 400)
+    headers = {"Content-Disposition": f'attachment; filename="howsure-{name}"'}
+    return Response(found, media_type=mimetypes.guess_type(name)[0], headers=headers)
 
-    def result() -> _T | InputError:
-        # A job is cancelled only for a newer one, so the page is still waiting.
-        req(task.status() != "cancelled", cancel_output="progress")
-        return task.result()
 
-    return result
+def _question(form: Any) -> Question:
+    values = _texts(form, "values")
+    return Question(values, uploads.named(_texts(form, "files")), "narrow" in form)
+
+
+def _texts(form: Any, key: str) -> dict[str, str]:
+    given = form.get(key) if isinstance(form, Mapping) else None
+    if not isinstance(given, Mapping):
+        raise ValueError(f"The form has no {key}.")
+    return {name: str(text) for name, text in given.items()}
+
+
+def _same_origin_only(inner: ASGIApp) -> ASGIApp:
+    """A browser lets any site open a WebSocket to this one, or post to it, but says which site."""
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(raw=scope.get("headers", []))
+        origin, ours = headers.get("origin"), (headers.get("host"), headers.get("x-forwarded-host"))
+        if origin is None or urlsplit(origin).netloc in ours:
+            await inner(scope, receive, send)
+        elif scope["type"] == "websocket":
+            await WebSocketClose()(scope, receive, send)
+        else:
+            await PlainTextResponse("Requests from other sites are refused.", 403)(
+                scope, receive, send
+            )
+
+    return guarded
+
+
+_pages = App(page_for, server, static_assets={"/static": Path(__file__).parent / "static"})
+_pages.sanitize_errors = True
+
+app = Starlette(
+    routes=[
+        Route("/upload", upload, methods=["POST", "DELETE"]),
+        Route("/download/{name}", download, methods=["POST"]),
+        # Shiny's own uploads have no limit of size.
+        Route("/session/{session}/upload/{job:path}", Response(status_code=404)),
+        Mount("/", _pages),
+    ],
+    middleware=[Middleware(_same_origin_only)],
+)

@@ -1,13 +1,13 @@
 """A view as HTML: a fragment for a notebook or the app, or a whole report."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
 import jinja2
 
-from howsure.call import shell_word
+from howsure.call import Call, shell_word
 from howsure.display.blocks import View
 from howsure.display.chart import Chart
 from howsure.display.drawing import WIDTH, as_image
@@ -23,9 +23,12 @@ def as_report(view: View, record: Sequence[tuple[str, str]]) -> str:
     return _templates().get_template("report.html").render(view=view, record=record)
 
 
-def piece(name: str, *values: Any) -> str:
-    """One of the macros in parts.html, for a page that arranges them itself."""
-    return str(getattr(_templates().get_template("parts.html").module, name)(*values))
+def parts(link: Callable[[Call], tuple[str, str]] | None = None) -> Any:
+    """The macros in parts.html, for a page that arranges them itself.
+
+    There, details are folded away, and `link` gives the words and the address of a next step.
+    """
+    return _templates().get_template("parts.html").make_module({"link": link, "folds": True})
 
 
 def stylesheet() -> str:
@@ -52,5 +55,5 @@ def _templates() -> jinja2.Environment:
         printable=printable,
         shell_word=shell_word,
     )
-    environment.globals["full_width"] = WIDTH
+    environment.globals.update(full_width=WIDTH, link=None, folds=False)
     return environment

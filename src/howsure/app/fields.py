@@ -1,0 +1,115 @@
+"""The form's boxes and lists, made from the options' declarations."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias
+
+from howsure.errors import InputError
+from howsure.options import QUESTION, READING, SAMPLING, Option
+
+Values: TypeAlias = Mapping[str, str]
+"""What a form holds, by each field's key. Several values of one field are a line each."""
+
+Control = Literal["text", "list", "lines", "choice", "ticks", "switch", "file"]
+
+DATA, FILE, PRIOR = "Data", "File", "Prior"
+"""The parts of the form, beside the options' own groups."""
+
+_CONTROLS: dict[str, Control] = {"": "switch", "COLUMN": "choice", "SHEET": "choice"}
+_CONTROLS |= {"VALUE": "ticks", "FILE": "file"}
+_UNITS = {"score": "%"}
+_USUAL_FOR_A_FILE = {"sheet", "header", "outcome", "event", "events", "trials", "by", "order"}
+_USUAL_FOR_A_FILE |= {"score", "label", "spread"}
+_MEANS_ANOTHER_THING_ON_EACH_PAGE = {"trials", "at"}
+
+# Where an option's own help is about how to type it in a command.
+_HELP = {
+    "claim": "Such as p < 2% or p > 90%.",
+    "tau": "",
+    "better": "",
+    "at": "Such as 1, 2, 5.",
+    "looks": "Such as 10, 20, 30.",
+    "threshold": "Left blank: the cheapest for the costs, or 50%.",
+    "control": "The group that the others are held against.",
+    "sheet": "",
+    "missing": "",
+    "totals": "",
+    "where": "One to a line, such as region=north or day>=2024-01-01.",
+    "also": "One to a line, such as jeffreys.",
+}
+
+
+class NotReadyError(InputError):
+    """The visitor has a step still to take, and has done nothing wrong."""
+
+
+@dataclass(frozen=True)
+class Field:
+    key: str
+    """Its name in the form and in a link. Fields with one key share their value between pages."""
+    label: str
+    section: str = QUESTION
+    control: Control = "text"
+    help: str = ""
+    unit: str = ""
+    default: str = ""
+    choices: Mapping[str, str] = field(default_factory=dict)
+    option: Option[Any] | None = None
+    """The option that this gives, alone or with other fields."""
+    when: tuple[str, tuple[str, ...]] | None = None
+    """Shown and used only while that other field has one of these values."""
+    source: Literal["file", "typed", "either"] = "either"
+    """Shown and used only while the data come from there."""
+    half: bool = False
+    in_use: str = ""
+    """A value that other fields have settled, shown in place of this one's."""
+
+    @property
+    def is_percent(self) -> bool:
+        return self.unit in ("%", "points")
+
+    @property
+    def is_column(self) -> bool:
+        return self.option is not None and self.option.kind.placeholder == "COLUMN"
+
+    @property
+    def keyboard(self) -> str:
+        """A phone's number pads have no minus, space or slash."""
+        if self.control != "text" or self.unit in ("", "points") or "/" in self.help:
+            return "text"
+        return "decimal"
+
+    def text(self, values: Values) -> str:
+        return values.get(self.key, self.default).strip()
+
+    def lines(self, values: Values) -> list[str]:
+        return [line.strip() for line in self.text(values).splitlines() if line.strip()]
+
+    def is_active(self, values: Values, *, has_file: bool) -> bool:
+        is_chosen = self.when is None or values.get(self.when[0]) in self.when[1]
+        return is_chosen and self.source != ("typed" if has_file else "file")
+
+
+def field_for(option: Option[Any], page: str) -> Field:
+    kind, name = option.kind, option.stands_for or option.name
+    unit = _UNITS.get(kind.unit, kind.unit)
+    control = "choice" if kind.choices else _CONTROLS.get(kind.placeholder, "text")
+    if control == "text" and option.repeatable:
+        control = "list" if unit else "lines"
+    made = Field(
+        f"{page}_{name}" if name in _MEANS_ANOTHER_THING_ON_EACH_PAGE else name,
+        option.label,
+        option.group,
+        control,
+        _HELP.get(name, option.help.replace('"', "")),
+        unit,
+        option.default.removesuffix("%"),
+        {"": "(not set)"} | {**kind.choices}
+        if kind.choices and not option.default
+        else kind.choices,
+        option,
+    )
+    if option.group == READING or made.is_column or (option.group == SAMPLING and not unit):
+        section = FILE if name in _USUAL_FOR_A_FILE else option.group
+        return replace(made, key=f"pick_{name}", section=section, source="file")
+    return made

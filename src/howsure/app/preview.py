@@ -1,0 +1,137 @@
+"""A file's first rows as they are read, and the lists that are filled from the data."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from howsure.analyses.options import read_tau
+from howsure.app.fields import Field
+from howsure.app.question import COSTS, Question
+from howsure.data.options import Reading
+from howsure.data.readers.table import cell_text
+from howsure.data.source import Source, sheet_names
+from howsure.display.formats import setting
+from howsure.errors import InputError
+from howsure.files import NamedFile
+
+MAX_LISTED = 200
+_ROWS_SHOWN, _COLUMNS_SHOWN = 5, 30
+
+
+class Preview(NamedTuple):
+    columns: list[str]
+    rows: list[tuple[str, ...]]
+    sheet: str | None
+    header_row: int | None
+    format: str | None
+    """Its name, for a file of test or eval results."""
+    choices: list[str]
+    """The names that an option can take."""
+    values: dict[str, list[str]]
+    """Some of the values in each column of outcomes or groups, by the option that names it."""
+
+
+def preview_of(question: Question) -> Preview | None:
+    """None for a file that cannot be read as it stands. The analysis then says why."""
+    if not question.has_file:
+        return None
+    page = question.page
+    layout = tuple(
+        (name, "".join(question.chosen(name))) for name in ("sheet", "header", "encoding")
+    )
+    columns = (each.option for each in page.fields.values() if each.is_column and each.option)
+    wanted = tuple(
+        (o.stands_for or o.name, name) for o in columns for name in question.chosen(o.name)
+    )
+    # With a wrong column chosen, the visitor still needs the list of the right ones.
+    for some in dict.fromkeys([wanted, ()]):
+        with suppress(InputError):
+            return _preview(question.files_in(page.file_key)[0], layout, some)
+    return None
+
+
+def filled_fields(question: Question, preview: Preview | None) -> Iterator[Field]:
+    """The fields whose choices or value depend on the data or on other fields."""
+    values = preview.values if preview else {}
+    for each in question.page.fields.values():
+        if each.is_column:
+            yield _listing(each, preview.choices if preview else [], "(none)")
+        elif each.control == "ticks":
+            typed = question.given.get("label", "").replace(",", " ").split()
+            found = values.get("outcome") or values.get("label") or [] if preview else typed
+            yield replace(each, choices={value: value for value in sorted(found)[:MAX_LISTED]})
+        elif each.option and each.option.name == "sheet":
+            sheets = []
+            with suppress(InputError, IndexError):
+                sheets = _sheets(question.files_in(question.page.file_key)[0])
+            read = preview.sheet if preview and not question.chosen("sheet") else None
+            yield _listing(each, sheets, f"(found: {read})" if read else "(let howsure find it)")
+        elif each.key == "control":
+            yield _control(each, question, values.get("by", []))
+        elif each.key == "tau":
+            sure = ""
+            with suppress(InputError, ValueError):
+                (wrong,), (missed,) = map(question.chosen, COSTS)
+                sure = setting(read_tau(None, wrong, missed)).removesuffix("%")
+            yield replace(each, in_use=sure, help="Set by the two costs." if sure else each.help)
+
+
+def _control(field: Field, question: Question, by_values: list[str]) -> Field:
+    """A list of the groups. Where they are not known, the control's name is typed."""
+    names: list[str] = []
+    with suppress(InputError):
+        by = question.chosen("by")
+        names = sorted(by_values) * (len(by) == 1) if by else question.group_names()
+    if not 2 <= len(names) <= MAX_LISTED:
+        return field
+    blank = "(choose one)" if question.has_file else f"(the first: {names[0]})"
+    listed = _listing(replace(field, control="choice"), names, blank)
+    if field.option and "best" in field.option.help and "best" not in names:
+        return replace(listed, choices={**listed.choices, "best": "Whichever leads"})
+    return listed
+
+
+def _listing(field: Field, names: Sequence[str], blank: str) -> Field:
+    # A line break would split a value in two. The library overlooks spacing in a column's name.
+    choices = {" ".join(name.splitlines()): name for name in names}
+    return replace(field, choices={"": blank} | choices)
+
+
+@lru_cache(8)
+def _sheets(file: NamedFile) -> list[str]:
+    return sheet_names(file)
+
+
+@lru_cache(8)
+def _preview(
+    file: NamedFile, layout: tuple[tuple[str, str], ...], wanted: tuple[tuple[str, str], ...]
+) -> Preview:
+    with Source(file, Reading.parse({k: v for k, v in layout if v}), wanted) as source:
+        table, keys = source.table, source.table.keys[:_COLUMNS_SHOWN]
+
+        def first_rows() -> list[tuple[str, ...]]:
+            rows = table.rows(keys)
+            schema = rows.collect_schema()
+            plain = [key for key in keys if not schema[key].is_nested()]
+            cells = rows.head(_ROWS_SHOWN).select(cell_text(key, schema[key]) for key in plain)
+            found = cells.collect().to_dicts()
+            return [tuple(row.get(key, "…") for key in keys) for row in found]
+
+        values: dict[str, list[str]] = {}
+        for option, name in wanted:
+            if option in ("outcome", "label", "by"):
+                found = source.distinct(source.column(name, option), MAX_LISTED + 1)
+                values[option] = list(
+                    dict.fromkeys([*values.get(option, []), *filter(None, found)])
+                )
+        return Preview(
+            table.names[:_COLUMNS_SHOWN],
+            source.attempt(first_rows),
+            table.sheet,
+            table.header_row,
+            table.implied.format if table.implied else None,
+            [name for name in dict.fromkeys([*table.names, *table.nested_names]) if name],
+            values,
+        )

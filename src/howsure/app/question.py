@@ -1,0 +1,174 @@
+"""From a page's values to the arguments of its analysis."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from howsure.app import prior_builder, typed, uploads
+from howsure.app.fields import DATA, PRIOR, Field, NotReadyError, Values
+from howsure.app.pages import DESIGNS, Page, page_named
+from howsure.counts import Counts
+from howsure.errors import InputError, quoted
+from howsure.files import NamedFile
+from howsure.parsing import blame, parse_whole
+
+MAX_TEXT_LENGTH = 20_000
+COSTS = "cost_wrong_support", "cost_missed_support"
+_NAMES_FOR_A_CONTROL = {"control", "baseline", "old", "before"}
+
+
+@dataclass(frozen=True)
+class Question:
+    """All that a job needs, so that any worker can take it."""
+
+    given: Values
+    files: Mapping[str, NamedFile] = field(default_factory=dict)
+    """The visitor's uploads, by the names that the form has for them."""
+    is_narrow: bool = False
+
+    @property
+    def page(self) -> Page:
+        return page_named(self.given.get("page"))
+
+    @property
+    def values(self) -> Values:
+        return {key: each.default for key, each in self.page.fields.items()} | {**self.given}
+
+    @property
+    def has_file(self) -> bool:
+        return self.page.data is not None and bool(self.given.get(self.page.file_key))
+
+    def chosen(self, option: str) -> list[str]:
+        """The values of the option's field, if the page has one in use."""
+        values = self.values
+        found = self.page.field_of(option, values)
+        return found.lines(values) if found and self.page.is_active(found, values) else []
+
+    def files_in(self, key: str) -> list[NamedFile]:
+        names = self.page.fields[key].lines(self.given)
+        with blame(key):
+            for name in names:
+                if name not in self.files:
+                    raise NotReadyError(
+                        f"This page needs the file {quoted(name)}. Choose it again."
+                    )
+                uploads.check_contents(self.files[name])
+        return [self.files[name] for name in names]
+
+    def source(self, key: str) -> Any:
+        files = self.files_in(key)
+        if len(files) == 1:
+            return files[0]
+        if "groups" in self.page.fields and not self.chosen("by"):
+            return dict(zip(self.group_names(), files, strict=True))
+        return files
+
+    def group_names(self) -> list[str]:
+        """Where a comparison's groups are known without reading a file."""
+        if not self.has_file:
+            return list(typed.groups(self.given.get("groups", "")))
+        names = self.page.fields[self.page.file_key].lines(self.given)
+        if len(names) == 1:
+            return self.chosen("outcome")
+        stems = [Path(name).stem for name in names]
+        return stems if len(set(stems)) == len(stems) else names
+
+    def arguments(self) -> dict[str, Any]:
+        page, values = self.page, self.values
+        in_use = [each for each in page.fields.values() if page.is_active(each, values)]
+        for each in in_use:
+            if len(values[each.key]) > MAX_TEXT_LENGTH:
+                raise InputError(
+                    f"“{each.label}” has over {MAX_TEXT_LENGTH:,} characters. Use a file.",
+                    option=each.key,
+                )
+        arguments = self._data()
+        has_costs = any(map(self.chosen, COSTS))
+        for each in in_use:
+            if each.option is None or each.section in (DATA, PRIOR):
+                continue
+            if each.text(values) in ("", each.default) or (has_costs and each.key == "tau"):
+                continue
+            with blame(each.key):
+                arguments[each.option.name] = self._read(each)
+        if "prior_kind" in page.fields and (prior := prior_builder.prior_text(values)):
+            arguments["prior"] = prior
+        self._check_is_complete(arguments)
+        return arguments
+
+    def _read(self, field: Field) -> Any:
+        text = field.text(self.given)
+        if field.control == "file":
+            return self.source(field.key)
+        if field.control == "switch":
+            return True
+        if field.control == "list":
+            return typed.numbers(text, field.unit)
+        if field.option and field.option.repeatable:
+            lines = field.lines(self.given)
+            return lines[0] if len(lines) == 1 else lines
+        if field.key == "claim":
+            return typed.settled(text)
+        return typed.percent(text, field.unit) if field.is_percent else text
+
+    def _data(self) -> dict[str, Any]:
+        page, values = self.page, self.values
+        if page.data is None:
+            return {}
+        if self.has_file:
+            return {page.data.name: self.source(page.file_key)}
+        boxes = [each for each in page.fields.values() if each.source == "typed"]
+        if not any(each.text(values) for each in boxes):
+            return {}
+        first = boxes[0]
+        if first.key == "count":
+            return {page.data.name: _one_rate(boxes, values)}
+        with blame(first.key):
+            if not first.text(values):
+                return {}
+            if first.key == "scores":
+                return typed.scores(first.text(values), values["label"])
+            if "EVENTS" in first.text(values):
+                raise NotReadyError("Put each group's own count in place of EVENTS.")
+            read = typed.groups if first.key == "groups" else typed.batches
+            return {page.data.name: read(first.text(values))}
+
+    def _check_is_complete(self, arguments: Mapping[str, Any]) -> None:
+        page, values = self.page, self.values
+        needed = [name for name in page.declaration.options if name in page.declaration.required]
+        if design := DESIGNS.get(page.name, {}).get(values.get(f"{page.name}_design", "")):
+            needed.append(design[1])
+        if "prior_kind" in page.subject and not self.has_file and "prior" not in arguments:
+            raise NotReadyError("Say what was known before, or choose a file.", option="prior_kind")
+        for name in needed:
+            if name not in arguments and (missing := page.field_of(name, values)):
+                other_way = ", or choose a file" * (missing.section == DATA)
+                raise NotReadyError(f"Fill in “{missing.label}”{other_way}.", option=missing.key)
+        if page.name == "compare" and "control" not in arguments:
+            # A file's groups come in no order that the visitor chose.
+            names = self.group_names()
+            is_grouped = len(names) > 1 or bool(arguments.keys() & {"by", "each_row"})
+            if self.has_file and not is_grouped:
+                raise NotReadyError(
+                    "Say where the groups are: pick --by, or a second --outcome, or add a file "
+                    "for each group.",
+                    option="by",
+                )
+            if self.has_file or _NAMES_FOR_A_CONTROL & {name.lower() for name in names[1:]}:
+                raise NotReadyError("Choose the group that is the control.", option="control")
+
+
+def _one_rate(boxes: Sequence[Field], values: Values) -> Counts:
+    events, trials = boxes
+    if not trials.text(values) and not events.text(values).replace(",", "").isdecimal():
+        with blame(events.key):
+            return typed.counts(events.text(values))
+    counts = []
+    for box in boxes:
+        with blame(box.key):
+            if not box.text(values):
+                raise NotReadyError(f"Fill in “{box.label}”.")
+            counts.append(parse_whole(box.text(values), f"“{box.label}”"))
+    with blame(events.key):
+        return Counts(counts[0], counts[1])

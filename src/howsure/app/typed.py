@@ -1,0 +1,152 @@
+"""What people type and paste into the boxes, as values for the library.
+
+Data always come out as numbers, never as text that the library might take for a file's name.
+"""
+
+import re
+from decimal import Decimal
+from typing import Any
+
+import polars as pl
+
+from howsure.app.fields import NotReadyError
+from howsure.counts import Counts, looks_like_counts, parse_counts, parse_many_counts
+from howsure.data.counting.order import natural_order
+from howsure.data.counting.scores import typed_scores
+from howsure.errors import InputError, quoted
+from howsure.parsing import NUMBER
+
+_WHOLE = r"\d{1,3}(?:,\d{3})+|\d+"
+_PAIR = re.compile(rf"({_WHOLE})(?: */ *| +(?:out of|of|in) +)({_WHOLE})(?![\d./%])")
+_BARE_NUMBER = re.compile(rf"(?<![\w.,/])(?>{NUMBER})(?![\w.,/]|\s*(?:%|point))")
+
+
+class AmbiguousError(NotReadyError):
+    """Text with two readings. The visitor picks one of the `readings`, which replaces it."""
+
+    def __init__(self, question: str, *readings: str) -> None:
+        super().__init__(question)
+        self.readings = readings
+
+
+def in_percent(fraction: str) -> str:
+    return f"{Decimal(fraction).scaleb(2).normalize():f}"
+
+
+def settled(text: str, unit: str = "%") -> str:
+    """`text`, once it has no number that could be either a percentage or a fraction."""
+    text = text.replace("\N{MINUS SIGN}", "-")
+    unit = unit if unit == "%" else f" {unit}"
+    for found in _BARE_NUMBER.finditer(text):
+        if 0 < abs(float(found[0])) < 1:
+            small, large = found[0] + unit, in_percent(found[0]) + unit
+            readings = (text[: found.start()] + n + text[found.end() :] for n in (small, large))
+            raise AmbiguousError(f"Do you mean {small} or {large}?", *readings)
+    return text
+
+
+def percent(text: str, unit: str = "%") -> str:
+    """A box's number is in percent. Other text, such as 103/122, is left to the library."""
+    number = re.sub(r"\s*(%|points?)$", "", settled(text, unit))
+    return f"{number}%" if re.fullmatch(NUMBER, number) else text
+
+
+def numbers(text: str, unit: str) -> list[str]:
+    """A list, with spaces or commas between. A comma between digits may be part of a number."""
+    words = re.split(r"\s*;\s*|,?\s+(?!%|point)", text.strip(",; "))
+    one_number = r"\d+,\d+%?" if unit == "%" else r"[1-9]\d{0,2}(,\d{3})+"
+    for word in words:
+        if re.fullmatch(one_number, word) and ",000" not in word:
+            one, several = word.replace(",", "." * (unit == "%")), word.replace(",", ", ")
+            readings = (", ".join(n if w == word else w for w in words) for n in (one, several))
+            raise AmbiguousError(f"Is {word} one number, or a list?", *readings)
+    split = ([w] if re.fullmatch(rf"(?!.*%){_WHOLE}", w) else w.split(",") for w in words)
+    items = [item for each in split for item in each if item]
+    if unit not in ("%", "points"):
+        return items
+    settled(", ".join(items).replace(",", " ;"), unit)
+    return [percent(item, unit) for item in items]
+
+
+def counts(text: str) -> Counts:
+    found = _PAIR.fullmatch(text)
+    return parse_counts(found.groups() if found else text.replace("\t", "/"))
+
+
+def batches(text: str) -> Counts:
+    """Counts along one line, or a batch to a line. A line may start with its day or name."""
+    lines = _without_heading(text)
+    if len(lines) == 1 and "\t" not in lines[0] and not _PAIR.sub("", lines[0]).strip(",; "):
+        return parse_many_counts(_PAIR.findall(lines[0]))
+    names, pairs = zip(*map(_named_counts, lines), strict=True)
+    for name, line in zip(names, lines, strict=True):
+        if _PAIR.search(name) and not re.fullmatch(r"\d+/\d+/\d+", name):
+            raise InputError(
+                f"The line {quoted(line)} could be two batches, or a date and one batch. Put one "
+                "batch on each line, with its date left out or written as 2024-10-14."
+            )
+    order = natural_order(pl.Series(names)) if all(names) else None
+    if order is not None and not order.is_sorted():
+        raise InputError(
+            f"The first column, which starts with {quoted(names[0])}, is out of order. Put the "
+            "earliest batch first, and paste only its date, events and trials."
+        )
+    return parse_many_counts(pairs)
+
+
+def groups(text: str) -> dict[str, Counts]:
+    """Each group's name and counts, as A=3/500 or as the columns of a spreadsheet."""
+    apart = re.sub(rf"(= *{_PAIR.pattern})[,; \t]+(?=\S)", r"\1\n", text)
+    found: dict[str, Counts] = {}
+    for line in _without_heading(apart):
+        name, pair = _named_counts(line)
+        if not name or _PAIR.search(name) or name in found:
+            raise InputError(
+                f"Cannot read {quoted(line)} as one group. Put each on its own line, with a name "
+                "of its own, as in A=100/1000."
+            )
+        found[name] = parse_counts(pair)
+    return found
+
+
+def scores(text: str, labels: str) -> dict[str, Any]:
+    """Scores alone, or two columns: each score and its true outcome."""
+    rows = [line.split("\t") if "\t" in line else line.split() for line in _without_heading(text)]
+    outcomes = labels.replace(",", " ").split()
+    if (len(rows) > 1 and all(len(row) == 2 for row in rows)) or "\t" in text:
+        if outcomes or any(len(row) != 2 for row in rows) or len({*(r[1] for r in rows)}) > 2:
+            raise InputError(
+                "Paste one column of scores, or two columns: the scores and their true outcomes."
+            )
+        outcomes, rows = [row[1] for row in rows], [row[:1] for row in rows]
+    words = typed_scores(" ".join(word for row in rows for word in row))
+    return {"scores": words} | ({"label": outcomes} if outcomes else {})
+
+
+def _without_heading(text: str) -> list[str]:
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    return lines[1:] if len(lines) > 1 and not re.search(r"[\d=]", lines[0]) else lines
+
+
+def _named_counts(line: str) -> tuple[str, tuple[str, ...]]:
+    """What stands before the counts that end a line, and those counts."""
+    cells = [cell.strip() for cell in line.split("\t")]
+    if len(cells) in (2, 3) and all(
+        looks_like_counts(c) and not _PAIR.search(c) for c in cells[-2:]
+    ):
+        if len(cells) == 3 and all(map(str.isdecimal, cells)):
+            first, second, third = map(int, cells)
+            if first + second == third:
+                raise InputError(
+                    f"In {quoted(line)}, the first two numbers add up to the third. Paste only "
+                    "the events and the trials."
+                )
+        return "".join(cells[:-2]), tuple(cells[-2:])
+    found = re.fullmatch(rf"(?:(.*?)(?:\s*[=:]\s*|\s+))??{_PAIR.pattern}[,;]?", line)
+    # In '1 200/3000', the 1 may be a name or a thousand.
+    if not found or re.search(r"(^|[\s=:])\d{1,3} \d{3}\b", line):
+        raise InputError(
+            f"Cannot read {quoted(line)} as counts. Write 3/500 or 3 of 500, or paste two "
+            "columns: the events and the trials."
+        )
+    return found[1] or "", found.groups()[1:]
