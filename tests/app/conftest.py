@@ -1,66 +1,55 @@
 import os
-import re
 import shutil
-import subprocess
-import sys
+from importlib.util import find_spec
 
 import pytest
+from app.browsing import started
 
-# The app as users start it, except that a plan for the claim "p < 13%" never finishes.
-PROGRAM = """
-import threading, howsure
-from howsure.cli.main import main
-plan = howsure.plan
-stuck = threading.Event().wait
-howsure.plan = lambda claim, **rest: stuck() if claim == "p < 13%" else plan(claim, **rest)
-main()
-"""
+QUIET = ["--disable-background-networking", "--disable-component-update"]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def address(tmp_path_factory):
-    command = [sys.executable, "-c", PROGRAM, "app", "--port", "0", "--no-browser"]
-    environment = os.environ | {"TMPDIR": str(tmp_path_factory.mktemp("server"))}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
-        finally:
-            server.kill()
+    with started(tmp_path_factory.mktemp("server")) as (found, _):
+        yield found
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program that a test needs. CI may not skip the test."""
+
+    def find(*names, module=None):
+        path = next(filter(None, map(shutil.which, names)), None)
+        if not path or (module and not find_spec(module)):
+            stop = pytest.fail if os.environ.get("CI") else pytest.skip
+            stop(f'This needs {names[-1]} on the PATH, and: make test EXTRAS="dev heavy"')
+        return path
+
+    return find
 
 
 @pytest.fixture(scope="module")
-def chromium():
-    program = (
-        os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    )
-    try:
-        from playwright.sync_api import sync_playwright
-    except ImportError:
-        program = None
-    if not program:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop('The browser tests need Chromium on the PATH, and: make test EXTRAS="dev heavy"')
+def chromium(program):
+    path = program(os.environ.get("CHROMIUM", "chromium-browser"), "chromium", module="playwright")
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        yield playwright.chromium.launch(executable_path=program, args=quiet)
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
 @pytest.fixture
 def visit(chromium, address):
-    """Opens a page as a new visitor. It may not throw, or ask any other host for anything."""
+    """Opens a page as a new visitor. It may not throw, or ask anything of another site."""
     faults, contexts = [], []
 
-    def open_page(query="", **options):
+    def open_page(query="", at=address, **options):
         contexts.append(chromium.new_context(**options))
         page = contexts[-1].new_page()
+        page.set_default_timeout(9_000)
         page.on("pageerror", faults.append)
-        page.on(
-            "request",
-            lambda request: (
-                request.url.startswith((address, "data:")) or faults.append(request.url)
-            ),
-        )
-        page.goto(address + query.removeprefix(address))
+        ours = at, "data:", "blob:"
+        page.on("request", lambda sent: sent.url.startswith(ours) or faults.append(sent.url))
+        page.goto(at + query.removeprefix(at))
         page.wait_for_selector("#answer .hs-headline")
         return page
 

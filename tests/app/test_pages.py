@@ -1,22 +1,219 @@
 """What needs no browser."""
 
+import html
+import re
 import socket
 import sys
+from pathlib import Path
+from urllib.parse import parse_qsl
 
 import pytest
 from running import figures, howsure
 
-from howsure.app.answer import answer_for
-from howsure.app.pages import PAGES
+import howsure as hs
+from howsure.analyses import QUESTIONS
+from howsure.app import answer, examples, layout, links, typed
+from howsure.app.pages import PAGES, page_named
+from howsure.app.question import Question
+from howsure.display.blocks import NextStep
+from howsure.errors import InputError
+from howsure.results.analysis import declaration_of
+
+EXAMPLES = [(page.slug, name) for page in PAGES.values() for name in page.examples]
+OPTION = re.compile(r"(?<![\w-])--[a-z][a-z-]+")
+
+
+def opened(link, **files):
+    query = dict(parse_qsl(link.removeprefix("?"), keep_blank_values=True))
+    page = page_named(query.get("page"))
+    return Question(links.opening_values(page, query) | {"page": page.slug}, files)
+
+
+def example(slug, name, **changes):
+    return opened(links.address(PAGES[slug], links.example_values(PAGES[slug], name) | changes))
+
+
+def result_of(question):
+    return question.page.analysis(**question.arguments())
+
+
+def words_shown(question):
+    updates = list(answer.updates(question))
+    text = " ".join(part for update in updates for part in update["parts"].values())
+    text = re.sub(r'<details id="command">.*?</details>|data:image[^"]*', "", text, flags=re.S)
+    return html.unescape(text)
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_a_page_offers_exactly_the_declared_options(name):
+    page = page_named(name)
+    offered = {each.option.name for each in page.fields.values() if each.option}
+    assert (page.name, offered) == (name, set(declaration_of(getattr(hs, name)).options))
+    request = type("Request", (), {"query_params": {"page": page.slug, "v": "2"}})
+    shown = str(layout.page_for(request).children[-1])
+    assert set(re.findall(r'data-key="(\w+)"', shown)) == {*page.fields, "title"}
+    assert not OPTION.findall(shown)
+
+
+@pytest.mark.parametrize(("slug", "name"), EXAMPLES)
+def test_each_example_gives_an_answer_its_command_and_a_next_step(
+    slug, name, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    for file, text in examples.FILES.items():
+        Path(file).write_text(text)
+    result = result_of(question := example(slug, name))
+    assert figures(result.call.command().removeprefix("howsure ")) == result.to_dict()
+    assert not OPTION.findall(words_shown(question))
+    view = result.view()
+    for step in (each for each in (*view.answer, *view.figures) if isinstance(each, NextStep)):
+        followed = opened(links.next_step(step.call, is_example=False)[1])
+        if "EVENTS" in repr(step.call):
+            assert re.search("Fill in “Events”|in place of EVENTS", words_shown(followed))
+        else:
+            direct = getattr(hs, step.call.name)(**step.call.arguments)
+            assert result_of(followed).to_dict() == direct.to_dict()
+
+
+@pytest.mark.parametrize("slug", PAGES)
+def test_no_message_shows_an_options_name_and_each_has_a_field(slug, monkeypatch):
+    monkeypatch.setattr(answer.html, "as_image", lambda *_: b"")
+    page, faults = PAGES[slug], 0
+    for name in list(page.examples)[:1]:
+        on_file = {page.file_key: "example-shops.csv"} if page.data else {}
+        for key, each in page.fields.items():
+            wrong = "yes" if each.control == "switch" else "shop" if each.is_column else "-7x"
+            question = example(
+                slug, name, **(on_file if each.source == "file" else {}) | {key: wrong}
+            )
+            for update in answer.updates(question):
+                if fault := update.get("fault"):
+                    faults += 1
+                    assert fault["key"] in page.fields
+                    assert not OPTION.findall(fault["text"])
+    assert faults > 3
+
+
+# Each link is as howsure 0.1 made it, beside the call that it stood for there.
+@pytest.mark.parametrize(
+    ("link", "command"),
+    [
+        (
+            "?page=decide&count=7&size=400&claim=p+%3C+2%25&tau=90&level=90&prior_kind=mean",
+            'decide 7/400 --claim "p<2%" --tau 0.9 --level 0.9 --prior "beta(3, 97)"',
+        ),
+        (
+            "?count=1&size=90&claim=0.001<p<.05&tau=99.5&prior_kind=range&prior_low=0.005&prior_high=6%25&prior_inside=80&prior_doubt=0.5",
+            'decide 1/90 --claim "0.001<p<0.05" --tau 0.995 --prior "robust(between(0.5%, 6%, prob=80%), doubt=0.5%)"',
+        ),
+        (
+            "?page=decide&count=1&size=90&claim=p<5%25&tau=90&cost_wrong_support=3&cost_missed_support=1&interval=hdi",
+            'decide 1/90 --claim "p<5%" --tau 0.75 --interval hdi',
+        ),
+        (
+            "?page=estimate&count=6&size=9&prior_kind=history&prior_weight=50",
+            'estimate 6/9 --prior "history(5/6, weight=0.5)"',
+        ),
+        (
+            "?page=compare&data=a%3D9/90%0Ab%3D8/90&margin=-0.5&equivalent=0.01&control=b&better=lower",
+            "compare a=9/90 b=8/90 --margin=-0.5 --equivalent 0.01 --control b --better lower",
+        ),
+        (
+            "?page=plan&claim=p+%3E+90%25&allow=1&at=95%25,+0.99&data=3+of+3",
+            'plan 3/3 --claim "p>90%" --allow 1 --at 0.95,0.99',
+        ),
+        (
+            "?page=plan&count=7&claim=p<2%25&design=power&at=0.005",
+            'plan --claim "p<2%" --power 0.8 --at 0.005',
+        ),
+        (
+            "?page=plan&claim=p>20%25&design=looks&looks=100,200&futility=0.1",
+            'plan --claim "p>20%" --looks 100,200 --futility 0.1',
+        ),
+        (
+            "?page=plan&claim=p>20%25&design=trials&max_false_support=0.03",
+            'plan --claim "p>20%" --trials 100 --max-false-support 0.03',
+        ),
+        (
+            "?page=plan-compare&baseline=0.1&at=12%25&design=trials&control_trials=500",
+            "plan-compare --baseline 0.1 --at 0.12 --trials 1000 --control-trials 500",
+        ),
+        (
+            "?page=monitor&data=2/200+1/200%0A3/200,1/200&claim=p<0.02",
+            'monitor 2/200 1/200 3/200 1/200 --claim "p<2%"',
+        ),
+        (
+            "?page=score&scores=0.03+0.5%0A0.2+0.9&threshold=0.5",
+            "score 0.03 0.5 0.2 0.9 --threshold 0.005",
+        ),
+        (
+            "?page=score&scores=0.03+0.5&rule=costs&cost_review=0.4",
+            "score 0.03 0.5 --cost-false-positive 1 --cost-false-negative 3 --cost-review 0.4",
+        ),
+    ],
+)
+def test_a_link_from_the_last_release_means_what_it_did(link, command):
+    assert result_of(opened(link)).to_dict() == figures(command)
 
 
 @pytest.mark.parametrize(
-    ("name", "example"), [(page.name, each) for page in PAGES.values() for each in page.examples]
+    ("text", "pairs"),
+    [
+        ("3/500, 2/1,500;1 of 20", [(3, 500), (2, 1500), (1, 20)]),
+        ("1/200,100/200", [(1, 200), (100, 200)]),
+        ("bad\tall\n3\t500\r\n2\t400\n", [(3, 500), (2, 400)]),
+        ("Mon 3 of 500\nTue: 2/400", [(3, 500), (2, 400)]),
+        ("10/14/2024\t3/500\n10/15/2024\t2/400", [(3, 500), (2, 400)]),
+        ("2023\t3\t500\n2024\t2\t400", [(3, 500), (2, 400)]),
+        ("10/14\t3/500", None),
+        ("10/14 3/500\n10/15 2/400", None),
+        ("10/14\t3\t500\n10/15\t2\t400", [(3, 500), (2, 400)]),
+        ("2024-10-15\t3\t500\n2024-10-14\t2\t400", None),
+        ("3\t497\t500", None),
+        ("3\t500\t0.6%", None),
+        ("1 200/3000", None),
+        ("3/500 7", None),
+    ],
 )
-def test_each_example_gives_an_answer_and_the_command_for_it(name, example):
-    page = PAGES[name]
-    answer = answer_for(page, page.opening_values(page.examples[example]), None, {}, 8)
-    assert figures(answer.result.call.command().removeprefix("howsure ")) == answer.result.to_dict()
+def test_batches_are_read_rightly_or_refused(text, pairs):
+    if pairs is None:
+        with pytest.raises(InputError):
+            typed.batches(text)
+    else:
+        assert typed.batches(text) == hs.Counts(*zip(*pairs, strict=True))
+
+
+def test_pasted_groups_lists_and_scores():
+    assert typed.groups("new page\t3\t500\nv 2: 1 of 9") == {
+        "new page": hs.Counts(3, 500),
+        "v 2": hs.Counts(1, 9),
+    }
+    assert typed.batches("A\t1\t9\nB\t2\t9\nA\t3\t9\nB\t4\t9") == {
+        "A": [(1, 9), (3, 9)],
+        "B": [(2, 9), (4, 9)],
+    }
+    assert typed.numbers("10,20,30 1,000", "trials") == ["10", "20", "30", "1,000"]
+    assert typed.numbers("1%,2% 0.5 %; 7", "%") == ["1%", "2%", "0.5%", "7%"]
+    assert typed.scores("0.2\t0\n0.9\t1", "") == {"scores": ["0.2", "0.9"], "label": ["0", "1"]}
+    for text, unit in ("1,5", "%"), ("2, 0.5, 3", "%"), ("300,600,900", "trials"):
+        with pytest.raises(typed.AmbiguousError) as asked:
+            typed.numbers(text, unit)
+        assert len({tuple(typed.numbers(each, unit)) for each in asked.value.readings}) == 2
+    for text in "A 1/9 B 2/9", "A=1/9\nA=2/9", "1/9\n2/9":
+        with pytest.raises(InputError, match="one group"):
+            typed.groups(text)
+
+
+@pytest.mark.parametrize("slug", PAGES)
+def test_typed_text_is_never_read_as_a_path(slug, tmp_path):
+    secret = tmp_path / "secret.csv"
+    secret.write_text("events,trials,score\n31337,99999,0.5\n")
+    page = PAGES[slug]
+    for key in {*page.subject, "calibrate_on", "studies"} & page.fields.keys():
+        for text in str(secret), f"a={secret} b={secret}":
+            changes = {key: text} | ({"prior_kind": "text"} if key == "prior_text" else {})
+            shown = words_shown(example(slug, next(iter(page.examples)), **changes))
+            assert "31337" not in shown.replace(",", "")
 
 
 def test_without_the_extra_the_message_gives_the_install_command(monkeypatch):

@@ -43,7 +43,7 @@ def updates(question: Question) -> Iterator[Update]:
         yield no_answer(error, _fault(question, error))
     picture = None
     with suppress(InputError):
-        picture = prior_builder.picture(values) if "prior_kind" in page.fields else None
+        picture = prior_builder.picture(values) if question.has_prior else None
     small = html.parts().charts([picture], _PRIOR_WIDTH) if picture else ""
     yield {"parts": {"prior_picture": str(small)}}
 
@@ -66,13 +66,16 @@ def _contents(question: Question, name: str) -> bytes:
     result: Result = question.page.analysis(**question.arguments())
     if name == "result.json":
         return result.to_json().encode()
+    title = question.given.get("title", "").strip() or None
     if name == "report.html":
-        return result.to_html().encode()
+        return result.to_html(title=title).encode()
+    if name == "answer.md":
+        return result.to_markdown(title=title).encode()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, name)
         segments = rows.segments_of(result, question.given.get("sort", ""))
         if path.stem == "chart":
-            result.plot(path)
+            result.plot(path, title=title)
         elif path.stem == "segments" and segments is not None:
             write_table(segments, path)
         elif isinstance(result, TabularResult):

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
+from howsure.data.options import DATA_OPTIONS
 from howsure.errors import InputError
-from howsure.options import QUESTION, READING, SAMPLING, Option
+from howsure.options import QUESTION, READING, Option
 
 Values: TypeAlias = Mapping[str, str]
 """What a form holds, by each field's key. Several values of one field are a line each."""
@@ -18,8 +19,10 @@ DATA, FILE, PRIOR = "Data", "File", "Prior"
 _CONTROLS: dict[str, Control] = {"": "switch", "COLUMN": "choice", "SHEET": "choice"}
 _CONTROLS |= {"VALUE": "ticks", "FILE": "file"}
 _UNITS = {"score": "%"}
-_USUAL_FOR_A_FILE = {"sheet", "header", "outcome", "event", "events", "trials", "by", "order"}
-_USUAL_FOR_A_FILE |= {"score", "label", "spread"}
+USUAL_FOR_A_FILE = ["sheet", "header", "outcome", "score", "label", "event", "events", "trials"]
+USUAL_FOR_A_FILE += ["order", "per", "by", "spread"]
+"""In the order shown. The other options for a file are folded away."""
+_FOR_A_FILE = {each.name for each in DATA_OPTIONS} | {"per", "unmatched"}
 _MEANS_ANOTHER_THING_ON_EACH_PAGE = {"trials", "at"}
 
 # Where an option's own help is about how to type it in a command.
@@ -32,6 +35,7 @@ _HELP = {
     "threshold": "Left blank: the cheapest for the costs, or 50%.",
     "control": "The group that the others are held against.",
     "sheet": "",
+    "header": "Left blank, it is found. 0 means none.",
     "missing": "",
     "totals": "",
     "where": "One to a line, such as region=north or day>=2024-01-01.",
@@ -65,6 +69,11 @@ class Field:
     """A value that other fields have settled, shown in place of this one's."""
 
     @property
+    def name(self) -> str:
+        """Its option's name, as `count` knows it."""
+        return (self.option.stands_for or self.option.name) if self.option else ""
+
+    @property
     def is_percent(self) -> bool:
         return self.unit in ("%", "points")
 
@@ -84,10 +93,6 @@ class Field:
 
     def lines(self, values: Values) -> list[str]:
         return [line.strip() for line in self.text(values).splitlines() if line.strip()]
-
-    def is_active(self, values: Values, *, has_file: bool) -> bool:
-        is_chosen = self.when is None or values.get(self.when[0]) in self.when[1]
-        return is_chosen and self.source != ("typed" if has_file else "file")
 
 
 def field_for(option: Option[Any], page: str) -> Field:
@@ -109,7 +114,8 @@ def field_for(option: Option[Any], page: str) -> Field:
         else kind.choices,
         option,
     )
-    if option.group == READING or made.is_column or (option.group == SAMPLING and not unit):
-        section = FILE if name in _USUAL_FOR_A_FILE else option.group
-        return replace(made, key=f"pick_{name}", section=section, source="file")
+    if option.group == READING or made.is_column or (name in _FOR_A_FILE and name != "trials"):
+        section = FILE if name in USUAL_FOR_A_FILE else option.group
+        half = name in ("events", "trials")
+        return replace(made, key=f"pick_{name}", section=section, source="file", half=half)
     return made

@@ -126,6 +126,7 @@ def _work(pipe: Any, folder: str) -> None:
             except Exception:
                 traceback.print_exc()
                 return
+            del job  # Its temporary files go with it.
             pipe.send(None)
 
 

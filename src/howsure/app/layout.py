@@ -8,7 +8,7 @@ from shiny import ui
 from starlette.requests import Request
 
 from howsure.app import links, uploads
-from howsure.app.fields import DATA, FILE, PRIOR
+from howsure.app.fields import DATA, FILE, PRIOR, Field
 from howsure.app.pages import PAGES, TYPED_KEYS, page_named
 from howsure.app.rows import ROWS_PER_PAGE
 from howsure.display.formats import printable
@@ -16,6 +16,7 @@ from howsure.display.html import stylesheet
 from howsure.options import MORE, QUESTION, READING, SAMPLING
 from howsure.version import __version__
 
+_TITLE = Field("title", "Title", help="For the report, the chart and the Markdown.")
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("howsure.app"),
     autoescape=True,
@@ -49,6 +50,7 @@ def page_for(request: Request) -> Tag:
         values=values,
         garbled=garbled,
         links=links,
+        title=_TITLE,
         typed_keys=TYPED_KEYS,
         version=__version__,
         sections={"data": DATA, "file": FILE, "question": QUESTION, "prior": PRIOR}

@@ -5,9 +5,10 @@ from contextlib import suppress
 from urllib.parse import urlencode
 
 from howsure.app import typed
-from howsure.app.fields import Field, Values
-from howsure.app.pages import DESIGNS, Page, page_named
+from howsure.app.fields import DATA, Field, Values
+from howsure.app.pages import Page, page_named
 from howsure.call import Blank, Call
+from howsure.counts import Counts
 from howsure.data.options import as_list
 from howsure.errors import InputError
 from howsure.parsing import NUMBER, each_of, exact_text
@@ -54,12 +55,15 @@ def opening_values(page: Page, query: Values) -> dict[str, str]:
         return example_values(page, next(iter(page.examples))) if page.examples else {}
     with suppress(InputError):
         if "count" in page.fields and values.get("batches") and not values.get("count"):
-            batches = typed.batches(values["batches"])
-            values["count"] = str(batches.event_counts.sum())
-            values["size"] = str(batches.trial_counts.sum())
+            if isinstance(batches := typed.batches(values["batches"]), Counts):
+                values["count"] = str(batches.event_counts.sum())
+                values["size"] = str(batches.trial_counts.sum())
     if "batches" in page.fields and values.get("count") and values.get("size"):
         values.setdefault("batches", f"{values['count']}/{values['size']}")
-    return values
+    carried = {
+        each.name for key, each in page.fields.items() if values.get(key) and not each.is_column
+    }
+    return page.design_for(carried) | values
 
 
 def next_step(call: Call, *, is_example: bool) -> tuple[str, str]:
@@ -73,22 +77,18 @@ def next_step(call: Call, *, is_example: bool) -> tuple[str, str]:
             values |= _typed_data(page, "\n".join(texts), is_blank=isinstance(texts[0], Blank))
         elif name == "prior":
             values |= {"prior_kind": "text", "prior_text": str(given)}
+        elif given is True and (field := page.field_of(name)):
+            values[field.key] = "yes"
         elif field := page.field_of(name):
             values[field.key] = _as_in_box(field, [str(each) for each in texts])
-    if designs := DESIGNS.get(page.name):
-        given_names = call.arguments.keys()
-        values[f"{page.name}_design"] = max(
-            (key for key in designs if designs[key][1] in given_names),
-            key=lambda key: len(given_names & set(designs[key][1:])),
-            default=next(iter(designs)),
-        )
+    values |= page.design_for(call.arguments)
     marked = {"example": " ".join(values)} if is_example else {}
     return f"{page.label}: {page.question}", address(page, values | marked)
 
 
 def _typed_data(page: Page, text: str, *, is_blank: bool = False) -> dict[str, str]:
     if "count" not in page.fields:
-        return {page.subject[0]: text}
+        return {page.section(DATA)[0].key: text}
     pair = [*re.split(r"/|\sof\s|\sin\s", text, maxsplit=1), ""][:2]
     if is_blank:
         pair = [each if each.isdecimal() else "" for each in pair]

@@ -1,7 +1,7 @@
 """A page for each analysis. Its fields come from its options, and it may add examples."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ import howsure
 from howsure.analyses import QUESTIONS
 from howsure.app import prior_builder
 from howsure.app.examples import EXAMPLES
-from howsure.app.fields import DATA, FILE, Field, Values, field_for
+from howsure.app.fields import DATA, FILE, USUAL_FOR_A_FILE, Field, Values, field_for
 from howsure.errors import respelled
 from howsure.options import Option
 from howsure.results.analysis import Declaration, declaration_of
@@ -54,17 +54,22 @@ _TYPED = {
 TYPED_KEYS = {each.key for fields in _TYPED.values() for each in fields}
 _ABOUT_TYPED_LABELS = "event", "non_event"
 
-# The ways to size a test, each with its options. The first of them must be filled in.
-DESIGNS: dict[str, dict[str, tuple[str, ...]]] = {
+# Where a page can ask in several ways: each way's label, then the options that only some ways take.
+_DESIGNS: dict[str, dict[str, tuple[str, ...]]] = {
     "plan": {
-        "allow": ("The failures it may have", "allow", "false_support"),
+        "allow": ("The failures that the test may have", "allow", "false_support"),
         "power": ("Its chance of support", "power", "false_support"),
         "trials": ("A given number of trials", "trials", "false_support"),
         "looks": ("Looks along the way", "looks", "futility", "false_support"),
     },
     "plan_compare": {
-        "power": ("Its chance of support", "power"),
-        "trials": ("A given number of trials", "trials"),
+        "power": ("The test's chance of support", "power", "at"),
+        "trials": ("A given number of trials", "trials", "at"),
+        "detectable": ("Both, to find what it can detect", "trials", "power"),
+    },
+    "monitor": {
+        "claim": ("A claim about the rate", "claim", "prior"),
+        "groups": ("Groups against a control", "control", "better", "margin", "split", "level"),
     },
 }
 
@@ -100,6 +105,14 @@ class Page:
     def declaration(self) -> Declaration:
         return declaration_of(self.analysis)
 
+    @property
+    def designs(self) -> Mapping[str, tuple[str, ...]]:
+        return _DESIGNS.get(self.name, {})
+
+    @property
+    def design_key(self) -> str:
+        return f"{self.name}_design"
+
     @cached_property
     def data(self) -> Option[Any] | None:
         """The option that takes the counts or the file that the reading options are about."""
@@ -120,6 +133,7 @@ class Page:
         """The fields that say what is asked about. Editing one of them ends an example."""
         options = self.declaration.options.values()
         names = {o.name for o in options if o.is_bare or o is self.data} | self.declaration.required
+        names |= {"claim"} if self.name != "prior" else set()
         return [
             key for key, each in self.fields.items() if each.option and each.option.name in names
         ]
@@ -127,12 +141,28 @@ class Page:
     def field_of(self, option: str | None, values: Values | None = None) -> Field | None:
         """The field of this key or option; of several, the first that is in use."""
         own = [each for each in self.fields.values() if each.option and each.option.name == option]
-        own = own or [each for each in self.fields.values() if option in (each.key, each.key[5:])]
+        own = own or [each for each in self.fields.values() if option in (each.key, each.name)]
         in_use = (each for each in own if values and self.is_active(each, values))
         return next(in_use, own[0] if own else None)
 
     def is_active(self, field: Field, values: Values) -> bool:
-        return field.is_active(values, has_file=bool(values.get(self.file_key)))
+        if field.when:
+            other, shown_for = self.fields[field.when[0]], field.when[1]
+            if other.text(values) not in shown_for or not self.is_active(other, values):
+                return False
+        return field.source != ("typed" if values.get(self.file_key) else "file")
+
+    def section(self, name: str) -> list[Field]:
+        found = [each for each in self.fields.values() if each.section == name]
+        return (
+            sorted(found, key=lambda f: USUAL_FOR_A_FILE.index(f.name)) if name == FILE else found
+        )
+
+    def design_for(self, options: Collection[str]) -> dict[str, str]:
+        """The way of asking that fits these options best, as a value for the form."""
+        fits = {key: way[1:] for key, way in self.designs.items() if way[1] in options}
+        best = max(fits, key=lambda key: sum(name in options for name in fits[key]), default="")
+        return {self.design_key: best} if best else {}
 
     def spelled(self, text: str) -> str:
         """`text` with each option under its field's label, and its choices under theirs."""
@@ -151,24 +181,27 @@ class Page:
 
     def _fields_for(self, option: Option[Any]) -> Iterator[Field]:
         field = field_for(option, self.name)
-        designs = DESIGNS.get(self.name, {})
+        if used_by := tuple(key for key, way in self.designs.items() if option.name in way[1:]):
+            labels = {key: way[0] for key, way in self.designs.items()}
+            label = "What to watch" if self.name == "monitor" else "Size the test by"
+            yield Field(
+                self.design_key, label, control="choice", default=next(iter(labels)), choices=labels
+            )
+            field = replace(field, when=(self.design_key, used_by))
         if option is self.data:
-            for each in _TYPED.get(option.kind.placeholder, []):
-                yield replace(each, section=DATA, option=option, source="typed")
+            kind = option.kind.placeholder
+            for each in _TYPED.get("BATCHES" if kind == "DATA" and option.repeatable else kind, []):
+                label = option.label if each.key == "batches" else each.label
+                yield replace(each, label=label, section=DATA, option=option, source="typed")
             label = "Or use a file" if option.is_bare else option.label
             yield Field(self.file_key, label, DATA, "file", option=option)
         elif option.name == "prior":
-            yield from prior_builder.fields(option)
-        elif used_by := tuple(key for key, design in designs.items() if option.name in design[1:]):
-            labels = {key: design[0] for key, design in designs.items()}
-            key, first = f"{self.name}_design", next(iter(designs))
-            yield Field(key, "Size the test by", control="choice", default=first, choices=labels)
-            yield replace(field, when=(key, used_by))
+            yield from prior_builder.fields(field)
         elif self.file_key != "file" and field.source == "file":
             # These are about another file than the one that goes from page to page.
             yield replace(field, key=f"{self.file_key}_{option.name}")
         elif "scores" in self.declaration.options and option.name in _ABOUT_TYPED_LABELS:
-            yield replace(field, section=FILE, source="either")
+            yield replace(field, source="either")
         else:
             yield field
 

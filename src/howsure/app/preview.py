@@ -41,10 +41,8 @@ def preview_of(question: Question) -> Preview | None:
     layout = tuple(
         (name, "".join(question.chosen(name))) for name in ("sheet", "header", "encoding")
     )
-    columns = (each.option for each in page.fields.values() if each.is_column and each.option)
-    wanted = tuple(
-        (o.stands_for or o.name, name) for o in columns for name in question.chosen(o.name)
-    )
+    columns = [each for each in page.fields.values() if each.is_column]
+    wanted = tuple((each.name, name) for each in columns for name in each.lines(question.given))
     # With a wrong column chosen, the visitor still needs the list of the right ones.
     for some in dict.fromkeys([wanted, ()]):
         with suppress(InputError):
@@ -62,7 +60,7 @@ def filled_fields(question: Question, preview: Preview | None) -> Iterator[Field
             typed = question.given.get("label", "").replace(",", " ").split()
             found = values.get("outcome") or values.get("label") or [] if preview else typed
             yield replace(each, choices={value: value for value in sorted(found)[:MAX_LISTED]})
-        elif each.option and each.option.name == "sheet":
+        elif each.name == "sheet":
             sheets = []
             with suppress(InputError, IndexError):
                 sheets = _sheets(question.files_in(question.page.file_key)[0])

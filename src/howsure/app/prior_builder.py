@@ -11,7 +11,6 @@ from howsure.app import typed
 from howsure.app.fields import PRIOR, Field, NotReadyError, Values
 from howsure.display.chart import Chart, Marker
 from howsure.errors import InputError
-from howsure.options import Option
 from howsure.parsing import blame, exact_text, parse_positive, parse_probability, percent_text
 
 _T = TypeVar("_T")
@@ -49,13 +48,15 @@ _ONE_SIDED = re.compile(
 )
 
 
-def fields(option: Option[Any]) -> list[Field]:
-    pooled = {"pooled": "Segments borrow from each other"} if "pooled" in option.help else {}
-    kind = Field(
-        "prior_kind", option.label, PRIOR, "choice", default="none", choices=_KINDS | pooled
-    )
-    boxes = kind, _MEAN, _STRENGTH, _COUNTS, _WEIGHT, _LOW, _HIGH, _INSIDE, _TEXT, _DOUBT
-    return [replace(each, option=option) for each in boxes]
+def fields(plain: Field) -> list[Field]:
+    """The fields that take the place of one box for prior text."""
+    pooled = {"pooled": "Segments borrow from each other"} if "pooled" in plain.help else {}
+    kind = Field("prior_kind", plain.label, PRIOR, "choice", default="none", when=plain.when)
+    boxes = _MEAN, _STRENGTH, _COUNTS, _WEIGHT, _LOW, _HIGH, _INSIDE, _TEXT, _DOUBT
+    return [
+        replace(each, option=plain.option)
+        for each in (replace(kind, choices=_KINDS | pooled), *boxes)
+    ]
 
 
 def prior_text(values: Values) -> str | None:

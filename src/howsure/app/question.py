@@ -1,13 +1,15 @@
 """From a page's values to the arguments of its analysis."""
 
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from howsure.app import prior_builder, typed, uploads
+from howsure.app import examples, prior_builder, typed, uploads
 from howsure.app.fields import DATA, PRIOR, Field, NotReadyError, Values
-from howsure.app.pages import DESIGNS, Page, page_named
+from howsure.app.pages import Page, page_named
 from howsure.counts import Counts
 from howsure.errors import InputError, quoted
 from howsure.files import NamedFile
@@ -15,6 +17,7 @@ from howsure.parsing import blame, parse_whole
 
 MAX_TEXT_LENGTH = 20_000
 COSTS = "cost_wrong_support", "cost_missed_support"
+_HAVE_A_FALLBACK = "allow", "control"
 _NAMES_FOR_A_CONTROL = {"control", "baseline", "old", "before"}
 
 
@@ -39,6 +42,16 @@ class Question:
     def has_file(self) -> bool:
         return self.page.data is not None and bool(self.given.get(self.page.file_key))
 
+    @property
+    def compares_groups(self) -> bool:
+        control = self.page.fields.get("control")
+        return control is not None and self.page.is_active(control, self.values)
+
+    @property
+    def has_prior(self) -> bool:
+        kind = self.page.fields.get("prior_kind")
+        return kind is not None and self.page.is_active(kind, self.values)
+
     def chosen(self, option: str) -> list[str]:
         """The values of the option's field, if the page has one in use."""
         values = self.values
@@ -47,14 +60,17 @@ class Question:
 
     def files_in(self, key: str) -> list[NamedFile]:
         names = self.page.fields[key].lines(self.given)
+        files = {name: examples.saved(name) for name in names if name in examples.FILES} | {
+            **self.files
+        }
         with blame(key):
             for name in names:
-                if name not in self.files:
+                if name not in files:
                     raise NotReadyError(
                         f"This page needs the file {quoted(name)}. Choose it again."
                     )
-                uploads.check_contents(self.files[name])
-        return [self.files[name] for name in names]
+                uploads.check_contents(files[name])
+        return [files[name] for name in names]
 
     def source(self, key: str) -> Any:
         files = self.files_in(key)
@@ -62,12 +78,17 @@ class Question:
             return files[0]
         if "groups" in self.page.fields and not self.chosen("by"):
             return dict(zip(self.group_names(), files, strict=True))
-        return files
+        return uploads.as_one(files, Path(self._folder.name, key))
+
+    @cached_property
+    def _folder(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory()
 
     def group_names(self) -> list[str]:
         """Where a comparison's groups are known without reading a file."""
         if not self.has_file:
-            return list(typed.groups(self.given.get("groups", "")))
+            found = self._data().get("data")
+            return list(found) if isinstance(found, dict) else []
         names = self.page.fields[self.page.file_key].lines(self.given)
         if len(names) == 1:
             return self.chosen("outcome")
@@ -92,7 +113,7 @@ class Question:
                 continue
             with blame(each.key):
                 arguments[each.option.name] = self._read(each)
-        if "prior_kind" in page.fields and (prior := prior_builder.prior_text(values)):
+        if self.has_prior and (prior := prior_builder.prior_text(values)):
             arguments["prior"] = prior
         self._check_is_complete(arguments)
         return arguments
@@ -137,24 +158,22 @@ class Question:
     def _check_is_complete(self, arguments: Mapping[str, Any]) -> None:
         page, values = self.page, self.values
         needed = [name for name in page.declaration.options if name in page.declaration.required]
-        if design := DESIGNS.get(page.name, {}).get(values.get(f"{page.name}_design", "")):
-            needed.append(design[1])
+        needed += page.designs.get(values.get(page.design_key, ""), ())[1:2]
         if "prior_kind" in page.subject and not self.has_file and "prior" not in arguments:
             raise NotReadyError("Say what was known before, or choose a file.", option="prior_kind")
         for name in needed:
-            if name not in arguments and (missing := page.field_of(name, values)):
+            missing = page.field_of(name, values)
+            if missing and name not in arguments and name not in _HAVE_A_FALLBACK:
                 other_way = ", or choose a file" * (missing.section == DATA)
                 raise NotReadyError(f"Fill in “{missing.label}”{other_way}.", option=missing.key)
-        if page.name == "compare" and "control" not in arguments:
-            # A file's groups come in no order that the visitor chose.
+        if self.compares_groups and "control" not in arguments:
             names = self.group_names()
-            is_grouped = len(names) > 1 or bool(arguments.keys() & {"by", "each_row"})
-            if self.has_file and not is_grouped:
-                raise NotReadyError(
-                    "Say where the groups are: pick --by, or a second --outcome, or add a file "
-                    "for each group.",
-                    option="by",
+            if self.has_file and len(names) < 2 and not arguments.keys() & {"by", "each_row"}:
+                others = ", or a second --outcome, or add a file for each" * (
+                    "groups" in page.fields
                 )
+                raise NotReadyError(f"Pick the column of groups under --by{others}.", option="by")
+            # A file's groups come in no order that the visitor chose.
             if self.has_file or _NAMES_FOR_A_CONTROL & {name.lower() for name in names[1:]}:
                 raise NotReadyError("Choose the group that is the control.", option="control")
 

@@ -23,6 +23,7 @@ _HEADINGS = {
     "upper": "To %",
     "best": "Best %",
     "clean_trials": "Clean trials needed",
+    "before": "Before %",
     "positives": "Flagged",
     "expected_error": "Expected error %",
     "minimum_error": "Least error %",
@@ -43,15 +44,18 @@ class Shown(NamedTuple):
 
 def segments_of(result: Any, sort: str) -> pl.DataFrame | None:
     """Every segment under its headings: worst first, or by the heading `sort`, falling after -."""
-    table = getattr(result, "segment_table", None)
-    if table is not None:
+    if (table := getattr(result, "segment_table", None)) is not None:
         table = table.sort("expected_error", descending=True, maintain_order=True)
+    elif hasattr(result, "latest_first"):
+        table = result.table
     elif hasattr(result, "worst_first"):
-        order = result.worst_first if result.period_order is None else result.period_order
-        table = getattr(result, "figures", None)
-        table = (table if isinstance(table, pl.DataFrame) else result.table)[order]
+        periods = getattr(result, "period_order", None)
+        table = result.table[result.worst_first if periods is None else periods]
     else:
         return None
+    # The name already holds what a segment was split by.
+    whole = getattr(result, "figures", table).columns + ["last_change", "before", "drifting"]
+    table = table.select(name for name in table.columns if name in whole and "log_" not in name)
     known = [name for name in _HEADINGS if name in table]
     others = [
         name for name, kind in table.schema.items() if name not in known and not kind.is_nested()

@@ -28,7 +28,7 @@ from howsure.app.question import Question
 from howsure.errors import InputError
 
 MAX_FORM_BYTES = 2**20
-_DOWNLOADS = {"report.html", "chart.png", "result.json"}
+_DOWNLOADS = {"report.html", "chart.png", "result.json", "answer.md"}
 _DOWNLOADS |= {f"{stem}.{kind}" for stem in ("table", "segments") for kind in ("csv", "xlsx")}
 
 

@@ -73,8 +73,10 @@ def counts(text: str) -> Counts:
     return parse_counts(found.groups() if found else text.replace("\t", "/"))
 
 
-def batches(text: str) -> Counts:
-    """Counts along one line, or a batch to a line. A line may start with its day or name."""
+def batches(text: str) -> Counts | dict[str, list[tuple[int, int]]]:
+    """Counts along one line, or a batch to a line, after its date. Named ones are groups'."""
+    if "=" in text:
+        text = _one_to_a_line(text)
     lines = _without_heading(text)
     if len(lines) == 1 and "\t" not in lines[0] and not _PAIR.sub("", lines[0]).strip(",; "):
         return parse_many_counts(_PAIR.findall(lines[0]))
@@ -86,6 +88,13 @@ def batches(text: str) -> Counts:
                 "batch on each line, with its date left out or written as 2024-10-14."
             )
     order = natural_order(pl.Series(names)) if all(names) else None
+    if "=" in text or (order is None and all(names) and len(set(names)) < len(names)):
+        found: dict[str, list[tuple[int, int]]] = {}
+        for name, pair in zip(names, map(parse_counts, pairs), strict=True):
+            if not name:
+                raise InputError("Name every batch, as in A=9/100 B=12/100 A=8/100 B=15/100.")
+            found.setdefault(name, []).append((int(pair.events), int(pair.trials)))
+        return found
     if order is not None and not order.is_sorted():
         raise InputError(
             f"The first column, which starts with {quoted(names[0])}, is out of order. Put the "
@@ -96,9 +105,8 @@ def batches(text: str) -> Counts:
 
 def groups(text: str) -> dict[str, Counts]:
     """Each group's name and counts, as A=3/500 or as the columns of a spreadsheet."""
-    apart = re.sub(rf"(= *{_PAIR.pattern})[,; \t]+(?=\S)", r"\1\n", text)
     found: dict[str, Counts] = {}
-    for line in _without_heading(apart):
+    for line in _without_heading(_one_to_a_line(text)):
         name, pair = _named_counts(line)
         if not name or _PAIR.search(name) or name in found:
             raise InputError(
@@ -121,6 +129,10 @@ def scores(text: str, labels: str) -> dict[str, Any]:
         outcomes, rows = [row[1] for row in rows], [row[:1] for row in rows]
     words = typed_scores(" ".join(word for row in rows for word in row))
     return {"scores": words} | ({"label": outcomes} if outcomes else {})
+
+
+def _one_to_a_line(named: str) -> str:
+    return re.sub(rf"(= *{_PAIR.pattern})[,; \t]+(?=\S)", r"\1\n", named)
 
 
 def _without_heading(text: str) -> list[str]:

@@ -7,7 +7,7 @@ import secrets
 import tempfile
 import zipfile
 import zlib
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -41,9 +41,7 @@ _UPLOADS: dict[str, _Upload] = {}
 async def receive(name: str, chunks: AsyncIterator[bytes]) -> str:
     """Store a file, and return its token."""
     folder = tempfile.TemporaryDirectory(prefix="howsure-", ignore_cleanup_errors=True)
-    # Some readers go by the name, so it is kept, but only as plain letters.
-    plain_name = re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)[-150:].strip(".") or "upload"
-    token, upload = secrets.token_urlsafe(), _Upload(folder, Path(folder.name, plain_name))
+    token, upload = secrets.token_urlsafe(), _Upload(folder, Path(folder.name, _plain(name)))
     _UPLOADS[token] = upload
     try:
         with upload.path.open("wb") as saved:
@@ -81,6 +79,22 @@ def hold(tokens: Mapping[str, str], pages: int) -> None:
 def delete(token: str) -> None:
     if upload := _UPLOADS.pop(token, None):
         upload.folder.cleanup()
+
+
+def as_one(files: Sequence[NamedFile], folder: Path) -> NamedFile:
+    """Several files as one source: a pattern that matches them all, in a new `folder`."""
+    folder.mkdir(exist_ok=True)
+    for file in files:
+        place = folder / _plain(file.shown_as)
+        while place.exists():
+            place = place.with_name(f"{place.stem}_{place.suffix}")
+        place.hardlink_to(file.path)
+    return NamedFile(folder / "*", f"*{files[0].path.suffix}")
+
+
+def _plain(name: str) -> str:
+    """Some readers go by a file's name, so it is kept, but only as plain letters."""
+    return re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)[-150:].strip(".") or "upload"
 
 
 @lru_cache(64)

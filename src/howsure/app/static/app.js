@@ -53,7 +53,7 @@ function arrange() {
   const hasFile = main.dataset.fileKey in held;
   for (const field of all(".field")) {
     const [other, ...shownFor] = field.dataset.when?.split(" ") ?? [];
-    const isChosen = !other || shownFor.includes(valueOf(other));
+    const isChosen = !other || (shownFor.includes(valueOf(other)) && !$id(`${other}-field`).hidden);
     field.hidden = !isChosen || !field.querySelector("[name]") || field.dataset.source === (hasFile ? "typed" : "file");
   }
   for (const group of all(".group")) group.hidden = !group.querySelector(".field:not([hidden])");
@@ -263,27 +263,32 @@ async function upload(input) {
   edited(field);
 }
 
-async function download(name) {
+async function download(name, copies) {
   const status = (text, className) => Object.assign($id("download-status") ?? {}, { textContent: text, className, hidden: !text });
   const slow = setTimeout(() => status("Preparing the download…", "prompt"), 1000);
   status("", "");
   try {
     const reply = await fetch(`download/${name}`, { method: "POST", body: JSON.stringify(state()) });
     if (!reply.ok) throw new RangeError(reply.status === 400 ? await reply.text() : `The server refused it (${reply.status}).`);
+    if (copies && navigator.clipboard) {
+      await navigator.clipboard.writeText(await reply.text());
+      return status("Copied.", "prompt");
+    }
     const href = URL.createObjectURL(await reply.blob());
     make("a", { href, download: `howsure-${name}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
     status("", "");
   } catch (error) {
     status(`The download failed. ${error instanceof RangeError ? error.message : "The server cannot be reached."}`, "fault");
+  } finally {
+    clearTimeout(slow);
   }
-  clearTimeout(slow);
 }
 
 main.addEventListener("click", ({ target }) => {
   const { sort, start, download: name } = target.dataset;
   if (target.closest("#verdict")) $id("answer").scrollIntoView();
-  if (name) download(name);
+  if (name) download(name, "copy" in target.dataset);
   if (sort === undefined && start === undefined) return;
   setValue("sort", sort ?? valueOf("sort"));
   setValue("start", start ?? "");
