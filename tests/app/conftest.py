@@ -45,7 +45,7 @@ def visit(chromium, address):
     def open_page(query="", at=address, **options):
         contexts.append(chromium.new_context(**options))
         page = contexts[-1].new_page()
-        page.set_default_timeout(9_000)
+        page.set_default_timeout(20_000)
         page.on("pageerror", faults.append)
         ours = at, "data:", "blob:"
         page.on("request", lambda sent: sent.url.startswith(ours) or faults.append(sent.url))

@@ -8,7 +8,7 @@ import json
 import polars as pl
 import pytest
 import xlsxwriter
-from app.browsing import BLANK, answers, download, fill, go, pick, press, shows, unfold, upload
+from app.browsing import BLANK, answers, download, fill, go, pick, press, shows, upload
 
 import howsure as hs
 
@@ -27,8 +27,8 @@ def test_an_examples_settings_never_reach_the_visitors_data(visit):
     page = visit("?page=plan")
     go(page, "Fraud audit")
     assert shows(page, "#example", "This is an example")
-    fill(page, claim="p < 10%")
-    assert answers(page, hs.plan("p < 10%"))
+    fill(page, claim="p < 10%", allow="0")
+    assert answers(page, hs.plan("p < 10%", allow=0))
     go(page, "Start blank")
     assert shows(page, "#claim-field .prompt", "Fill in")
 
@@ -93,7 +93,6 @@ def test_a_number_that_could_be_either_gets_a_question(visit, query, key, typed,
 
 def test_both_costs_show_how_sure_they_make_sure_enough(visit):
     page = visit()
-    unfold(page, "More options") if page.locator("#cost_wrong_support").is_hidden() else None
     fill(page, cost_wrong_support="3", cost_missed_support="1")
     assert answers(page, hs.decide("7/400", "p < 2%", **FRAUD | {"tau": 0.75}))
     assert (page.input_value("#tau"), page.is_disabled("#tau")) == ("75", True)
@@ -151,8 +150,10 @@ def test_a_workbook_is_read_as_the_command_line_reads_it(visit, tmp_path):
 def test_no_row_is_lost_to_a_header_nor_moved_by_a_columns_name(visit):
     page = visit("?page=estimate")
     upload(page, "bare.csv", "1\n0\n0\n1\n")
-    assert shows(page, "#preview", "with no header")
     pick(page, outcome="1")
+    assert shows(page, "#pick_header-field .prompt", "no header")
+    fill(page, pick_header="0")
+    assert shows(page, "#preview", "with no header")
     assert answers(page, hs.estimate("2/4"))
     page = visit(BLANK("monitor") + "&claim=p<2%25")
     upload(page, "lots.csv", "order,events,trials\n7,0,500\n3,4,100\n")

@@ -143,7 +143,7 @@ def test_a_lost_connection_is_told_and_mended(visit, tmp_path):
 def test_on_a_phone_the_box_and_the_verdict_stay_in_view(visit):
     page = visit(**PHONE)
     box = page.locator("#prior_strength")
-    box.focus()
+    box.tap()
     place = box.bounding_box()["y"]
     for typed, says in ("lots", "No answer yet"), ("5000", "Refuted"):
         page.keyboard.press("ControlOrMeta+A")

@@ -12,7 +12,7 @@ from howsure.app import links, prior_builder, rows
 from howsure.app.fields import NotReadyError
 from howsure.app.layout import part
 from howsure.app.pages import Page
-from howsure.app.preview import filled_fields, preview_of
+from howsure.app.preview import check_header, filled_fields, preview_of
 from howsure.app.question import Question
 from howsure.call import Call
 from howsure.data.write import write_table
@@ -38,6 +38,7 @@ def updates(question: Question) -> Iterator[Update]:
     }
     yield {"parts": filled | {"preview": part("preview", preview)}}
     try:
+        check_header(question, preview)
         yield from _answer(question)
     except InputError as error:
         yield no_answer(error, _fault(question, error))
@@ -129,6 +130,7 @@ def _fault(question: Question, error: InputError) -> dict[str, Any]:
     page, values = question.page, question.values
     mentioned = [o.name for o in page.declaration.options.values() if o.flag in error.message]
     named = [error.option, *mentioned, page.data.name if page.data else None]
+    named.append(page.subject[0])
     if error.option == "prior" and values.get("prior_kind") == "text":
         named[0] = "prior_text"
     candidates = (page.field_of(name, values) for name in named)

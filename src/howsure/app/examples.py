@@ -31,6 +31,12 @@ _FRAUD_RULE = {
     "prior_strength": "100",
 }
 _FRAUD = _FRAUD_RULE | {"count": "7", "size": "400", "level": "90"}
+_FRAUD_WITH_COSTS = {key: text for key, text in _FRAUD.items() if key not in ("tau", "level")}
+_FRAUD_WITH_COSTS |= {
+    "cost_wrong_support": "5000",
+    "cost_missed_support": "5000",
+    "cost_trial": "1",
+}
 _LAUNCHES = {"count": "6", "size": "9", "prior_kind": "history", "prior_counts": "5/6"}
 _PAYMENTS = {"scores": "0.03 0.08 0.12 0.19 0.27 0.44 0.61 0.74 0.86 0.93"}
 
@@ -87,6 +93,16 @@ EXAMPLES: dict[str, dict[str, Values]] = {
             "looks": "10, 20, 30",
             "plan_at": "20, 40",
         },
+        "Audit of a lot": {"claim": "p < 5%", "allow": "0", "false_support": "5", "lot": "80"},
+        "Two stages": {
+            "claim": "p > 20%",
+            "plan_design": "two_stage",
+            "two_stage": "expected",
+            "plan_at": "40",
+            "power": "80",
+            "false_support": "5",
+        },
+        "The cheapest rule": _FRAUD_WITH_COSTS | {"plan_design": "cost"},
     },
     "plan_compare": {
         "A/B test": {"baseline": "10", "plan_compare_at": "12", "power": "80"},

@@ -53,8 +53,8 @@ def opening_values(page: Page, query: Values) -> dict[str, str]:
         if values.keys() & {"data", "design", "rule", "at", "trials", *page.fields}:
             return _from_0_1(page, values)
         return example_values(page, next(iter(page.examples))) if page.examples else {}
-    with suppress(InputError):
-        if "count" in page.fields and values.get("batches") and not values.get("count"):
+    if "count" in page.fields and values.get("batches") and not values.get("count"):
+        with suppress(InputError):
             if isinstance(batches := typed.batches(values["batches"]), Counts):
                 values["count"] = str(batches.event_counts.sum())
                 values["size"] = str(batches.trial_counts.sum())
@@ -63,7 +63,9 @@ def opening_values(page: Page, query: Values) -> dict[str, str]:
     carried = {
         each.name for key, each in page.fields.items() if values.get(key) and not each.is_column
     }
-    return page.design_for(carried) | values
+    # The first way of asking goes unnamed in a link, so another is picked only in its absence.
+    is_first = any(way[1] in carried for way in list(page.designs.values())[:1])
+    return values if is_first else page.design_for(carried) | values
 
 
 def next_step(call: Call, *, is_example: bool) -> tuple[str, str]:
@@ -72,7 +74,9 @@ def next_step(call: Call, *, is_example: bool) -> tuple[str, str]:
     values: dict[str, str] = {}
     for name, given in call.arguments.items():
         texts = [exact_text(each) if isinstance(each, float) else each for each in as_list(given)]
-        # A blank for the visitor's own counts stays empty, or stands as a hint.
+        # A blank for the visitor's own data stays empty, apart from the counts that are known.
+        if isinstance(texts[0], Blank) and "/" not in texts[0]:
+            continue
         if page.data and name == page.data.name:
             values |= _typed_data(page, "\n".join(texts), is_blank=isinstance(texts[0], Blank))
         elif name == "prior":
@@ -111,16 +115,26 @@ def _as_percent(text: str) -> str:
 
 
 def _from_0_1(page: Page, given: Values) -> dict[str, str]:
-    old = _DEFAULTS_IN_0_1 | _PAGE_DEFAULTS_IN_0_1.get(page.name, {}) | {**given}
+    old = (
+        (_DEFAULTS_IN_0_1 if "prior_kind" in given else {})
+        | _PAGE_DEFAULTS_IN_0_1.get(page.name, {})
+        | {**given}
+    )
+    if old.get("design") == "trials":
+        old.pop("allow", None)
     uses_costs = old.pop("rule", "") == "costs"
     values: dict[str, str] = {}
     for key, text in old.items():
+        if page.name == "plan" and key in ("count", "size"):
+            continue
         if page.name == "score" and key.startswith("threshold" if uses_costs else "cost_"):
             continue
         if key in _IN_PERCENT_IN_0_1:
             text = _as_percent(text.strip().removesuffix("%") + "%") if text.strip() else ""
         elif key in _FRACTIONS_IN_0_1:
             text = ", ".join(_as_percent(each.strip()) for each in each_of(text))
+        elif key == "scores":
+            text = " ".join(text.split())
         elif key == "looks":
             text = ", ".join(each.strip().replace(" ", "") for each in each_of(text))
         elif key == "claim":

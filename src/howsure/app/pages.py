@@ -12,7 +12,7 @@ from howsure.app import prior_builder
 from howsure.app.examples import EXAMPLES
 from howsure.app.fields import DATA, FILE, USUAL_FOR_A_FILE, Field, Values, field_for
 from howsure.errors import respelled
-from howsure.options import Option
+from howsure.options import MORE, QUESTION, Option
 from howsure.results.analysis import Declaration, declaration_of
 
 _LABELS = {"plan_compare": "Plan two groups"}
@@ -59,8 +59,10 @@ _DESIGNS: dict[str, dict[str, tuple[str, ...]]] = {
     "plan": {
         "allow": ("The failures that the test may have", "allow", "false_support"),
         "power": ("Its chance of support", "power", "false_support"),
-        "trials": ("A given number of trials", "trials", "false_support"),
+        "trials": ("A given number of trials", "trials", "allow", "false_support"),
         "looks": ("Looks along the way", "looks", "futility", "false_support"),
+        "two_stage": ("Simon's two stages", "two_stage", "power", "false_support", "trials"),
+        "cost": ("What trials and errors cost", "cost_trial", "batch", "trials"),
     },
     "plan_compare": {
         "power": ("The test's chance of support", "power", "at"),
@@ -187,7 +189,11 @@ class Page:
             yield Field(
                 self.design_key, label, control="choice", default=next(iter(labels)), choices=labels
             )
-            field = replace(field, when=(self.design_key, used_by))
+            # An option that a way of asking needs is not folded away.
+            section = (
+                QUESTION if field.section == MORE and option.name != "level" else field.section
+            )
+            field = replace(field, when=(self.design_key, used_by), section=section)
         if option is self.data:
             kind = option.kind.placeholder
             for each in _TYPED.get("BATCHES" if kind == "DATA" and option.repeatable else kind, []):

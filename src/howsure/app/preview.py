@@ -1,5 +1,6 @@
 """A file's first rows as they are read, and the lists that are filled from the data."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,12 +10,14 @@ from typing import NamedTuple
 from howsure.analyses.options import read_tau
 from howsure.app.fields import Field
 from howsure.app.question import COSTS, Question
+from howsure.app.typed import AmbiguousError
 from howsure.data.options import Reading
 from howsure.data.readers.table import cell_text
 from howsure.data.source import Source, sheet_names
 from howsure.display.formats import setting
-from howsure.errors import InputError
+from howsure.errors import InputError, quoted
 from howsure.files import NamedFile
+from howsure.parsing import NUMBER, blame
 
 MAX_LISTED = 200
 _ROWS_SHOWN, _COLUMNS_SHOWN = 5, 30
@@ -50,6 +53,23 @@ def preview_of(question: Question) -> Preview | None:
     return None
 
 
+def check_header(question: Question, preview: Preview | None) -> None:
+    """Ask about a header that looks like data, since taking it for a header loses a row."""
+    if not preview or not preview.header_row or question.chosen("header"):
+        return
+    for option in "outcome", "label", "score", "events", "trials":
+        for name in question.chosen(option):
+            if re.fullmatch(NUMBER, name) or name in preview.values.get(option, ()):
+                row = str(preview.header_row)
+                with blame("header"):
+                    raise AmbiguousError(
+                        f"Is {quoted(name)} a column's name? Choose {row} if it is, or 0 if the "
+                        "file has no header.",
+                        row,
+                        "0",
+                    )
+
+
 def filled_fields(question: Question, preview: Preview | None) -> Iterator[Field]:
     """The fields whose choices or value depend on the data or on other fields."""
     values = preview.values if preview else {}
@@ -59,7 +79,7 @@ def filled_fields(question: Question, preview: Preview | None) -> Iterator[Field
         elif each.control == "ticks":
             typed = question.given.get("label", "").replace(",", " ").split()
             found = values.get("outcome") or values.get("label") or [] if preview else typed
-            yield replace(each, choices={value: value for value in sorted(found)[:MAX_LISTED]})
+            yield replace(each, choices={value: value for value in sorted(found)})
         elif each.name == "sheet":
             sheets = []
             with suppress(InputError, IndexError):

@@ -17,7 +17,6 @@ from howsure.parsing import blame, parse_whole
 
 MAX_TEXT_LENGTH = 20_000
 COSTS = "cost_wrong_support", "cost_missed_support"
-_HAVE_A_FALLBACK = "allow", "control"
 _NAMES_FOR_A_CONTROL = {"control", "baseline", "old", "before"}
 
 
@@ -163,7 +162,7 @@ class Question:
             raise NotReadyError("Say what was known before, or choose a file.", option="prior_kind")
         for name in needed:
             missing = page.field_of(name, values)
-            if missing and name not in arguments and name not in _HAVE_A_FALLBACK:
+            if missing and name not in arguments and name != "control":
                 other_way = ", or choose a file" * (missing.section == DATA)
                 raise NotReadyError(f"Fill in “{missing.label}”{other_way}.", option=missing.key)
         if self.compares_groups and "control" not in arguments:

@@ -54,7 +54,7 @@ def segments_of(result: Any, sort: str) -> pl.DataFrame | None:
     else:
         return None
     # The name already holds what a segment was split by.
-    whole = getattr(result, "figures", table).columns + ["last_change", "before", "drifting"]
+    whole = [*getattr(result, "figures", table).columns, "last_change", "before", "drifting"]
     table = table.select(name for name in table.columns if name in whole and "log_" not in name)
     known = [name for name in _HEADINGS if name in table]
     others = [

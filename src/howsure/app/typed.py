@@ -82,7 +82,8 @@ def batches(text: str) -> Counts | dict[str, list[tuple[int, int]]]:
         return parse_many_counts(_PAIR.findall(lines[0]))
     names, pairs = zip(*map(_named_counts, lines), strict=True)
     for name, line in zip(names, lines, strict=True):
-        if _PAIR.search(name) and not re.fullmatch(r"\d+/\d+/\d+", name):
+        is_plainly_a_date = re.fullmatch(r"\d+/\d+/\d+", name) or line.count("\t") == 2
+        if _PAIR.search(name) and not is_plainly_a_date:
             raise InputError(
                 f"The line {quoted(line)} could be two batches, or a date and one batch. Put one "
                 "batch on each line, with its date left out or written as 2024-10-14."
