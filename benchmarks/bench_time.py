@@ -16,7 +16,7 @@ from howsure.decision.pair_rule import PairRule
 from howsure.decision.pair_sequential import PairEProcess
 from howsure.priors.prior import DEFAULT_PRIOR
 
-TESTS, PEER_TESTS, SERIES = 1000, 200, 100
+TESTS, SERIES = 1000, 400
 HAS_GBSTATS = importlib.util.find_spec("gbstats") is not None
 RULE = PairRule(DEFAULT_PRIOR, DEFAULT_PRIOR, 0, True, 0.95)
 rng = np.random.default_rng(17)
@@ -51,7 +51,7 @@ def gbstats_stop(control, group, size):
 
 def stops(base, other, size, looks):
     tests = rng.binomial(size, [[base], [other]], (TESTS, 2, looks))
-    theirs = [gbstats_stop(*each, size) for each in tests[:PEER_TESTS]] if HAS_GBSTATS else None
+    theirs = [gbstats_stop(*each, size) for each in tests] if HAS_GBSTATS else None
     return np.array([our_stop(*each, size) for each in tests]), theirs
 
 
@@ -84,7 +84,7 @@ def trend_accuracy():
         ("a drift from 5% to 10%", np.linspace(0.05, 0.1, 60), 1e12),
         ("a drift from 5% to 6%", np.linspace(0.05, 0.06, 60), 1e12),
     ):
-        days = rng.beta(rates * strength, (1 - rates) * strength, (4 * SERIES, 60))
+        days = rng.beta(rates * strength, (1 - rates) * strength, (SERIES, 60))
         found = (hs.trend(hs.Counts(each, 1000)) for each in rng.binomial(1000, days))
         seen = [(bool(r.changes), bool(r.drift), r.lower <= rates[-1] <= r.upper) for r in found]
         print(f"| {name} | {' | '.join(f'{x:.1%}' for x in np.mean(seen, axis=0))} |", flush=True)

@@ -121,6 +121,14 @@ def test_a_verdict_is_withdrawn_when_later_data_disagree():
     assert [each.code for each in r.notes] == ["withdrawn", "reversed"]
 
 
+def test_a_difference_that_has_faded_holds_the_gate():
+    control, early = [(1000, 10_000)] * 20, [(1200, 10_000)] * 10
+    faded, smaller = (watched(control, early + [(y, 10_000)] * 10) for y in (1000, 1080))
+    assert (faded.verdict, faded.gate, faded.notes[0].code) == ("supported", 3, "faded")
+    assert smaller.passed
+    assert watched(early + control[:10], control, better="lower").gate == 3
+
+
 def test_days_whose_difference_swings_do_not_settle_it():
     control, group = [(1000, 10_000)] * 10, [(y, 10_000) for y in [1150, 950] * 5]
     r = watched(control, group)

@@ -154,6 +154,13 @@ def test_segments_that_changed_lately_come_first_each_as_it_would_be_alone():
         assert (each.lower, each.probability) == pytest.approx((alone.lower, alone.probability))
 
 
+def test_a_segment_that_has_gone_quiet_is_less_sure_and_named():
+    rows = {"shop": ["a", "b", "b"], "day": [1, 1, 9], "events": [9, 9, 0], "trials": [900, 900, 1]}
+    r = hs.trend(rows, order="day", by="shop")
+    assert r.segments[0].upper > 0.1
+    assert "no trials for a, so" in words(r)
+
+
 def test_the_same_questions_every_night_are_worth_no_more_than_there_are():
     night, q = np.divmod(np.arange(15 * 40), 15)
     log = {"night": night, "q": q, "ok": q > 1}

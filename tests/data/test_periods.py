@@ -51,6 +51,11 @@ def test_periods_and_their_gaps(save, values, per, expected):
     assert " ".join(f"{name}:{trials}" for name, trials in found) == expected
 
 
+def test_a_mistyped_year_is_in_the_headline(save):
+    r = hs.trend(log(save, "2017-01-05,2018-10-01,2918-10-11"), outcome="ok", order="t", per="year")
+    assert "from '2018' to '2918'" in r.view().headline.text
+
+
 def test_a_row_with_no_trials_keeps_its_place(save):
     assert periods(save("t,events,trials\n1,0,0\n2,1,9\n3,0,0\n")) == [("1", 0), ("2", 9), ("3", 0)]
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, ndtr
 
 from howsure.decision.pair_rule import PairRule
 from howsure.decision.verdict import REFUTED, SUPPORTED, UNDECIDED, Judgement
@@ -22,15 +22,16 @@ _LOG_ODDS_RATIOS = np.geomspace(1e-6, 8, 40)
 _BETS = np.tanh(_LOG_ODDS_RATIOS / 2)
 """Each is the best bet if the groups are of one size and have that log odds ratio."""
 # Most of the weight goes on effects of the usual size, and some on each, however small or large.
-_USUAL = np.exp(-0.5 * (np.log(_LOG_ODDS_RATIOS / 0.27) / 0.9) ** 2)
+_USUAL = np.exp(-0.5 * (np.log(_LOG_ODDS_RATIOS / 0.24) / 0.7) ** 2)
 _LARGE = _LOG_ODDS_RATIOS > 1
-_WEIGHTS = 0.8 * _USUAL / _USUAL.sum() + 0.1 * _LARGE / _LARGE.sum() + 0.1 / len(_BETS)
+_WEIGHTS = 0.84 * _USUAL / _USUAL.sum() + 0.08 * _LARGE / _LARGE.sum() + 0.08 / len(_BETS)
 
 _VALUES = np.sign(np.arange(-12, 13)) * (np.arange(-12, 13) / 12) ** 2
 """The values that z is tallied on. They crowd near 0, where rare events put it."""
 _BISECTIONS = 56
 _MAX_GROWTH = 1e12
 _FEWEST = 5
+_PLAIN_Z = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,19 +121,34 @@ class PairEProcess:
         telling = np.minimum(n0, n1) * np.minimum(pooled, 1 - pooled) >= _FEWEST
         if (degrees := int(np.count_nonzero(telling)) - 1) < _FEWEST - 1:
             return 1.0
-        y0, n0, y1, n1, pooled = (each[telling] for each in (y0, n0, y1, n1, pooled))
-        differences = y1 / n1 - y0 / n0
+        differences, pooled = self._each_difference[telling], pooled[telling]
         precision = self._weights[telling] / (pooled * (1 - pooled))
         cochran = precision @ (differences - np.average(differences, weights=precision)) ** 2
         return float(cochran / degrees) if chdtrc(degrees, cochran) < beyond else 1.0
 
+    def has_faded(self) -> bool:
+        """Whether the later looks plainly fall short of the earlier ones, and alone would not give
+        the verdict: as when users tire of a novelty."""
+        if self.verdict == UNDECIDED:
+            return False
+        (y0, n0), (y1, n1), weights = self.control, self.group, self._weights
+        pooled = (y0 + y1) / np.maximum(n0 + n1, 1)
+        lead, gap = self._side(self.verdict)
+        excess = self._each_difference * (1 if lead is self._above else -1) - gap
+        sums = np.cumsum([weights, weights * excess, weights * pooled * (1 - pooled)], axis=1)
+        parts = np.array([sums, sums[:, -1:] - sums])
+        weight, total, spread = parts[:, :, (parts[:, 2] >= _FEWEST).all(axis=0)].swapaxes(0, 1)
+        (early, late), variances = total / weight, spread / weight**2
+        fall = (early - late) / np.sqrt(variances.sum(axis=0))
+        if not fall.size or fall.max() < _PLAIN_Z:
+            return False
+        return bool(ndtr(late / np.sqrt(variances[1]))[fall.argmax()] < self.rule.tau)
+
     @lazy
     def differences(self) -> Floats:
         """The estimate at each look. NaN until a look has held both groups."""
-        (y0, n0), (y1, n1) = self.control, self.group
-        each = y1 / np.maximum(n1, 1) - y0 / np.maximum(n0, 1)
         total = np.cumsum(self._weights)
-        return np.cumsum(self._weights * each) / np.where(total > 0, total, np.nan)
+        return np.cumsum(self._weights * self._each_difference) / np.where(total > 0, total, np.nan)
 
     @lazy
     def now(self) -> Judgement:
@@ -149,6 +165,11 @@ class PairEProcess:
             return floats(min(float(per_trial @ events), 1) * worth, worth)
 
         return self.rule.judge(standardised(*self.control), standardised(*self.group))
+
+    @lazy
+    def _each_difference(self) -> Floats:
+        (y0, n0), (y1, n1) = self.control, self.group
+        return y1 / np.maximum(n1, 1) - y0 / np.maximum(n0, 1)
 
     @lazy
     def _weights(self) -> Floats:

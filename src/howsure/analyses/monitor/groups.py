@@ -278,6 +278,10 @@ class MonitoredGroups(TabularResult):
         text = "The opposite verdict came at a later look for {}, so the difference has changed."
         yield "reversed", text, [name for name, p in processes if len(p.settling_looks) > 1]
         text = (
+            "The difference has faded for {}: the later trials alone do not bear out the verdict."
+        )
+        yield "faded", text, [name for name, p in processes if p.has_faded()]
+        text = (
             "Hardly any look holds both {} and the control, and only trials from the same time can "
             "be compared. If the rows are sorted by group, name the column of times with --order."
         )

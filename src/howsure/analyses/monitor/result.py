@@ -170,7 +170,7 @@ class Monitoring(TabularResult):
                     f"The rate has changed, from about {rate(change.before)} in the first "
                     f"{change.at:,} trials to {rate(change.after)} in the next "
                     f"{change.until - change.at:,}, so a verdict on one constant rate does not "
-                    "apply."
+                    "apply. For the rate now, use trend."
                 ),
             )
 

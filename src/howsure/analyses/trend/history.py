@@ -117,6 +117,11 @@ class History:
         return None if effects is None else float(np.median(effects[self.trials > 0]))
 
     @property
+    def is_idle(self) -> bool:
+        """Whether the last tenth of the periods, and three at least, have no trials."""
+        return not self.trials[-max(len(self.names) // 10, 3) :].any()
+
+    @property
     def last_moved(self) -> int:
         """The last period in which the rate moved, or 0."""
         return self.course.drift.stop if self.course.drift else self.course.last_start

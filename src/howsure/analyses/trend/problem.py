@@ -12,11 +12,13 @@ from howsure.models import binomial
 from howsure.models.fit import Model
 from howsure.models.trend.course import Course
 from howsure.models.trend.model import model
+from howsure.notes import Note, Severity
 from howsure.numerics.arrays import Floats
 from howsure.priors.prior import Pooled, Prior
 
 MAX_SEGMENTS = 10_000
 MAX_SEGMENT_PERIODS = 2_000_000
+_LONG_GAP = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +72,19 @@ class TrendProblem(Problem):
         """The events and trials as the rows have them, by segment (rows) and period (columns)."""
         events, trials = self.timeline.raw or (self.timeline.events, self.timeline.trials)
         return self._spread(events), self._spread(trials)
+
+    def gap_notes(self) -> list[Note]:
+        """One mistyped year would make a single row the whole of now."""
+        names, filled = self.timeline.periods, np.unique(self.timeline.moment)
+        gaps = np.diff(filled)
+        if gaps.max(initial=0) <= max(len(names) / 2, _LONG_GAP):
+            return []
+        before, after = (quoted(names[each]) for each in filled[gaps.argmax() :][:2])
+        text = (
+            f"Most of the periods are one gap, from {before} to {after}. If a date is mistyped, "
+            "leave it out with --where."
+        )
+        return [Note("long_gap", text, Severity.WARNING)]
 
     @property
     def _shape(self) -> tuple[int, int]:

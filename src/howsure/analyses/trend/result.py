@@ -63,7 +63,7 @@ class Trend(Estimate, TabularResult):
         return History.of(self.problem, self.prior, 0, self.level)
 
     def _own_notes(self) -> list[Note]:
-        notes, is_exact = super()._own_notes(), self.change is not None
+        notes, is_exact = super()._own_notes() + self.problem.gap_notes(), self.change is not None
         severity = Severity.WARNING if is_exact else Severity.REMARK
         if self.dispersion is not None:
             effect = (

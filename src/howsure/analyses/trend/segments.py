@@ -90,7 +90,7 @@ class TrendSegments(Segments):
         return super()._json_value("_rows" if key == "segments" else key)
 
     def _own_notes(self) -> list[Note]:
-        notes = super()._own_notes()
+        notes = super()._own_notes() + self.problem.gap_notes()
         varying = np.flatnonzero([each.dispersion is not None for each in self.histories])
         if varying.size:
             is_exact = self.change is not None
@@ -100,6 +100,12 @@ class TrendSegments(Segments):
             text = f"The periods vary more than chance for {self.names_of(varying)}. {effect}."
             severity = Severity.WARNING if is_exact else Severity.REMARK
             notes.append(Note("extra_variation", text, severity))
+        if (idle := np.flatnonzero([each.is_idle for each in self.histories])).size:
+            text = (
+                f"The latest periods have no trials for {self.names_of(idle)}, so the rate now "
+                "allows for changes that nobody saw."
+            )
+            notes.append(Note("idle", text))
         return notes
 
 

@@ -8,6 +8,7 @@ import re
 
 import polars as pl
 
+from howsure.call import shell_word
 from howsure.data.counting.query import Selection
 from howsure.data.dates import date_readings, month_or_time_readings, parsed
 from howsure.data.numbers import look_like_versions, number_readings
@@ -59,10 +60,12 @@ def order_keys(selection: Selection, column: Column, values: pl.Series) -> list[
 
     if not complete:
         index = min(readings, key=pl.Series.null_count).is_null().arg_max() if readings else 0
-        blank = text[index or 0].lower() in BLANKS
+        blank, others = text[index or 0].lower() in BLANKS, f"{column.name}!={text[index or 0]}"
         raise InputError(
             f"{cell(index)} {'is blank, so it ' * blank}cannot be put in order. --order needs "
-            "numbers, versions, or dates that are all written one way, such as 2024-01-31.",
+            "numbers, versions, or dates that are all written one way, such as 2024-01-31."
+            + f" Leave such rows out with --where {shell_word(others)}."
+            * blank,
             option="order",
         )
     for other in complete[1:]:

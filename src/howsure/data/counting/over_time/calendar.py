@@ -108,7 +108,7 @@ def _with_gaps(text: pl.Series, key: pl.Series, moments: pl.Series | None) -> Pe
         return None
     numbers = key.cast(pl.Int64).to_numpy()
     distinct = np.unique(numbers)
-    step = int(np.gcd.reduce(np.diff(distinct))) or 1
+    step = int(np.gcd.reduce(np.diff(distinct))) if len(distinct) > 2 else 1
     size = (int(distinct[-1]) - int(distinct[0])) // step + 1
     # Numbers that are mostly gaps, such as those of builds, are no measure of time.
     if step < 0 or size > min(max(4 * len(distinct), 100), MAX_PERIODS):
