@@ -14,6 +14,9 @@ from .analyses.plan import plan as plan
 from .analyses.plan.result import Plan as Plan
 from .analyses.plan_compare import plan_compare as plan_compare
 from .analyses.plan_compare.result import PairPlan as PairPlan
+from .analyses.predict import predict as predict
+from .analyses.predict.result import Prediction as Prediction
+from .analyses.predict.segments import SegmentPredictions as SegmentPredictions
 from .analyses.prior import prior as prior
 from .analyses.prior.result import PriorSummary as PriorSummary
 from .analyses.score import score as score

@@ -8,6 +8,7 @@ QUESTIONS = {
     "plan_compare": "How many trials does a test of two groups need?",
     "monitor": "Can I stop yet, however often I look?",
     "trend": "When did the rate change, and what is it now?",
+    "predict": "How many events will the next trials bring?",
     "score": "How often are my case-by-case decisions wrong?",
     "prior": "What does this prior say?",
 }
