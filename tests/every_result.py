@@ -48,7 +48,7 @@ EVERY_RESULT = [
     "decide 0/50 --lot 120 --claim 'p <= 5%'",
     "estimate log.csv --outcome ok --by shop --lot 100",
     "decide 50/3330 --sensitivity 103/122 --specificity 399/401 --claim 'p > 1%'",
-    "decide 7/400 --claim 'p < 2%' --cost-wrong-support 900 --cost-missed-support 900 --cost-trial 1",
+    "decide 7/400 --claim p<2% --cost-wrong-support 900 --cost-missed-support 900 --cost-trial 1",
     "score 0.03 0.27 0.93 --threshold 0.25",
     "score log.csv --score p --label ok --by shop",
 ]
