@@ -157,13 +157,11 @@ def flat_mix(components):
         (lambda: flat_mix(201), "200"),
         (lambda: hs.prior("mix(" + "0.0909*studies(1/2)," * 11 + ")"), "10 studies"),
         (lambda: hs.decide("1/2", "p < 2%", also=["uniform"] * 21), "20"),
-        (lambda: hs.compare(hs.Counts([1] * 502, 9), prior=flat_mix(10)), "50,000"),
         (lambda: hs.plan("p < 2%", trials=9, at=[0.1] * 1002), "1,001"),
         (lambda: hs.plan("p < 2%", looks=range(1, 1002)), "1,000"),
         (lambda: hs.plan("p < 2%", looks=range(10**12)), "100,000"),
         (lambda: hs.plan("p < 50%", power=0.8, at=0.49999), "1e8"),
         (lambda: hs.plan_compare(0.1, trials=10**9 + 1), "1,000,000,000"),
-        (lambda: hs.plan_compare(0.1, trials=9, prior=flat_mix(15)), "200"),
         (lambda: hs.monitor([(0, BIG), (0, 1)], "p < 2%"), "1e12"),
     ],
 )

@@ -152,3 +152,26 @@ def test_the_quick_tail_for_large_shapes(a, b):
     assert lower_tail(*floats(a, b), Point.at(x), relative=False) == pytest.approx(
         want, rel=4e-9, abs=5e-13
     )
+
+
+@pytest.mark.parametrize(("a", "b"), [(1000.5, 1300), (1001, 3e9), (4e5, 7e5), (3e8, 2e11)])
+def test_a_batch_of_large_shapes_keeps_the_digits_of_its_tails(a, b):
+    scores = np.array([-30, -6, -1.5, -0.21, -0.1, 0, 0.19, 2])
+    rates = a / (a + b) + scores * np.sqrt(a * b / (a + b) ** 3) * np.where(scores < -9, 0.6, 1)
+    found = lower_tail(*floats(a, b), Point.at(np.repeat(rates, 20)))[::20]
+    exact = [float(reference.tails(a, b, rate)[0]) for rate in rates]
+    assert found == pytest.approx(exact, rel=5e-9, abs=0)
+
+
+@pytest.mark.parametrize(("a", "b"), [(0.1, 9e4), (10, 490), (9e4, 0.3), (1e4, 1e9), (4e4, 4e4)])
+def test_the_short_cuts_to_an_interval(a, b):
+    for size in (1, 30):
+        lower, upper = Betas.single(np.full(size, a), b).central_interval(0.95)
+        assert_is_quantile([(1, a, b)], lower[0], mp.mpf("0.025"))
+        assert_is_quantile([(1, a, b)], upper[0], mp.mpf("0.975"))
+
+
+def test_a_light_component_still_gives_a_far_tail():
+    weights, a, b = [1e-30, *[0.25] * 4], [1, 500, 600, 700, 800], [1, *[50] * 4]
+    mixture = Betas(*np.array([np.log(weights), a, b])[:, :, None])
+    assert mixture.below(np.array([0.01, 0.99]))[0] == pytest.approx(1e-32, rel=1e-9, abs=0)

@@ -140,3 +140,35 @@ def test_priors_that_are_built_on_it():
     exact = close(grid(RARE, 0.1, (50, 110)).mean)
     assert hs.estimate("50/100", prior=priors.history("0/10", base=studies())).mean == exact
     assert hs.estimate("50/100", prior=studies().update(0, 10)).mean == exact
+
+
+def test_the_bayes_factor_of_a_comparison():
+    def log_sequence(events, trials):
+        chance = grid(RARE, 0.1, (events, trials)).log_chance(grid(RARE, 0.1))
+        return chance - np.log(special.comb(trials, events))
+
+    exact = log_sequence(1, 100) + log_sequence(50, 100) - log_sequence(51, 200)
+    r = hs.compare({"A": "1/100", "B": "50/100"}, prior=studies())
+    assert r.contrasts[0].log_bf10 == pytest.approx(exact, abs=2e-3)
+
+
+def test_beside_a_padded_history_each_part_keeps_its_weight():
+    prior = priors.mix((0.5, "history(0/500)"), (0.5, studies()))
+    chance = grid(RARE, 0.1, (14, 100)).log_chance(grid(RARE, 0.1))
+    weights = special.softmax([stats.betabinom.logpmf(14, 100, 1, 500), chance])
+    r = hs.decide("14/100", "p < 10%", prior=prior)
+    assert [each[2] for each in r.weight_shifts] == close(weights)
+    assert r.verdict == "supported"
+    assert priors.history("14/100", base=prior).mean == close(r.mean)
+
+
+def test_earlier_counts_are_worth_their_effective_size():
+    rows = {"item": [*"aaaabbbbccccdddd"], "ok": [1] * 7 + [0] * 9}
+    counts = hs.count(rows, outcome="ok", item="item")
+    worth = counts.effective.events[0], counts.effective.trials[0]
+    history, several = priors.history(counts), priors.studies(counts, counts)
+    assert (history.alpha, history.strength) == pytest.approx(worth, abs=0.005)
+    assert several.sd == pytest.approx(
+        fit_hierarchy(*np.array([worth] * 2).T, 1).betas.variance[0] ** 0.5, 2e-3
+    )
+    assert [priors.parse(each.spec) for each in (history, several)] == [history, several]

@@ -82,17 +82,24 @@ def quantiles_and_gaps(
     return found.reshape(-1, size), np.minimum(chances[0], 1).reshape(-1, size)
 
 
-def seconds_to_compare(u: Betas, v: Betas, *, drawn: bool) -> float:
-    """A cautious estimate for `quantiles_and_gaps`, and with `drawn` for a curve of the difference.
+def seconds_for_gaps(u: Betas, v: Betas) -> float:
+    """A cautious estimate for `chance_of_gap`, at a rate measured on one core."""
+    return 1.2e-7 * float(_evaluations(u, v)[0].sum())
 
-    The rates were measured on one core of an ordinary server.
-    """
-    gaps, is_ratio = u.mean - v.mean, np.zeros(u.a.shape[1], dtype=bool)
-    evaluations = Line.between(u, v, gaps, is_ratio).evaluations()
+
+def seconds_to_compare(u: Betas, v: Betas, *, drawn: bool) -> float:
+    """The same for `quantiles_and_gaps`, and with `drawn` for a curve of the difference too."""
+    evaluations, smallest = _evaluations(u, v)
     # Small shapes take more nodes, and more steps to find a quantile.
-    smallest = np.minimum(u.pruned().smallest_shape, v.pruned().smallest_shape)
     effort = np.where(smallest < 0.02, 8 * (evaluations + 1000), evaluations * (1 + (smallest < 1)))
-    return float(effort.sum()) * (3e-6 + 14e-6 * drawn)
+    return float(effort.sum()) * (3e-6 + 25e-6 * drawn)
+
+
+def _evaluations(u: Betas, v: Betas) -> tuple[Floats, Floats]:
+    """For each problem: the work in one probability, and its smallest shape."""
+    u, v, is_ratio = u.pruned(), v.pruned(), np.zeros(u.a.shape[1], dtype=bool)
+    evaluations = Line.between(u, v, u.mean - v.mean, is_ratio).evaluations()
+    return evaluations, np.minimum(u.smallest_shape, v.smallest_shape)
 
 
 def invert(

@@ -86,6 +86,9 @@ class FittedBetas(Betas):
         """Where the fit's error could be over this share of the chance that it gives the counts."""
         return np.asarray(self._log_error(events, trials) > log_chance + np.log(tolerance))
 
+    def needs_exact(self, events: Floats, trials: Floats) -> Bools:
+        return self.in_doubt(super().log_predictive(events, trials), events, trials)
+
     def corrected(
         self, found: Floats, doubtful: Bools, work: Callable[..., Floats], *counts: Floats
     ) -> Floats:

@@ -18,6 +18,7 @@ def highest_density(betas: Betas, level: float) -> tuple[Floats, Floats, Bools]:
     if len(betas.a) == 1:
         lower, upper, split = _of_betas(betas.a[0], betas.b[0], level)
     else:
+        betas = betas.pruned()
         lower, upper, split = in_chunks(
             lambda index: _of_mixtures(betas.take(index), level),
             np.arange(betas.a.shape[1]),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from howsure.distributions.betas import NEGLIGIBLE, Betas
-from howsure.numerics.arrays import Bools, Floats, Ints, log_sum
+from howsure.numerics.arrays import Bools, Floats, Ints, in_chunks, log_sum
 from howsure.numerics.beta import Point, log_kernel, lower_tail
 from howsure.numerics.quadrature import FIRST_STEPS, steps_to_resolve
 from howsure.numerics.window import Layout, Problems, Window
@@ -104,9 +104,13 @@ class Line(NamedTuple):
                 found[:, some] = self._take(some).chance_below(slopes=slopes)
             return found
         pairs = Pairs.of(self.u, self.v)
-        rows = pairs.problem
-        each_pair = Line.between(pairs.u, pairs.v, self.value[rows], self.is_ratio[rows])
-        return pairs.summed(each_pair.chance_below(slopes=slopes))
+
+        def of_pairs(some: Ints) -> tuple[Floats]:
+            rows, u, v = pairs.problem[some], pairs.u.take(some), pairs.v.take(some)
+            line = Line.between(u, v, self.value[rows], self.is_ratio[rows])
+            return (line.chance_below(slopes=slopes).T,)
+
+        return pairs.summed(in_chunks(of_pairs, np.arange(len(pairs.problem)), size=4096)[0].T)
 
     def evaluations(self) -> Floats:
         """About how many values of a Beta's density or tail each problem takes."""

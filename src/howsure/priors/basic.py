@@ -5,10 +5,10 @@ from itertools import compress
 
 import numpy as np
 
-from howsure.counts import parse_counts
+from howsure.counts import Counts, parse_counts
 from howsure.distributions.mixture import Beta, BetaMixture, Component, check_shapes
 from howsure.errors import InputError, quoted
-from howsure.numerics.arrays import floats
+from howsure.numerics.arrays import Ints, floats
 from howsure.parsing import Number, exact_text, parse_number
 from howsure.priors.prior import Prior
 from howsure.priors.text import form, parse_prior
@@ -50,6 +50,21 @@ def beta(
     return Beta(alpha, beta, mean=mean, strength=strength)
 
 
+def weighted_counts(earlier: Counts, weight: Number, name: str) -> tuple[Ints, Ints, float]:
+    """Whole counts, and what each is worth. Effective counts are written in hundredths."""
+    scale = parse_number(weight, f"the weight in {name}", percent=True)
+    if not 0 <= scale <= 1:
+        raise InputError(
+            f"The weight in {name} must be from 0 to 1, not {quoted(weight)}: an earlier trial "
+            "cannot count for more than a new one. For half as much, write weight=0.5."
+        )
+    if (effective := earlier.effective) is None:
+        return earlier.event_counts, earlier.trial_counts, scale
+    parts = 100 if effective.trials.max() < 1e6 else 1
+    events, trials = np.round([parts * effective.events, parts * effective.trials]).astype(np.int64)
+    return events, trials, scale / parts
+
+
 @form("history(5/6) or history(5/6, weight=0.5, base=uniform)")
 def history(counts: object, *, weight: Number = 1, base: object = None) -> Prior:
     """Earlier counts, scaled by `weight`: as shapes, or added to `base` (the power prior).
@@ -58,15 +73,9 @@ def history(counts: object, *, weight: Number = 1, base: object = None) -> Prior
     200.0
     """
     earlier = parse_counts(counts)
-    events, trials = int(earlier.events), int(earlier.trials)
-    scale = parse_number(weight, "history's weight", percent=True)
-    if not 0 <= scale <= 1:
-        raise InputError(
-            f"history's weight must be from 0 to 1, not {quoted(weight)}: an earlier trial cannot "
-            "count for more than a new one. For half as much, write weight=0.5."
-        )
+    (events,), (trials,), scale = weighted_counts(earlier, weight, "history")
     words = f"history({events}/{trials}" + (f", weight={exact_text(scale)}" if scale != 1 else "")
-    a, b = events * scale, (trials - events) * scale
+    a, b = int(events) * scale, int(trials - events) * scale
     if base is None:
         padded = Component(1.0, max(a, 1.0), max(b, 1.0))
         return Prior((padded,), text=f"{words})", unpadded=((a, b),) if min(a, b) < 1 else None)

@@ -4,7 +4,9 @@ from itertools import islice
 
 from howsure.counts import Counts, parse_many_counts
 from howsure.errors import InputError, quoted
+from howsure.numerics.arrays import floats
 from howsure.parsing import Number, exact_text, parse_number
+from howsure.priors.basic import weighted_counts
 from howsure.priors.prior import Pooled, Prior
 from howsure.priors.text import form
 
@@ -24,8 +26,10 @@ def pooled(*, spread: Number = 1) -> Pooled:
 
 
 @form("studies(23/107, 12/44, 19/51, spread=1)")
-def studies(*counts: object, spread: Number = 1) -> Prior:
+def studies(*counts: object, spread: Number = 1, weight: Number = 1) -> Prior:
     """The rate of a new study, from earlier ones: pairs of counts, or `Counts` with a row each.
+
+    Each earlier trial counts for `weight` of an independent one.
 
     >>> round(hs.priors.studies("23/107", "12/44", "19/51").mean, 2)
     0.29
@@ -34,10 +38,11 @@ def studies(*counts: object, spread: Number = 1) -> Prior:
     from howsure.priors.new_group import new_group_prior
 
     scale, earlier = parse_spread(spread), _gathered(counts)
-    events, trials = earlier.event_counts, earlier.trial_counts
-    fitted = new_group_prior(fit_hierarchy(events, trials, scale))
+    events, trials, worth = weighted_counts(earlier, weight, "studies")
+    fitted = new_group_prior(fit_hierarchy(*floats(worth * events, worth * trials), scale))
     pairs = (f"{y}/{n}" for y, n in islice(zip(events, trials, strict=True), _MAX_TEXT_LENGTH))
-    text = f"studies({', '.join(pairs)}, spread={exact_text(scale)})"
+    settings = f"spread={exact_text(scale)}" + f", weight={exact_text(worth)}" * (worth != 1)
+    text = f"studies({', '.join(pairs)}, {settings})"
     return Prior(
         fitted.components,
         stand_ins=fitted.stand_ins,

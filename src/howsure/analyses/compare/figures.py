@@ -10,9 +10,9 @@ from howsure.analyses.compare.rows import Contrast, Difference, Figures, Questio
 from howsure.counts import Counts
 from howsure.decision.pair_rule import PairRule
 from howsure.decision.verdict import VERDICTS, Judgement
-from howsure.distributions.best import best_and_loss, best_and_loss_of_two
+from howsure.distributions.best import best_and_loss, best_and_loss_of_two, seconds_for_best
 from howsure.distributions.betas import Betas
-from howsure.distributions.contrast import Request, quantiles_and_gaps
+from howsure.distributions.contrast import Request, quantiles_and_gaps, seconds_to_compare
 from howsure.distributions.difference import RateDifference
 from howsure.effective import Effective
 from howsure.models.effective import row_check, worth
@@ -20,6 +20,10 @@ from howsure.models.fit import Fit
 from howsure.models.two_groups import Observed
 from howsure.numerics.arrays import Floats, Ints
 from howsure.priors.conflict import reported_conflicts
+from howsure.priors.cost import check_seconds
+
+# Groups times pairs of components. Up to this, even estimating the time is not worth it.
+_SURELY_QUICK = 100
 
 
 def independent(
@@ -43,11 +47,12 @@ def independent(
     assert isinstance(fit.posterior, RateDifference)
     joined = Betas.joined(fit.posterior.second, fit.posterior.first)
     every = joined.take([*range(size, size + control), 0, *range(size + control, 2 * size)])
+    facing = every if rule.higher_is_better else every.mirrored
+    _check_work(fit.posterior, facing, rule)
 
     contrasts, judgement, against = _contrasts(
         [names[i] for i in others], names[control], fit, joined, observed, question
     )
-    facing = every if rule.higher_is_better else every.mirrored
     if facing.a.size == 2 and not rule.margin:
         chances = [float(against[0]), contrasts[0].probability]
         best, loss = best_and_loss_of_two(facing, chances[::-1] if control else chances)
@@ -62,6 +67,16 @@ def independent(
         names, counts, every, question.level, best.tolist(), loss.tolist(), conflicts
     )
     return Figures(groups, contrasts, judgement, every, row_checks)
+
+
+def _check_work(differences: RateDifference, every: Betas, rule: PairRule) -> None:
+    size = every.a.shape[1]
+    if size * rule.component_pairs <= _SURELY_QUICK:
+        return
+    seconds = seconds_to_compare(differences.first, differences.second, drawn=size == 2)
+    # A group's conflict with its prior takes an integral for each component.
+    seconds += seconds_for_best(every) + 1e-4 * size * len(rule.prior.components)
+    check_seconds(seconds, f"comparing {size:,} groups", "compare fewer groups")
 
 
 def _contrasts(

@@ -33,8 +33,6 @@ from howsure.options import CHANCE, COLUMN, MORE, SAMPLING, Kind, Option, choice
 from howsure.parsing import Number, blame, flag
 from howsure.results.analysis import analysis
 
-MAX_COMPONENT_PAIRS = 50_000
-
 _UNITS = "item", "cluster"
 
 GROUPS = replace(
@@ -132,7 +130,6 @@ def compare(
             )
         counts, figures = found.counts, same_items(names, found, question)
     else:
-        _check_work(len(names), rule)
         counts, (events, trials) = found, worth(found)
         # With a flat prior's two trials, one lucky trial does not make a leader.
         rates = np.where(trials > 0, (events + 1) / (trials + 2), np.nan)
@@ -227,14 +224,4 @@ def _check_leaderboard(rule: PairRule, *, has_split: bool) -> None:
             "No group is better than the best one by a margin. To ask which are close to it, "
             "make --margin negative.",
             option="margin",
-        )
-
-
-def _check_work(size: int, rule: PairRule) -> None:
-    pairs = (size - 1) * rule.component_pairs
-    if pairs > MAX_COMPONENT_PAIRS:
-        raise InputError(
-            f"{size:,} groups with these mixture priors make {pairs:,} pairs of components, and "
-            f"the limit is {MAX_COMPONENT_PAIRS:,}. Compare fewer groups, or use simpler priors.",
-            option="prior",
         )

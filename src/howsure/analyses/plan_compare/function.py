@@ -15,8 +15,6 @@ from howsure.options import MORE, RATE, SAMPLING, SWITCH, Kind, Option
 from howsure.parsing import Number, flag, parse_whole, percent_text
 from howsure.results.analysis import analysis
 
-MAX_COMPONENT_PAIRS = 200
-
 _SIZE = Kind(
     "N", lambda value, name: parse_whole(value, name, least=1, most=MAX_PER_GROUP), "trials"
 )
@@ -77,12 +75,6 @@ def plan_compare(
         prior, control_prior, margin, better, tau, cost_wrong_support, cost_missed_support
     )
     base, rates = BASELINE.read(baseline), shared.AT.read(at)
-    if (pairs := rule.component_pairs) > MAX_COMPONENT_PAIRS:
-        raise InputError(
-            f"These two mixture priors make {pairs:,} pairs of components, and the limit "
-            f"for a plan is {MAX_COMPONENT_PAIRS}. Give the larger as --control-prior only.",
-            option="prior",
-        )
     unpaired = {"prior": prior, "control_prior": control_prior, "control_trials": control_trials}
     share = _read_disagree(disagree, paired, unpaired)
     setting = Setting(rule, base, share, CONTROL_TRIALS.read_if_given(control_trials))

@@ -20,6 +20,7 @@ MAX_PER_GROUP = 10**9
 
 # The detectable rate is found to one part in this many of the possible rates.
 _STEPS = 2**50
+_SIZES_TRIED = 20
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,13 @@ class Setting:
     """Given only where the same items go through both."""
     control_trials: int | None
 
-    def design(self, size: int, negligible: float = 1e-17) -> PairDesign | SameItemsDesign:
+    def design(self, size: int, *, on_trial: bool = False) -> PairDesign | SameItemsDesign:
+        """`on_trial` is for the many sizes that a search tries, which need fewer digits."""
+        negligible, siblings = (1e-11, _SIZES_TRIED) if on_trial else (1e-17, 1)
         if self.disagree is not None:
             return SameItemsDesign(self.rule, self.baseline, self.disagree, size, negligible)
-        return PairDesign(self.rule, self.baseline, self.control_trials or size, size, negligible)
+        sizes = self.control_trials or size, size
+        return PairDesign(self.rule, self.baseline, *sizes, negligible, siblings)
 
 
 def size_for_power(setting: Setting, rates: Floats, power: float) -> int:
@@ -43,7 +47,7 @@ def size_for_power(setting: Setting, rates: Floats, power: float) -> int:
     lead = _lead(setting, rates, power)
 
     def power_at(size: int) -> float:
-        return float(setting.design(size, 1e-11).support_at(rates[:1])[0])
+        return float(setting.design(size, on_trial=True).support_at(rates[:1])[0])
 
     variance, most = baseline * (1 - baseline) + rates[0] * (1 - rates[0]), MAX_PER_GROUP
     if setting.disagree is not None:

@@ -12,6 +12,8 @@ from scipy.special import ndtri
 
 from howsure.decision.pair_rule import PairRule
 from howsure.decision.verdict import SUPPORTED
+from howsure.distributions.contrast import seconds_for_gaps
+from howsure.distributions.difference import RateDifference
 from howsure.lazy import lazy
 from howsure.models.fit import Demand
 from howsure.models.two_groups import Observed
@@ -19,11 +21,13 @@ from howsure.numerics.arrays import CHUNK, Bools, Floats, Ints, floats, in_chunk
 from howsure.numerics.beta import Point
 from howsure.numerics.predictive import binomial_at_most, log_binomial
 from howsure.numerics.search import first_true
+from howsure.priors.cost import check_seconds
 
 # The control's counts are followed out to tails of about 1e-15.
 _DEPTH = 34.0
 _ANCHORS, _DEGREE = 13, 9
 _MIN_INTERPOLATED = 160
+_FEW_PAIRS = 3
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class PairDesign:
     trials: int
     negligible: float = 1e-17
     """Counts of the control's that are less likely than this are left out."""
+    siblings: int = 1
+    """About how many such designs are being tried, for the estimate of their time."""
 
     def support_at(self, rates: Floats) -> Floats:
         """The chance of support at each true rate of the group."""
@@ -57,8 +63,10 @@ class PairDesign:
         counts = np.arange(max(int(n * at.x - reach), 0), min(int(n * at.x + reach) + 1, n) + 1)
         weight = np.exp(log_binomial(*floats(counts, n), at))
         counts, weight = counts[weight > self.negligible], weight[weight > self.negligible]
+        self._check_work(counts, min(3 * len(counts), 12 * _ANCHORS))
         curve = self._interpolated(counts)
         if curve is None:
+            self._check_work(counts, 3 * len(counts))
             return weight, self._by_halving(counts)
         smooth, error = curve
         needed = np.ceil(smooth).astype(np.int64)
@@ -67,6 +75,18 @@ class PairDesign:
         nearest = np.round(smooth[unsure]).astype(np.int64)
         needed[unsure] = self._needed(counts[unsure], nearest, nearest)
         return weight, needed
+
+    def _check_work(self, counts: Ints, probabilities: int) -> None:
+        if self.rule.component_pairs <= _FEW_PAIRS:
+            return
+        some = counts[np.array([1, 2, 3]) * len(counts) // 4]
+        difference = self.rule.fit(*self._observed(some, self._normal_guess(some))).posterior
+        assert isinstance(difference, RateDifference)
+        each = seconds_for_gaps(difference.first, difference.second) / len(some)
+        # Near the boundary, the default prior's check takes a second probability.
+        seconds = 2 * each * probabilities * self.siblings
+        less = "give --trials" if self.siblings > 1 else "plan fewer trials"
+        check_seconds(seconds, "this plan", less)
 
     def _by_halving(self, counts: Ints) -> Ints:
         """What is needed never falls as the control does better, so neighbours bracket it."""
@@ -98,7 +118,7 @@ class PairDesign:
                 lambda theirs, ours: (self.rule.judge(*self._observed(theirs, ours)).verdict,),
                 control[index],
                 group,
-                size=max(512 // self.rule.component_pairs, 4),
+                size=max(512 // math.isqrt(self.rule.component_pairs), 4),
             )
             return np.asarray(verdict == SUPPORTED)
 
