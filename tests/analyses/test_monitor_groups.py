@@ -12,6 +12,7 @@ from running import figures, howsure, words
 from scipy import stats
 
 import howsure as hs
+from howsure.analyses.monitor import looks
 from howsure.decision import pair_sequential
 from howsure.decision.pair_sequential import Lead
 
@@ -92,9 +93,9 @@ def test_margins_and_directions(options, verdict):
 
 
 def test_the_interval_ends_where_the_evidence_reaches_its_threshold():
-    looks = [(100, 1000), (90, 800)], [(30, 200), (99, 700)]
-    _, lower, upper = watched(*looks, level=0.9).contrasts[0].difference
-    at_lower, at_upper = (watched(*looks, margin=end).contrasts[0] for end in (lower, upper))
+    batches = [(100, 1000), (90, 800)], [(30, 200), (99, 700)]
+    _, lower, upper = watched(*batches, level=0.9).contrasts[0].difference
+    at_lower, at_upper = (watched(*batches, margin=end).contrasts[0] for end in (lower, upper))
     assert (at_lower.log_bf_claim, at_upper.log_bf_against) == pytest.approx([math.log(20)] * 2)
 
 
@@ -164,6 +165,21 @@ def test_a_log_daily_counts_and_typed_batches_agree(log):
     )
     assert first.passed
     assert all(each.contrasts == first.contrasts for each in others)
+
+
+def test_small_days_stay_apart_however_long_the_test_runs():
+    """Joined, these would favour B, which gets most of the trials on the good days."""
+    rows = [("A", 1, 20), ("B", 0, 2), ("A", 1, 2), ("B", 9, 20)] * 500
+    days = pl.DataFrame(rows, ["arm", "events", "trials"], orient="row")
+    r = hs.monitor(days.with_columns(day=np.arange(2000) // 2), by="arm", order="day")
+    assert len(r.looks) == 1000
+    assert r.verdict != "supported"
+
+
+def test_too_many_looks(monkeypatch):
+    monkeypatch.setattr(looks, "MAX_GROUP_LOOKS", 3)
+    with pytest.raises(hs.InputError, match="2 looks at 2 groups"):
+        watched([(1, 9)] * 2, [(1, 9)] * 2)
 
 
 def test_more_rows_change_no_earlier_look(log):

@@ -107,6 +107,21 @@ def test_a_slow_drift_is_named_and_followed():
     assert int(levelled.drift.until) == pytest.approx(60, abs=10)
 
 
+def test_a_drift_that_steps_fit_nearly_as_well_needs_both_to_agree():
+    r = hs.trend(drawn(np.linspace(0.05, 0.062, 60), seed=2), "p > 0.056")
+    assert r.drift
+    assert (r.probability > 0.95, r.verdict) == (True, "undecided")
+
+
+def test_a_change_within_a_period_is_not_taken_for_noise():
+    r = hs.trend(hs.Counts([250, 236, 228, 130, 62, 74], 6000))
+    assert r.dispersion is None
+
+
+def test_a_high_chance_of_change_reports_none_between_equal_rates():
+    assert hs.trend(["2/20"] * 30, change=0.5).changes == ()
+
+
 def test_a_long_drift_does_not_hide_a_jump_at_its_end():
     r = hs.trend(drawn([*np.linspace(0.2, 0.03, 200), 0.07]), "p < 5%")
     assert r.changes[-1].name == "201"

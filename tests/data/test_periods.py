@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import howsure as hs
+from howsure.notes import Severity
 
 
 def periods(source, **options):
@@ -100,3 +101,11 @@ def test_summing_dated_rows_whose_rate_changed_points_to_trend(form):
     assert "rate_changed" in codes([0.05] * 30 + [0.02] * 10)
     assert "rate_changed" not in codes([0.05] * 40)
     assert "rate_changed" not in codes(rng.beta(5, 95, 40))
+
+
+def test_the_note_holds_a_claim_that_the_later_rows_break():
+    rows = {"day": range(30), "events": [5] * 27 + [40] * 3, "trials": [1000] * 30}
+    (note,) = (each for each in hs.count(rows).notes if each.code == "rate_changed")
+    assert note.since == pytest.approx(0.04)
+    assert note.beside(0, 0.02).severity is Severity.HOLDS_GATE
+    assert note.beside(0, 0.05).severity is Severity.WARNING

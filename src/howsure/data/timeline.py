@@ -1,15 +1,28 @@
 """Counts in the order they came. Quick to import: no dataframe library is needed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from howsure.counts import Counts
 from howsure.errors import InputError
+from howsure.notes import Note, Severity
 from howsure.numerics.arrays import Floats, Ints, floats
 from howsure.parsing import MAX_TRIALS
 
 MAX_PERIODS = 200_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class RateChanged(Note):
+    """The note on summed rows whose rate changed."""
+
+    since: float
+    """The rate in the rows after the change."""
+
+    def beside(self, low: float, high: float) -> Note:
+        """A claim that the rate is in this range does not pass if the later rows are outside it."""
+        return self if low <= self.since <= high else replace(self, severity=Severity.HOLDS_GATE)
 
 
 @dataclass(frozen=True, eq=False)

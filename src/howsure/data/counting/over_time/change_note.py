@@ -10,6 +10,7 @@ from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.order import as_text, text_readings
 from howsure.data.counting.over_time import calendar
 from howsure.data.readers.table import Column, folded
+from howsure.data.timeline import RateChanged
 from howsure.display.formats import rate
 from howsure.errors import quoted
 from howsure.notes import Note, Severity
@@ -40,16 +41,19 @@ def change_notes(sample: pl.DataFrame, columns: Sequence[Column]) -> list[Note]:
     # Days that merely vary more than chance have not changed.
     effects = design_effects(events, trials)
     effects = np.ones(len(events)) if effects is None else effects
-    drift = strongest_drift(np.cumsum(events / effects), np.cumsum(trials / effects))
+    events, trials = np.cumsum(events / effects), np.cumsum(trials / effects)
+    drift = strongest_drift(events, trials)
     if drift is None:
         return []
+    last = np.searchsorted(trials, drift.at)
     return [
-        Note(
+        RateChanged(
             "rate_changed",
             f"The rate changed over {quoted(column.name)}, from about {rate(drift.before)} to "
             f"{rate(drift.after)}, so this is an average of different times. For the rate now, "
             f"use trend with --order {shell_word(column.name)}.",
             Severity.WARNING,
+            since=float((events[-1] - events[last]) / (trials[-1] - trials[last])),
         )
     ]
 
