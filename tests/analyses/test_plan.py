@@ -253,3 +253,22 @@ def test_a_web_sized_test_matches_the_normal_approximation():
     result = figures("plan-compare --baseline 2% --at 2.1% --power 80%")
     assert result["trials"] == pytest.approx(normal, rel=1e-3)
     assert result["false_support"] == pytest.approx(0.05, rel=1e-2)
+
+
+def test_a_large_boundary_asks_the_rule_at_few_counts(monkeypatch):
+    """Interpolation changes no answer, so only the work that it saves can show that it is on."""
+    asked, needed = [], PairDesign._needed
+    monkeypatch.setattr(
+        PairDesign,
+        "_needed",
+        lambda self, control, *rest: asked.append(len(control)) or needed(self, control, *rest),
+    )
+    counts, _ = hs.plan_compare(0.02, trials=250_000).design.boundary
+    assert 0 < sum(asked) < len(counts) / 4
+
+
+@pytest.mark.parametrize("more", [{"power": 0.5}, {"power": 0.8, "at": 0.015, "lot": 100_000}])
+def test_a_search_that_would_take_minutes_is_refused(more):
+    prior = hs.priors.mix(*(0.005 * hs.Beta(20 + 3 * i, 20_000) for i in range(200)))
+    with pytest.raises(hs.InputError, match="fewer components"):
+        hs.plan("p < 2%", prior=prior, max_false_support=0.01, **more)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from howsure.analyses.plan.result import Plan
-from howsure.display.chart import Area, Axis, Chart, Dots, Layer, Marker
+from howsure.display.chart import Area, Axis, Chart, Curve, Dots, Layer, Marker
+from howsure.display.formats import rate
 from howsure.parsing import percent_text
 from howsure.results.operating_chart import operating_chart
 
@@ -23,7 +24,7 @@ def _operating(r: Plan) -> Chart:
     return operating_chart(
         r.design.support_at,
         "True rate" if r.lot is None else "True rate in the lot",
-        Marker(edge, f"{name}: {percent_text(float(f'{edge:.6g}'))}"),
+        Marker(edge, f"{name}: {rate(edge) if r.lot else percent_text(edge)}"),
         r.false_support,
         steep if len(steep) == 2 else [*steep, edge / 2, (1 + edge) / 2],
         r.request.rates,
@@ -36,28 +37,29 @@ def _regions(r: Plan) -> Chart:
     events, done = r.so_far["events"], r.so_far["trials"]
     seen, end = events if runs.of_events else done - events, looks[chances >= _RARELY_REACHED][-1]
     shown = np.flatnonzero(runs.first <= end)
-    shown = np.append(shown[:: len(shown) // _MAX_STEPS + 1], shown[-1])
-    right = end + max(0.03 * (end - done), 0.5)
-    x = np.append(runs.first[shown[:-1]], right)
+    shown = shown[:: len(shown) // _MAX_STEPS + 1]
+    left, right = done - max(0.02 * (end - done), 0.5), end + 0.5
     top = max(runs.high[shown].max(), runs.low[shown].max() + 1, seen + 1)
-    top += max(0.15 * (top - seen), 1)
+    top += max(0.15 * (top - seen), 0.5)
     bottom = seen - max(0.03 * (top - seen), 0.5)
-    # A boundary is drawn halfway between the last count that stops and the first that does not.
-    low = np.maximum(runs.low[shown] + 0.5, bottom)
-    high = np.where(runs.high[shown] < 0, top, runs.high[shown] - 0.5)
-    low = np.where(runs.low[shown] < 0, bottom, low)
-    below, above = (low, bottom), (np.full(len(x), top), high)
+    # Each boundary is a staircase, halfway between the counts that stop and those that go on.
+    x = np.repeat(np.r_[left, runs.first[shown[1:]] - 0.5, right], 2)[1:-1]
+    low = np.repeat(np.where(runs.low < 0, bottom, runs.low + 0.5)[shown], 2)
+    high = np.repeat(np.where(runs.high < 0, top, runs.high - 0.5)[shown], 2)
+    below, above = (low, bottom), (high, top)
     accept, reject = (below, above) if runs.few_accept else (above, below)
     layers: list[Layer] = [
-        Area(x, accept[0], "Stop and accept", accept[1], "supported", steps=True),
-        Area(x, high, "Go on", low, "undecided", steps=True),
-        Area(x, reject[0], "Stop and reject", reject[1], "refuted", steps=True),
+        Area(x, accept[0], "Stop and accept", accept[1], "supported"),
+        Area(x, high, "Go on", low, "undecided"),
+        Area(x, reject[0], "Stop and reject", reject[1], "refuted"),
+        Curve(x, accept[0], style="supported"),
+        Curve(x, reject[0], style="refuted"),
         Dots(done, seen, "Now"),
     ]
     counted = "events" if runs.of_events else "non-events"
     return Chart(
         "When to stop",
-        Axis("Trials in all", limits=(done - 0.02 * (end - done), right)),
+        Axis("Trials in all", limits=(left, right)),
         Axis(f"{counted.capitalize()} in all", limits=(bottom, top)),
         layers,
         f"A rising band of {counted} in which to go on testing, with acceptance "

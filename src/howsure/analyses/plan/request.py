@@ -1,5 +1,6 @@
 """What was asked of `plan`, and the design that answers it."""
 
+import math
 from dataclasses import dataclass
 
 from howsure.analyses.plan import designs
@@ -13,6 +14,11 @@ from howsure.errors import InputError
 from howsure.lazy import lazy
 from howsure.numerics.arrays import Floats
 from howsure.priors.prior import Prior
+
+# The work of a search is counted in Beta tails, of about a microsecond each.
+MAX_TAILS = 8e6
+_TAILS_FOR_POWER, _TAILS_FOR_A_SIZE, _TAILS_PER_LOOK, _TAILS_FOR_A_BELIEF = 1250, 400, 25, 4500
+_SEARCHES_TO_CAP = 20
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -64,6 +70,10 @@ class Request:
     @lazy
     def by_the_rule(self) -> Design:
         """The design whose counts are the rule's own."""
+        # One look of the classical test is within its risk already. Several must share it.
+        is_bayesian = self.method == "bayesian"
+        cap = self.risk if is_bayesian or len(self.looks or ()) > 1 else None
+        self._check_work(is_capped=cap is not None)
         if self.allowed is not None:
             design_for = designs.allowing(self.allowed, self.start)
         elif self.power and self.power_truth:
@@ -71,12 +81,10 @@ class Request:
         else:
             sizes, components = self.looks or [self.trials or 0], len(self.belief.components)
             design_for = designs.at_looks(sizes, self.futility, self.start, components)
-        # One look of the classical test is within its risk already. Several must share it.
-        is_bayesian = self.method == "bayesian"
-        if self.risk is None or not (is_bayesian or len(self.looks or ()) > 1):
+        if cap is None:
             return design_for(self.rule)
         option = "max_false_support" if is_bayesian else "false_support"
-        return designs.capped(design_for, self.rule, self.risk, option)
+        return designs.capped(design_for, self.rule, cap, option)
 
     @lazy
     def power_truth(self) -> Truth | None:
@@ -95,3 +103,33 @@ class Request:
                 option="prior",
             )
         return cheapest(self.rule, self.progress, self.costs, self.batch, self.trials)
+
+    def _check_work(self, *, is_capped: bool) -> None:
+        """Refuse a search whose parts, each quick alone, multiply to more than a few seconds."""
+        rule, looks = self.rule, self.looks or []
+        parts = len(rule.prior.components)
+        tails = _TAILS_FOR_POWER if self.power else _TAILS_FOR_A_SIZE + _TAILS_PER_LOOK * len(looks)
+        tails *= (parts if self.method == "bayesian" else 1) * _predictive_tails(rule.lot)
+        if self.futility:
+            tails += _TAILS_PER_LOOK // 2 * len(looks) * parts * _predictive_tails(looks[-1])
+        if self.power and not len(self.rates):
+            tails += _TAILS_FOR_A_BELIEF * len(self.belief.components)
+        if (excess := tails * (_SEARCHES_TO_CAP if is_capped else 1) / MAX_TAILS) <= 1:
+            return
+        remedies = {
+            "a prior or belief with fewer components": max(parts, len(self.belief.components)) > 1,
+            "fewer --looks": len(looks) > 1,
+            "a higher --tau in place of --max-false-support": is_capped
+            and self.method == "bayesian",
+            "no --lot, which is the cautious choice": rule.lot is not None,
+        }
+        raise InputError(
+            f"Finding this plan would take about {math.ceil(excess)} times the work that is "
+            f"allowed. Give {'; or '.join(text for text, helps in remedies.items() if helps)}.",
+            option="looks" if len(looks) > 1 else "prior",
+        )
+
+
+def _predictive_tails(trials: int | None) -> int:
+    """What a tail over so many trials costs, in Beta tails: a short sum, or else an integral."""
+    return 1 if trials is None else 4 if trials <= 1000 else 60

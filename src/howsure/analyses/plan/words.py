@@ -127,8 +127,10 @@ def _stop(r: Plan) -> str:
         f"Stop, and {'accept' if r.status == 'supported' else 'do not accept'} that {_claim(r)}."
     )
     if r.method == "cheapest":
-        is_last = done in (r.request.trials, r.lot)
-        why = "No more trials can be run" if is_last else "No more testing is worth its cost"
+        batches = f" {_pace(r)}" * (r.request.batch > 1)
+        why = f"No more testing{batches} is worth its cost"
+        if done in (r.request.trials, r.lot):
+            why = "No more trials can be run"
         return f"{action} {why}, and this is the cheaper choice."
     if look.trials > done:
         return f"{action} With {_seen(r)}, the plan can no longer pass, however the rest turn out."

@@ -16,14 +16,17 @@ from howsure.decision.rule import Rule
 from howsure.errors import InputError
 from howsure.numerics.arrays import floats
 
-MAX_LOOKS = 200_000
-MAX_OPEN_COUNTS = 4e6
+MAX_LOOKS = 300_000
+MAX_OPEN_COUNTS = 5e6
 """Over all looks, times the prior's components."""
 _MAX_NEAR_SUPPORT = 150_000
 _MAX_MOVES = 4e9
+# The limits apply to the work as foreseen, so that a refusal is quick. It may turn out more.
+_LEEWAY = 2
 
 # Deciding never costs over `worst`, so no rule worth following spends much more on trials.
-_FIRST_HORIZON = 5
+# In multiples of what that would buy: the horizon to try first, and where the rule usually ends.
+_FIRST_HORIZON, _USUAL_END = 5, 2
 _NEGLIGIBLE = 1e-8
 
 
@@ -43,19 +46,19 @@ def cheapest(rule: Rule, progress: Progress, costs: Costs, batch: int, cap: int 
     posterior = rule.prior.betas.updated(*floats(events, trials))
     value = Value(Prospect.of(posterior, rule.claim, lot), costs)
     most = (cap or rule.most_trials) - trials
-    horizon = batch * math.ceil(min(_FIRST_HORIZON * costs.worst / costs.trial / batch, most) + 2)
+    horizon = batch * math.ceil(min(_FIRST_HORIZON * costs.worst / costs.trial / batch, most))
     if value.cost_now <= costs.trial * min(batch, most):
         horizon = 0
     while True:
         horizon = min(horizon, most)
         try:
-            if _load(value, horizon, batch) > 1:
+            if _load(value, horizon, batch, most) > 1:
                 raise TooMuchWorkError
             found = induct(value, looks_up_to(horizon, batch))
             design = _as_design(rule, progress, found, len(posterior.a))
             ended = design if horizon in (0, most) else _ended(design, value, found)
         except TooMuchWorkError:
-            raise _too_long(value, horizon, batch) from None
+            raise _too_long(value, horizon, batch, most, trials) from None
         if ended is not None:
             return Cheapest(ended, found.cost, value, value.best_within(most))
         horizon *= 2
@@ -64,7 +67,7 @@ def cheapest(rule: Rule, progress: Progress, costs: Costs, batch: int, cap: int 
 def _as_design(rule: Rule, progress: Progress, found: Boundaries, components: int) -> Design:
     """In totals, and without the looks that no test reaches."""
     ahead = paths.stretches(found.trials, found.accept, found.reject)
-    if _size(ahead, components, rule.lot) > 3:
+    if _size(ahead, components, rule.lot) > _LEEWAY:
         raise TooMuchWorkError
     # Before any trial there is nothing to look at, unless the rule is to run none.
     kept = slice(int(not progress.trials and len(ahead.end) > 1), len(ahead.end))
@@ -123,10 +126,13 @@ def _share_of_limits(
     )
 
 
-def _load(value: Value, horizon: int, batch: int) -> float:
-    """Foreseen, as a share of the limits. The band is about a standard deviation to each side."""
-    at, looks = value.prospect.high.at, math.ceil(horizon / batch)
-    band, added = 2 + math.sqrt(horizon * at.x * at.y), min(batch, horizon) * float(at.x)
+def _load(value: Value, horizon: int, batch: int, most: int) -> float:
+    """The work as foreseen, as a share of the limits."""
+    at = value.prospect.high.at
+    length = horizon if horizon >= most else horizon * _USUAL_END / _FIRST_HORIZON
+    # On average the band is about one standard deviation of the last count wide.
+    looks, band = math.ceil(length / batch), 2 + math.sqrt(length * at.x * at.y)
+    added = min(batch, length) * float(at.x)
     to_follow = _share_of_limits(
         looks * band,
         looks * min(added, band),
@@ -136,16 +142,28 @@ def _load(value: Value, horizon: int, batch: int) -> float:
         value.prospect.is_lot,
     )
     to_find = induction.expected_work(value, horizon, batch) / induction.MAX_WORK
-    return max(looks / MAX_LOOKS, to_find, to_follow)
+    return max(horizon / batch / MAX_LOOKS, to_find, to_follow)
 
 
-def _too_long(value: Value, horizon: int, batch: int) -> InputError:
-    larger = (each for each in induction.ROUND_SIZES if batch < each < horizon / 2)
-    enough = next((each for each in larger if _load(value, horizon, each) <= 1), None)
+def _too_long(value: Value, horizon: int, batch: int, most: int, done: int) -> InputError:
+    """It names a batch that would do. Where that would be too coarse, it names a cap as well."""
+    coarsest = max((value.best_within(most).more_trials or horizon // 50) // 20, batch)
+    batches = [batch, *(each for each in induction.ROUND_SIZES if batch < each <= coarsest)]
+    enough = next((each for each in batches[1:] if _load(value, horizon, each, most) <= 1), None)
+    advice = f"--batch {enough}, to look less often"
+    if enough is None:
+        shorter = [each for each in induction.ROUND_SIZES if each < horizon]
+        fitting = (
+            (cap, each)
+            for cap in reversed(shorter)
+            for each in batches
+            if _load(value, cap, each, cap) <= 1
+        )
+        cap, enough = next(fitting, (1, 1))
+        advice = f"--batch {enough} --trials {done + cap}, to cap the test"
     step = "one at a time" if batch == 1 else f"{batch:,} at a time"
-    advice = f"Give --batch {enough} to look that often, or cap" if enough else "Cap"
     return InputError(
         f"The cheapest rule has to be worked out over {horizon:,} more trials, and {step} that is "
-        f"past the limit. {advice} the test with a smaller --trials.",
-        option="batch" if enough else "trials",
+        f"past the limit. Give {advice}.",
+        option="batch",
     )
