@@ -39,13 +39,14 @@ def _regions(r: Plan) -> Chart:
     shown = np.flatnonzero(runs.first <= end)
     shown = shown[:: len(shown) // _MAX_STEPS + 1]
     left, right = done - max(0.02 * (end - done), 0.5), end + 0.5
-    top = max(runs.high[shown].max(), runs.low[shown].max() + 1, seen + 1)
+    top = max(runs.high[shown].max(), runs.low[shown].max() + 1, seen + 4)
     top += max(0.15 * (top - seen), 0.5)
     bottom = seen - max(0.03 * (top - seen), 0.5)
     # Each boundary is a staircase, halfway between the counts that stop and those that go on.
     x = np.repeat(np.r_[left, runs.first[shown[1:]] - 0.5, right], 2)[1:-1]
     low = np.repeat(np.where(runs.low < 0, bottom, runs.low + 0.5)[shown], 2)
-    high = np.repeat(np.where(runs.high < 0, top, runs.high - 0.5)[shown], 2)
+    out_of_reach = np.minimum(seen + runs.last - done + 0.5, top)
+    high = np.repeat(np.where(runs.high < 0, out_of_reach, runs.high - 0.5)[shown], 2)
     below, above = (low, bottom), (high, top)
     accept, reject = (below, above) if runs.few_accept else (above, below)
     layers: list[Layer] = [

@@ -233,6 +233,6 @@ def _rule_table(r: Plan) -> Table:
         rows.append((span, few, many) if runs.few_accept else (span, many, few))
     caption = f"Stop when the {'events' if runs.of_events else 'non-events'} in all are"
     if len(rows) > _ROWS_ON_SCREEN:
-        caption += f" (--report and --out have all {len(rows):,} rows)"
+        caption += " (--report and --out give the whole rule)"
     columns = "Trials in all", "Accept", "Reject"
     return Table(columns, rows, f"{caption}:", on_screen=_ROWS_ON_SCREEN)
