@@ -1,7 +1,8 @@
 """A log with 5,000 segments, from the start of the process to its end."""
 
+import polars as pl
 from logs import log_file, print_memory
-from timing import heading, howsure, process, python, race
+from timing import DATA, heading, howsure, process, python, race
 
 PANDAS = """
 import pandas as pd
@@ -35,6 +36,18 @@ for kind, millions, columns in (("csv", 20, 3), ("parquet", 20, 3), ("csv", 5, 2
             goal=goal if columns == 3 else None,
             repeats=3 if columns == 3 else 1,
         )
+
+# Quotation marks are checked before the rows are read, which takes time of its own.
+log = pl.read_parquet(log_file(5 * 10**6, "parquet"))
+answer = pl.format('Well, it says "{}".\n\nThat is all I found,\nso f(a,b) = 1.', "id")
+for name, rows, style in (
+    ("every value quoted", log, "always"),
+    ("text that spans lines", log.head(10**6).with_columns(answer=answer), "necessary"),
+):
+    rows.write_csv(path := str(DATA / "quoted.csv"), quote_style=style)
+    peer = python(PANDAS.format(kind="csv", path=path))
+    task = f"{rows.height:,} rows of CSV, {name}"
+    race(task, process(*decide(path)), "pandas and SciPy", peer, repeats=1)
 
 print()
 for millions in (5, 50):
