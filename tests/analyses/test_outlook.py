@@ -1,64 +1,122 @@
-"""What further trials are likely to bring, against a sum over every count with SciPy."""
+"""What `decide` says to do next, against a plain sum over every count that could follow."""
 
 import numpy as np
 import pytest
-from running import words
+from running import howsure, words
 from scipy import stats
 
 import howsure as hs
+from howsure.analyses.segments import decided
+
+COSTS = {"cost_wrong_support": 5000, "cost_missed_support": 5000}
+FRAUD = {"data": "7/400", "claim": "p < 2%", "prior": "beta(3, 97)"}
+REPEATS = {"question": np.repeat(np.arange(15), 4), "ok": np.repeat([1] * 12 + [0] * 3, 4)}
 
 
-def chances_by_summing(events, trials, more, claim, prior):
-    further = np.arange(more + 1)
-    posterior = hs.priors.parse(prior).update(events, trials)
-    mass = sum(w * stats.betabinom.pmf(further, more, a, b) for w, a, b in posterior.components)
-    after = hs.decide(hs.Counts(events + further, trials + more), claim, prior=prior)
-    verdicts = after.table["verdict"].to_numpy()
-    return mass[verdicts == "supported"].sum(), mass[verdicts == "refuted"].sum()
+def after(y, n, more, claim, **options):
+    """Each further count's chance, and the answers that they would bring."""
+    counts = np.arange(more + 1)
+    answers = hs.decide(hs.Counts(y + counts, n + more), claim, **options).columns
+    return stats.betabinom.pmf(counts, more, y + 1, n - y + 1), answers
 
 
 @pytest.mark.parametrize(
-    ("events", "trials", "claim", "prior"),
+    ("y", "n", "claim", "lot"),
     [
-        (3, 100, "p < 5%", None),
-        (0, 1, "p < 2%", None),
-        (19, 20, "p > 90%", "robust(beta(9, 1))"),
-        (24, 50, "40% < p < 60%", "jeffreys"),
+        (3, 40, "p < 10%", None),
+        (12, 20, "p > 50%", None),
+        (10, 20, "30% < p < 70%", None),
+        (1, 50, "p <= 5%", 120),
+        (30, 60, "p >= 50%", 2000),
+        (4, 96, "p < 5%", 103),
     ],
 )
-def test_a_verdict_is_likely_at_the_size_given_and_not_much_sooner(events, trials, claim, prior):
-    more, *chances = hs.decide((events, trials), claim, prior=prior).outlook
-    assert chances == pytest.approx(
-        chances_by_summing(events, trials, more, claim, prior), abs=1e-9
-    )
-    assert sum(chances) >= 0.8 > sum(chances_by_summing(events, trials, more // 2, claim, prior))
+def test_the_chance_of_each_verdict(y, n, claim, lot):
+    r = hs.decide((y, n), claim, lot=lot)
+    more, supported, refuted = r.outlook
+    chances, answers = after(y, n, more, claim, lot=lot)
+    want = [chances[answers["verdict"] == each].sum() for each in (0, 1)]
+    assert [supported, refuted] == pytest.approx(want, abs=1e-9)
+    assert supported + refuted >= 0.8
+    assert n + more <= (lot or np.inf)
 
 
-def test_it_says_when_nothing_in_reach_would_settle_it():
-    result = hs.decide((5 * 10**11, 10**12), "p < 50%")
-    assert result.outlook is None
-    assert "No test within reach" in words(result)
-    assert hs.decide("0/900", "p < 2%").outlook is None
+def test_a_clean_run_in_a_lot():
+    r = hs.decide("1/50", "p <= 5%", lot=120)
+    verdicts = [hs.decide((1, 50 + r.clean_trials - i), "p <= 5%", lot=120).verdict for i in (0, 1)]
+    assert verdicts == ["supported", "undecided"]
+    assert "--lot 120" in words(r)
+    assert hs.decide("7/50", "p <= 5%", lot=120).clean_trials is None
 
 
-def test_undecided_segments_are_ranked_by_what_more_trials_would_bring():
-    names = ["known", "new", "clear"]
-    result = hs.decide(hs.Counts([40, 2, 0], [2000, 30, 900], names=names), "p < 2%")
-    known, new, clear = result.segments
-    want = chances_by_summing(2, 30, result.more_trials, "p < 2%", None)
-    assert new.verdict_chance == pytest.approx(sum(want))
-    assert (known.verdict_chance < new.verdict_chance, clear.verdict_chance) == (True, None)
-    assert "best spent on new (" in words(result)
+def test_more_data_are_counted_in_the_units_of_the_design():
+    text = words(hs.decide(REPEATS, "p > 70%", outcome="ok", item="question"))
+    assert "more items" in text
+    assert "More repeats of the same items would not be enough" in text
 
 
-@pytest.mark.parametrize("level", [0.95, 0.3])
-def test_one_sided_limits(level):
-    """SciPy's Beta, and the Clopper-Pearson and Wilson limits of its binomtest."""
-    for kind, side, end in (("upper", "less", 1), ("lower", "greater", 0)):
-        r = hs.estimate("2/60", interval=kind, level=level)
-        limit = stats.beta(3, 59).ppf(level if end else 1 - level)
-        assert (r.lower, r.upper) == pytest.approx((0, limit) if end else (limit, 1), rel=1e-8)
-        test = stats.binomtest(2, 60, alternative=side)
-        assert r.frequentist.clopper_pearson == pytest.approx(test.proportion_ci(level))
-        assert r.frequentist.wilson == pytest.approx(test.proportion_ci(level, "wilson"))
-        assert f"classical {kind} limit" in words(r)
+@pytest.mark.parametrize(("claim", "lot"), [("p < 5%", None), ("p <= 5%", 120)])
+def test_the_best_size_is_the_best_of_all(claim, lot):
+    r = hs.decide("1/50", claim, lot=lot, cost_trial=15, **COSTS)
+    gains = []
+    for more in range(71):
+        chances, answers = after(1, 50, more, claim, lot=lot)
+        errors = 5000 * np.minimum(answers["probability"], 1 - answers["probability"])
+        gains.append(r.value.cost_now - chances @ errors - 15 * more)
+    assert gains[0] == pytest.approx(0, abs=1e-6)
+    assert r.value[1:] == pytest.approx((np.argmax(gains), max(gains)), abs=1e-6)
+
+
+def test_advice_to_test_more_is_in_the_headline_and_holds_the_gate():
+    r = hs.decide(**FRAUD, **COSTS, cost_trial=1)
+    headline = words(r.to_text(brief=True))
+    assert "Run 361 more trials. That is expected to save 578, after paying for them." in headline
+    assert (r.verdict, r.passed) == ("supported", False)
+    assert "No data could be worth more than 2,296" in words(r)
+    curve = r.view().charts()[1].layers[0]
+    assert curve.x[np.argmax(curve.y)] == 361
+    assert hs.decide(**FRAUD, **COSTS, cost_trial=500).passed
+
+
+def test_when_no_test_pays():
+    r = hs.decide(**FRAUD, cost_wrong_support=90000, cost_missed_support=10000, cost_trial=20)
+    assert "Hold back now: no further test of a fixed size is worth its cost." in words(r)
+    assert "howsure plan" not in words(r)
+
+
+def test_when_only_stopping_early_pays():
+    r = hs.decide(**FRAUD, cost_wrong_support=90000, cost_missed_support=10000, cost_trial=3)
+    assert r.value.more_trials == 0 < r.gain_by_stopping_early
+    assert "one that may stop early is" in words(r)
+    assert "--cost-trial 3" in words(r)
+
+
+def test_a_repeated_item_costs_all_of_its_trials():
+    r = hs.decide(REPEATS, "p > 70%", outcome="ok", item="question", cost_trial=1, **COSTS)
+    once = hs.decide("12/15", "p > 70%", cost_trial=4, **COSTS)
+    assert r.value == pytest.approx(once.value._replace(more_trials=4 * once.value.more_trials))
+
+
+def test_segments_are_ranked_by_gain(monkeypatch):
+    data = ["9/420", "0/9000", "3/150", "7/400"]
+    r = hs.decide(data, "p < 2%", cost_trial=1, **COSTS)
+    alone = [hs.decide(each, "p < 2%", cost_trial=1, **COSTS).value for each in data]
+    for row, value in zip(r.segments, alone, strict=True):
+        assert row.value == pytest.approx(value._asdict(), abs=1e-6)
+    assert r.best_to_test.tolist() == sorted([0, 2, 3], key=lambda i: -alone[i].gain)
+    assert not hs.decide(["7/400"], "p < 2%", cost_trial=1, **COSTS).passed
+    monkeypatch.setattr(decided, "MAX_WEIGHED", 1)
+    assert "not weighed for 2 segments" in words(hs.decide(data, "p < 2%", cost_trial=1, **COSTS))
+
+
+@pytest.mark.parametrize(
+    ("options", "says"),
+    [
+        ("0/0", "nothing to weigh"),
+        ("7/400 --sensitivity 0.9 --specificity 0.9", "Leave out --cost-trial"),
+    ],
+)
+def test_refusals(options, says):
+    costs = "--cost-wrong-support 9 --cost-missed-support 9 --cost-trial 1"
+    ran = howsure(f"decide {options} --claim 'p < 2%' {costs}")
+    assert (ran.status, says in ran.err) == (2, True), ran.err

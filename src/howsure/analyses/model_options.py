@@ -1,5 +1,6 @@
 """The options that change the model: a finite lot, and a test that is not always right."""
 
+import copy
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -95,6 +96,11 @@ def read_problem(
         )
     counts, sizes = read_sized_counts(data, reading, LOT_OR_COLUMN, lot)
     _check_sample(counts, sizes)
+    # Each row is one of the lot's units, so what looks like an item's repeats is a cluster.
+    counts = copy.copy(counts)
+    counts.checks = tuple(
+        replace(each, option="cluster") if each.option == "item" else each for each in counts.checks
+    )
     return Problem(counts, lot=sizes)
 
 

@@ -3,11 +3,12 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 from scipy.special import expit, ndtri
 
 from howsure.distributions.betas import Betas
-from howsure.distributions.lot import classical_limits
-from howsure.numerics.arrays import floats
+from howsure.distributions.lot import classical_most
+from howsure.numerics.arrays import Floats, Ints, floats
 
 
 class Frequentist(NamedTuple):
@@ -19,9 +20,19 @@ class Frequentist(NamedTuple):
 
 def lot_interval(events: int, trials: int, size: int, level: float, kind: str) -> Frequentist:
     tail = 1 - level if kind in ("upper", "lower") else (1 - level) / 2
-    fewest, most = classical_limits(events, trials, size, tail)
+    each_way, sample, lot = floats([events, trials - events], trials, size)
+    most, others = classical_most(each_way, sample, lot, tail).tolist()
+    fewest = size - others
     ends = 0.0 if kind == "upper" else fewest / size, 1.0 if kind == "lower" else most / size
     return Frequentist(None, None, ends)
+
+
+def exact_limits(events: Floats, trials: Floats, sizes: Ints | None, level: float) -> Floats:
+    """One-sided upper limits: Clopper and Pearson's or, for lots, hypergeometric ones."""
+    if sizes is not None:
+        return classical_most(events, trials, sizes.astype(np.float64), 1 - level) / sizes
+    limits = Betas.single(events + 1, np.maximum(trials - events, 1)).quantile(level)
+    return np.where(events < trials, limits, 1.0)
 
 
 def confidence_intervals(

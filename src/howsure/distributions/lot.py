@@ -70,15 +70,10 @@ def hypergeometric_at_most(
     return np.where(events < 0, 0.0, np.where(events >= trials, 1.0, chance))
 
 
-def classical_limits(events: int, trials: int, size: int, tail: float) -> tuple[int, int]:
-    """The fewest and most events in the lot that leave this sample over `tail` likely, each way."""
-
-    def most(seen: int) -> int:
-        if seen == trials:
-            return seen + size - trials
-        return seen + int(_passed_over(*floats(seen, trials, size)).quantile(1 - tail)[0])
-
-    return size - most(trials - events), most(events)
+def classical_most(events: Floats, trials: Floats, size: Floats, tail: float) -> Floats:
+    """The most events in a lot that leave so few in the sample a chance of over `tail`."""
+    unseen = _passed_over(events, trials + (events == trials), size + (events == trials))
+    return np.where(events < trials, events + unseen.quantile(1 - tail), size)
 
 
 def _passed_over(events: Floats, trials: Floats, size: Floats) -> BetaBinomials:

@@ -21,7 +21,6 @@ from howsure.numerics.piecewise import Piecewise, last_terms, refine
 _DEPTH = 19.0
 _NODES = 22
 _TOLERANCE = 1e-6
-_BISECTIONS = 26
 _PIECES_AT_ONCE = 48
 
 
@@ -175,9 +174,11 @@ def _peaks(read: Chance, hit: Chance, alarm: Chance, p: Floats) -> tuple[list[Fl
     def peaks_at(pull: Floats) -> list[Floats]:
         return [read.peak(-pull), hit.peak(p * pull), alarm.peak((1 - p) * pull)]
 
-    # The pull is a Lagrange multiplier, which may have either sign and any size.
+    # The pull is a Lagrange multiplier, which may have either sign and any size. The larger
+    # the counts, the more of its digits matter.
     position, step = np.zeros_like(p), 32.0
-    for _ in range(_BISECTIONS):
+    counts = sum(each.yes + each.no for each in (read, hit, alarm))
+    for _ in range(14 + int(np.log2(counts + 16))):
         reads, hits, alarms = peaks_at(np.sinh(position))
         position -= np.copysign(step, reads - p * hits - (1 - p) * alarms)
         step /= 2

@@ -79,7 +79,7 @@ def more_units_words(design: Effective, more_trials: float, segment: int = 0) ->
     worth = float(design.trials[segment])
     growth = more_trials / worth
     if design.judge:
-        return f"about {_rough(growth * design.judge.checked)} more checked rows"
+        return f"about {_rough(1 + growth, 1)} times as many rows, judged and checked alike"
     if design.most_trials is None or design.units is None:
         return f"a sample about {_rough(1 + growth, 1)} times as large"
     return f"about {_rough(growth * design.units[segment])} more {design.option}s"
@@ -96,7 +96,9 @@ def repeats_words(design: Effective, more_trials: float, segment: int = 0) -> st
     # The variance, one over the worth, has a part that repeats shrink and a part that they do not.
     room = 1 / (worth + more_trials) - 1 / most
     if room <= 0:
-        return f"{more} would not: however many, they are worth about {_rough(most)} trials."
+        return (
+            f"{more} would not be enough: however many, they are worth about {_rough(most)} trials."
+        )
     return f"{more} would do too: about {_rough((1 / worth - 1 / most) / room, 1)} times as many."
 
 

@@ -83,7 +83,10 @@ def _exact_name(r: Estimate) -> str:
 
 def rate_name(r: Estimate) -> str:
     name = "lot's rate" if r.lot else "true rate" if r.test else "rate"
-    return f"{name} of {r.design.rate_of}" if r.design and r.design.rate_of else name
+    if not r.design or not r.design.rate_of:
+        return name
+    whose, _, aside = r.design.rate_of.partition(", ")
+    return f"{name} of {whose}" + f" ({aside})" * bool(aside)
 
 
 def rate_chart(r: Estimate, title: str, claim: Claim | None = None) -> Chart:

@@ -7,7 +7,7 @@ from howsure.analyses.predict.forecast import is_clustered
 from howsure.analyses.predict.result import Prediction
 from howsure.display.blocks import Block, Facts, Headline, Table, Text, View
 from howsure.display.chart import Axis, Chart, Intervals
-from howsure.display.formats import chance, counted, number, setting, share
+from howsure.display.formats import chance, counted, number, setting, share, significant
 from howsure.results import designs, wording
 from howsure.results.count_chart import count_chart, counts_range
 from howsure.results.result import TabularResult, describe
@@ -49,8 +49,8 @@ def _to_come(r: Prediction) -> str:
 
 
 def _headline(r: Prediction, coming: str) -> str:
-    about = number(r.mean if r.mean < 1 else round(r.mean, int(r.mean < 10)))
-    expect = f"Expect about {about} event{'s' * (about != '1')}"
+    about = _expected(r.mean)
+    expect = f"Expect {'about ' * about[0].isdigit()}{about} event{'s' * (about != '1')}"
     if r.lower is None or r.upper is None:
         return f"{expect} in {coming}."
     within = counts_range(r.interval, r.lower, r.upper)
@@ -59,6 +59,12 @@ def _headline(r: Prediction, coming: str) -> str:
         return f"{expect} in {coming}. {within}"
     asked = f"The chance of {_asked(r)} in {coming} is {_chance(r, r.probability, r.next)}."
     return f"{asked} {expect}. {within}"
+
+
+def _expected(mean: float) -> str:
+    if mean < 0.001:
+        return "under 0.001"
+    return significant(mean, 2) if mean < 10 else f"{mean:,.0f}"
 
 
 def _asked(r: Prediction) -> str:
@@ -116,7 +122,7 @@ def _segments(r: "SegmentPredictions") -> list[Block]:
         "Segment": [wording.whole_name(row["name"]) for row in shown],
         "So far": [f"{round(row['events'], 2):,}/{row['trials']:,}" for row in shown],
         "Next": [f"{row['next']:,}" for row in shown],
-        "Expect": [number(row["mean"]) for row in shown],
+        "Expect": [_expected(row["mean"]) for row in shown],
         f"{setting(r.level)} interval": [f"{row['lower']:,} to {row['upper']:,}" for row in shown],
     }
     if "probability" in r.figures.columns:

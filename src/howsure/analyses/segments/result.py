@@ -11,13 +11,14 @@ from howsure.analyses.inputs import provenance
 from howsure.analyses.modelling import Problem
 from howsure.analyses.segments.columns import Columns, columns_of
 from howsure.display.formats import counted, span
+from howsure.distributions.frequentist import exact_limits
 from howsure.distributions.interval import IntervalChoice, split_note
 from howsure.effective import Effective
 from howsure.lazy import lazy
 from howsure.models.fit import Check, Model
 from howsure.models.imperfect_test import Doubt
 from howsure.notes import Note, Severity
-from howsure.numerics.arrays import Ints
+from howsure.numerics.arrays import Floats, Ints, floats
 from howsure.priors.prior import Pooled, Prior
 from howsure.results import wording
 from howsure.results.designs import EffectiveCounts, RowCheck, differ_much
@@ -49,6 +50,7 @@ class Segment(NamedTuple):
     verdict_chance: float | None = None
     units: int | None = None
     effective: dict[str, float] | None = None
+    classical_limit: float | None = None
     lot: dict[str, float] | None = None
     value: dict[str, float | None] | None = None
 
@@ -168,6 +170,8 @@ class Segments(TabularResult):
         if (size := self.problem.lot) is not None:
             columns |= {"lot_size": size, "lot_mean": size * columns["mean"]}
             columns |= {f"lot_{end}": np.round(size * columns[end]) for end in ("lower", "upper")}
+        if self.interval in ("upper", "lower") and self.problem.is_plain:
+            columns["classical_limit"] = self._classical_limits()
         series = (pl.Series(name, column, nan_to_null=True) for name, column in columns.items())
         whole = pl.col("^lot_(lower|upper)$").cast(pl.Int64)
         return pl.DataFrame([counts.names, *series]).with_columns(whole, **self._own_columns())
@@ -195,6 +199,14 @@ class Segments(TabularResult):
     def _sampled(self) -> slice:
         """All the segments or, if there are very many, an even sample that stands for them."""
         return slice(None, None, -(-self.size // _MAX_SAMPLED))
+
+    def _classical_limits(self) -> Floats:
+        _, first, index = np.unique(self.model.index, return_index=True, return_inverse=True)
+        counts, lot, is_upper = self.problem.counts, self.problem.lot, self.interval == "upper"
+        events, trials = floats(counts.event_counts[first], counts.trial_counts[first])
+        sizes = None if lot is None else lot[first]
+        limits = exact_limits(events if is_upper else trials - events, trials, sizes, self.level)
+        return np.asarray(limits if is_upper else 1 - limits)[index]
 
     def _own_columns(self) -> dict[str, Any]:
         return {}

@@ -27,7 +27,11 @@ def _estimated_view(r: Segments) -> View:
     text = f"{counted(r.size, 'segment')}, with {totals} in all."
     lower, upper = r.columns["lower"], r.columns["upper"]
     highest, lowest = r.worst_first, np.argsort(upper, kind="stable")
-    if lower[high := highest[0]] > upper[low := lowest[0]]:
+    high, low = highest[0], lowest[0]
+    if r.interval in ("upper", "lower") and not np.isnan(lower[high]):
+        text += f" The highest {_ends_name(r)} is {_ends(r, lower[high], upper[high])}, for "
+        text += f"{r.names_of(highest[:1])}."
+    elif lower[high] > upper[low]:
         text += (
             f" The most surely high is {r.names_of(highest[:1])} "
             f"({span(lower[high], upper[high])}), and the most surely low is "
@@ -49,6 +53,8 @@ def _estimated_view(r: Segments) -> View:
         if len(rows)
     ]
     lists = [("The most surely high", highest), ("The most surely low", lowest)]
+    if r.interval in ("upper", "lower"):
+        lists = [(f"By {_ends_name(r)}, the highest first", highest)]
     return _view(r, "The rate, by segment", Headline(text), " ".join(answer), lists, _prior(r))
 
 
@@ -176,6 +182,16 @@ def _prior(r: Segments) -> Text:
     )
 
 
+def _ends_name(r: Segments) -> str:
+    kind = f"{r.interval} limit" if r.interval in ("upper", "lower") else "interval"
+    return f"{setting(r.level)} {kind}"
+
+
+def _ends(r: Segments, lower: float, upper: float) -> str:
+    limits = {"upper": upper, "lower": lower}
+    return rate(limits[r.interval]) if r.interval in limits else span(lower, upper)
+
+
 def _table(r: Segments, rows: Ints, caption: str) -> Table:
     shown = r.figures[rows].to_dicts()
     columns = {
@@ -197,9 +213,11 @@ def _table(r: Segments, rows: Ints, caption: str) -> Table:
         rate(row["mean"], row["upper"] - row["lower"]) if row["mean"] is not None else "-"
         for row in shown
     ]
-    columns[f"{setting(r.level)} interval"] = [
-        span(row["lower"], row["upper"]) if row["mean"] is not None else "-" for row in shown
+    columns[_ends_name(r)] = [
+        _ends(r, row["lower"], row["upper"]) if row["mean"] is not None else "-" for row in shown
     ]
+    if "classical_limit" in r.figures.columns and not isinstance(r, DecidedSegments):
+        columns["Classical"] = [rate(row["classical_limit"]) for row in shown]
     if r.problem.lot is not None and not isinstance(r, DecidedSegments):
         columns["In the lot"] = [
             "-"

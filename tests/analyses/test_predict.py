@@ -1,0 +1,128 @@
+"""Events to come, against SciPy's beta-binomial and plain convolution."""
+
+from functools import reduce
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from running import howsure, words
+from scipy import stats
+
+import howsure as hs
+from howsure.analyses.predict import total
+
+counts = st.integers(1, 300).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
+SHOPS = {"shop": [*"abcd"], "events": [0, 3, 3, 40], "trials": [50, 80, 80, 900]}
+
+
+@given(counts, st.integers(1, 900), st.integers(0, 950))
+def test_against_scipy(data, size, k):
+    count = stats.betabinom(size, data[0] + 1.5, data[1] - data[0] + 2)
+    chances = count.pmf(np.arange(size + 1))
+    r = hs.predict(data, size, at_most=k, prior=(1.5, 2), level=0.901, cost_each=3)
+    assert r.probability == pytest.approx(chances[: k + 1].sum(), rel=1e-8, abs=1e-250)
+    assert (r.mean, r.none) == pytest.approx((count.mean(), chances[0]), rel=1e-8, abs=1e-250)
+    lower, upper, enough = np.searchsorted(chances.cumsum(), [0.0495, 0.9505, 0.901])
+    assert (r.lower, r.upper, r.cost.budget) == (lower, upper, 3 * enough)
+    more = hs.predict(data, size, at_least=k, prior=(1.5, 2))
+    assert more.probability == pytest.approx(chances[k:].sum(), rel=1e-8, abs=1e-250)
+
+
+def test_a_trillion_to_come():
+    r = hs.predict("7/400", 10**12, at_most=2 * 10**10)
+    assert r.probability == pytest.approx(stats.beta.cdf(0.02, 8, 394), abs=1e-8)
+
+
+def test_one_sided_limits():
+    upper, lower = (hs.predict("2/60", 500, interval=kind) for kind in ("upper", "lower"))
+    count = stats.betabinom(500, 3, 59)
+    assert (upper.lower, upper.upper) == (0, count.ppf(0.95))
+    assert (lower.lower, lower.upper) == (count.ppf(0.05), 500)
+
+
+def test_a_prior_alone_predicts_what_prior_says():
+    prior = "robust(beta(3, 97))"
+    r, said = hs.predict(next=400, prior=prior), hs.prior(prior, trials=400).predictive
+    assert (r.next, r.mean, r.lower, r.upper) == pytest.approx(said)
+
+
+def test_the_total_of_segments_is_their_convolution():
+    sizes = [120, 400, 400, 3000]
+    r = hs.predict(SHOPS | {"soon": sizes}, "soon", by="shop", at_least=190)
+    lists = [
+        stats.betabinom.pmf(np.arange(size + 1), size, y + 1, n - y + 1)
+        for y, n, size in zip(SHOPS["events"], SHOPS["trials"], sizes, strict=True)
+    ]
+    chances = reduce(np.convolve, lists)
+    assert r.probability == pytest.approx(chances[190:].sum(), abs=1e-9)
+    assert [r.lower, r.upper] == np.searchsorted(chances.cumsum(), [0.025, 0.975]).tolist()
+    assert r.none == pytest.approx(chances[0], rel=1e-8)
+    assert [row.probability for row in r.segments] == pytest.approx([x[190:].sum() for x in lists])
+    assert r.table["shop"].to_list() == SHOPS["shop"]
+
+
+@pytest.mark.parametrize("flip", [False, True])
+def test_a_total_too_long_to_list_is_close_and_says_so(flip, monkeypatch):
+    events = np.subtract(SHOPS["trials"], SHOPS["events"]) if flip else SHOPS["events"]
+    question = {"data": hs.Counts(events, SHOPS["trials"]), "next": 5000, "prior": "jeffreys"}
+    exact = hs.predict(**question)
+    assert exact.notes == ()
+    monkeypatch.setattr(total, "MAX_LISTED", 100)
+    fitted = hs.predict(**question)
+    assert fitted.notes[0].code == "approximate_total"
+    assert (fitted.lower, fitted.upper) == pytest.approx((exact.lower, exact.upper), abs=6)
+    assert fitted.count.at_most(exact.median) == pytest.approx(0.5, abs=0.01)
+    assert fitted.count.at_least(exact.upper) == pytest.approx(0.025, abs=0.002)
+
+
+def test_the_cumulants_of_a_mixture():
+    r = hs.predict("1/9", 40, prior="mix(0.5*beta(2, 30), 0.5*beta(4, 4))")
+    chances = r.prior.update(1, 9).predictive(np.arange(41), 40)
+    want = [r.mean, *(chances @ (np.arange(41) - r.mean) ** power for power in (2, 3))]
+    assert np.ravel(r.count.cumulants) == pytest.approx(want)
+
+
+def test_segments_that_move_together_get_no_range_for_their_total():
+    r = hs.predict(SHOPS, 500, by="shop", prior="pooled", at_most=9, cost_each=2)
+    assert (r.lower, r.upper, r.probability, r.none, r.cost.budget) == (None,) * 5
+    assert r.mean == pytest.approx(sum(row.mean for row in r.segments))
+    assert "The total has no range" in words(r)
+
+
+def test_effective_counts_and_the_checks_on_the_rows():
+    rows = {"question": np.repeat(np.arange(15), 4), "ok": np.repeat([1] * 12 + [0] * 3, 4)}
+    items = hs.predict(rows, 100, outcome="ok", item="question")
+    assert items.upper == hs.predict("12/15", 100).upper
+    unnamed = hs.predict(rows, 100, outcome="ok")
+    assert (unnamed.checks[0].lower, unnamed.checks[0].upper) == (items.lower, items.upper)
+    assert "Add --item question" in words(unnamed.to_text(brief=True))
+    assert hs.predict(rows, 100, outcome="ok", cluster="question").lower < items.lower
+
+
+def test_it_says_when_a_prior_sways_it_or_is_surprised():
+    assert [note.code for note in hs.predict("0/10", 1000).notes] == ["prior_matters"]
+    assert hs.predict("20/100", 1000).notes == ()
+    assert hs.predict("20/100", 1000, prior="beta(3, 297)").notes[0].code == "conflict"
+    assert hs.predict(["20/100", "1/99"], 9, prior="beta(3, 297)").notes[0].code == "conflict"
+
+
+def test_only_what_must_happen_is_shown_as_certain():
+    assert "is 100%" in words(hs.predict("1/900", 10, at_most=10))
+    assert "is over 99.9999%" in words(hs.predict("1/900", 10, at_most=9))
+
+
+@pytest.mark.parametrize(
+    ("options", "says"),
+    [
+        ("2/60", "--next"),
+        ("--next 50", "nothing to predict from"),
+        ("2/60 --next 0", "from 1 to"),
+        ("2/60 --next 9 --at-most 1 --at-least 2", "not both"),
+        ("2/60 --next 9 --at-most 2%", "--at-most"),
+        ("2/60 --next 9 --interval hdi", "central or upper or lower"),
+    ],
+)
+def test_refusals(options, says):
+    ran = howsure(f"predict {options}")
+    assert (ran.status, says in ran.err) == (2, True), ran.err
