@@ -218,6 +218,7 @@ def test_no_shuffled_rollup_is_ever_counted_twice(counted, refusal, word):
     [
         "a,0,30 b,0,20 c,0,20 d,0,20",
         "a,1,100 b,2,200 c,4,300",
+        "a,0,1 b,1,1 c,1,1 d,1,2",
         "a,1,100 b,2,200 c,3,300 d,3,250",
         "Hub,11,600 a,3,100 b,5,200 c,4,300",
         "Total~Wine,34,1665 a,7,340 b,25,1261",

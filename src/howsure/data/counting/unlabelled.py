@@ -24,6 +24,8 @@ MAX_REPORT_ROWS = 10_000
 """A longer table is fetched only if its largest row looks like a grand total."""
 _CLOSE = 0.03
 """How far off a total may be, as a share, if nothing but its size and place speaks for it."""
+_MIN_STALE_SIZE = 50
+"""Smaller counts come that close by chance."""
 
 
 def may_hold_totals(whole: Part) -> bool:
@@ -95,7 +97,7 @@ def _starts_its_run(numbers: Floats) -> Bools:
 
 def _is_stale(own: Floats, rest: Floats, is_last: bool) -> bool:
     """Whether the largest row was the sum of the rest, until a row was edited or added."""
-    if not len(own) or len(rest) < 3:
+    if not len(own) or len(rest) < 3 or own[:, -1].max() < _MIN_STALE_SIZE:
         return False
     total, parts = own.max(axis=0), rest.sum(axis=0)
     one_is_exact = ((total == parts) & (parts > 0)).any()
