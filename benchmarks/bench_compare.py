@@ -9,7 +9,7 @@ import howsure as hs
 
 
 def arms(count, events, trials):
-    return {f"arm {i}": (events + int(0.6 * i * events**0.5), trials) for i in range(count)}
+    return {f"arm {i}": (events + max(int(0.6 * i * events**0.5), i), trials) for i in range(count)}
 
 
 def by_simulation(groups):
@@ -36,11 +36,13 @@ def main():
     for count, events, trials, prior, goal in (
         (2, 100, 1000, None, 2),
         (10, 100, 1000, None, 2),
-        (2, 10, 100, None, None),
+        (2, 10, 100, None, 2),
+        (2, 3, 100, None, 2),
+        (2, 0, 100, None, 2),
         (2, 2 * 10**7, 10**9, None, None),
         (10, 2 * 10**7, 10**9, None, None),
         (2, 2 * 10**10, 10**12, None, None),
-        (2, 100, 1000, "robust(beta(10, 90))", None),
+        (2, 100, 1000, "robust(beta(10, 90))", 1),
         (100, 100, 1000, None, None),
     ):
         groups = arms(count, events, trials)

@@ -34,6 +34,23 @@ def main():
         imported,
         goal=10,
     )
+    row(
+        "studies, updated by data that contradict it",
+        median_seconds(lambda: hs.priors.studies(*EIGHT).update(9900, 10_000)),
+        "importing scipy.stats",
+        imported,
+    )
+    row(
+        "plan-compare --power, with a studies control",
+        median_seconds(
+            lambda: str(
+                hs.plan_compare(0.25, at=0.3, power=0.8, control_prior=hs.priors.studies(*EIGHT))
+            )
+        ),
+        "one second",
+        1,
+        goal=1,
+    )
     many = hs.Counts([k % 17 for k in range(5000)], [100 + k for k in range(5000)])
     row(
         "studies, 5,000 of them",

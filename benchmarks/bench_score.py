@@ -1,7 +1,8 @@
-"""The expected confusion matrix of many scores, and a large file of them."""
+"""The expected confusion matrix of many scores, a large file of them, and recalibration."""
 
 import numpy as np
 from logs import log_file, print_memory
+from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import confusion_matrix
 from timing import DATA, heading, howsure, process, python, race
 
@@ -26,6 +27,16 @@ def weighted_confusion():
     return confusion_matrix(truth, np.tile(SCORES >= 0.25, 2), sample_weight=weights)
 
 
+def promised_over_true(seed):
+    """Calibrated scores with about 25 events in 5,000, recalibrated by us and by scikit-learn."""
+    rng = np.random.default_rng(seed)
+    earlier, later = rng.beta(0.5, 99.5, (2, 5000))
+    labels = rng.random(5000) < earlier
+    own = hs.score(later, calibrate_on=(earlier, labels)).calibration(later)
+    peer = IsotonicRegression(out_of_bounds="clip").fit(earlier, labels).predict(later)
+    return own.sum() / later.sum(), peer.sum() / later.sum()
+
+
 expected = ours()["expected"]
 np.testing.assert_allclose(
     [expected[k] for k in ("tn", "fp", "fn", "tp")], weighted_confusion().flat
@@ -36,10 +47,19 @@ race("5 million scores", ours, "scikit-learn", weighted_confusion, goal=10)
 path = log_file(20_000_000, "csv", scored=True)
 command = howsure, "score", path, "--threshold", "0.25"
 race(
-    "20 million rows, csv", process(*command), "pandas", python(PANDAS.format(path=path)), repeats=3
+    "20 million rows, csv",
+    process(*command),
+    "pandas",
+    python(PANDAS.format(path=path)),
+    goal=2,
+    repeats=3,
 )
 
 print()
+own, peer = np.mean([promised_over_true(seed) for seed in range(200)], axis=0)
+print(
+    f"- Rare scores, recalibrated, promise {own:.2f} times their events; scikit-learn's {peer:.2f}"
+)
 print_memory("20 million rows", *command)
 everything = "--label", "fraud", "--by", "merchant", "--out", str(DATA / "decisions.parquet")
 print_memory("the same with --label, --by and --out", *command, *everything)

@@ -31,9 +31,15 @@ def main():
     for kind in ("small", "large"):
         counts = segments(kind, 10**6)
         peer = median_seconds(lambda counts=counts: by_scipy(*counts), 1 if kind == "large" else 3)
-        row(f"1M segments, {kind} counts", ours(counts), PEER, peer, goal=5)
+        row(f"1M segments, {kind} counts", ours(counts), PEER, peer, goal=8)
         row(f"1M, {kind}, highest density", ours(counts, interval="hdi"), PEER, peer, goal=2)
-        row(f"1M, {kind}, robust prior", ours(counts, 1, prior="robust(beta(3, 97))"), PEER, peer)
+        row(
+            f"1M, {kind}, robust prior",
+            ours(counts, 1, prior="robust(beta(3, 97))"),
+            PEER,
+            peer,
+            goal=4,
+        )
         pooled = ours(counts, 1, prior="pooled")
         row(f"1M, {kind}, pooled", pooled, PEER, peer, goal=1)
         tenth = ours(segments(kind, 10**5), 1, prior="pooled")

@@ -98,8 +98,10 @@ class Betas(_Arrays, Distribution):
 
     def shifted(self, events: Floats, trials: Floats) -> "Betas":
         """The counts added to the shapes, with the weights as they were."""
-        a = self.a + events
-        return Betas(self.log_weight + np.zeros(a.shape), a, self.b + (trials - events))
+        a, log_weight = self.a + events, self.log_weight
+        if log_weight.shape != a.shape:
+            log_weight = log_weight + np.zeros(a.shape)
+        return Betas(log_weight, a, self.b + (trials - events))
 
     def updated(self, events: Floats, trials: Floats) -> "Betas":
         """The posteriors, one per pair of counts."""
@@ -133,27 +135,28 @@ class Betas(_Arrays, Distribution):
 
     @property
     def variance(self) -> Floats:
-        total = self.a + self.b
-        # Whichever of the rate and its complement is smaller holds the digits.
-        means = np.where(self.mean > 0.5, self.b, self.a) / total
-        within = self.a * self.b / (total * total * (total + 1))
-        return self.average(within + (means - self.average(means)) ** 2)
+        a, b = self.matched
+        return a * b / ((a + b) ** 2 * (a + b + 1))
 
     @property
     def strength(self) -> Floats:
         """alpha + beta, for a mixture that of the Beta with its mean and variance."""
-        total = self.a + self.b
-        if len(total) == 1:
-            return self.average(total)
-        return self.average(self.a * self.b / (total * (total + 1))) / self.variance
+        a, b = self.matched
+        return a + b
 
     @property
     def matched(self) -> tuple[Floats, Floats]:
         """The shapes of the one Beta with each mixture's mean and variance."""
         if len(self.a) == 1:
             return self.a[0], self.b[0]
-        strength = self.strength
-        return self.mean * strength, self.mirrored.mean * strength
+        weight, total = np.exp(self.log_weight), self.a + self.b
+        shares = np.array([self.a, self.b]) / total
+        means = (weight * shares).sum(axis=1)
+        # Whichever of the rate and its complement is smaller holds the digits.
+        apart = np.where(means[0] > 0.5, shares[1] - means[1], shares[0] - means[0])
+        within = weight * shares[0] * shares[1] / (total + 1)
+        a, b = means * (within * total).sum(axis=0) / (within + weight * apart**2).sum(axis=0)
+        return a, b
 
     def lower_tail(self, at: Point) -> Floats:
         if len(self.a) == 1:
@@ -232,9 +235,9 @@ class Betas(_Arrays, Distribution):
         return expit(logit)
 
     def central_interval(self, level: float) -> tuple[Floats, Floats]:
-        if len(self.a) == 1 and self.a.size <= _FEW_QUANTILES:
-            ends = _checked_inverse(self.a[0].tolist(), self.b[0].tolist(), (1 - level) / 2)
-            if ends:
+        if len(self.a) == 1 and 0 < self.a.size <= _FEW_QUANTILES:
+            a, b, tail = self.a[0].tolist(), self.b[0].tolist(), (1 - level) / 2
+            if ends := _checked_inverse(a, b, tail) or _nearly_normal_ends(a, b, tail):
                 return ends
         both = Betas.joined(self, self.mirrored)
         lower, upper = both.logit_quantile((1 - level) / 2).reshape(2, -1)
@@ -275,6 +278,15 @@ def _checked_inverse(a: list[float], b: list[float], tail: float) -> tuple[Float
     if max(values) > 1 - 1e-5 or not all(abs(each / tail - 1) < 1e-10 for each in found):
         return None
     return ends[:size], 1 - ends[size:]
+
+
+def _nearly_normal_ends(a: list[Any], b: list[Any], tail: float) -> tuple[Floats, Floats] | None:
+    """`logit_guess` on plain numbers, which for a few are quicker than arrays."""
+    if min(a + b) < _exact_from(tail):
+        return None
+    z, cumulants = float(ndtri(tail)), [*map(logit_cumulants, a, b)]
+    lower, upper = expit([[cornish_fisher(side, *each) for each in cumulants] for side in (z, -z)])
+    return lower, upper
 
 
 def cornish_fisher(

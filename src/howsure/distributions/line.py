@@ -72,11 +72,10 @@ class Line(NamedTuple):
             ],
             [gaps[::-1], np.log1p(-(ends + ends[::-1])), gaps],
         )
-        a, b = np.array([u.matched, v.matched]).swapaxes(0, 1)
-        spread = b / (a * (a + b + 1)) * np.where(is_ratio, 1, np.square(a / (a + b)))
+        both = np.array([each.filled_to(max(len(u.a), len(v.a))) for each in (u, v)])
+        spread = _spread(both[:, 0], both[:, 1], both[:, 2], is_ratio)
         swapped = spread[0] < spread[1]
         windows = np.where(swapped, windows[::-1, ::-1], windows)
-        both = np.array([each.filled_to(max(len(u.a), len(v.a))) for each in (u, v)])
         averaged, over = np.where(swapped, both[::-1, [0, 2, 1]], both)
         return cls(
             *(u, v, value, is_ratio, swapped),
@@ -87,16 +86,18 @@ class Line(NamedTuple):
     def chance_below(self, *, slopes: bool) -> Floats:
         """A row of chances and, with `slopes`, rows of their first two derivatives in the value."""
         smallest = np.minimum(self.averaged_over.smallest_shape, self.averaged.smallest_shape)
+        # For a few problems, a second round of nodes costs more than twice the nodes at once.
+        is_few = len(smallest) < 20
         if len(self.averaged.a) == len(self.averaged_over.a) == 1:
             layout = self.window.layout(self.averaged_over.a[0], self.averaged_over.b[0])
-            steps = FIRST_STEPS * (2 if len(smallest) < 20 and smallest.min() < _SKEWED else 1)
+            steps = FIRST_STEPS * (2 if is_few and smallest.min() < _SKEWED else 1)
             return self._whole(layout, steps, smallest, slopes)
         layout, needed = self._shared_layout()
         whole = self._evaluations(needed) < self._evaluations_in_pairs()
         # The problems in one call share their nodes, so a few hard ones are done apart.
         first = whole & (needed <= 2 * needed.min(where=whole, initial=np.inf))
         if first.all():
-            steps = FIRST_STEPS * int(np.ceil(needed.max() / FIRST_STEPS))
+            steps = FIRST_STEPS * max(int(np.ceil(needed.max() / FIRST_STEPS)), 1 + is_few)
             return self._whole(layout, steps, smallest, slopes)
         if whole.any():
             found = np.empty((3 if slopes else 1, len(whole)))
@@ -186,3 +187,14 @@ class Line(NamedTuple):
         )
         found[0] += over.average(self.window.chance_above(over.a, over.b))
         return found
+
+
+def _spread(log_weight: Floats, a: Floats, b: Floats, is_ratio: Bools) -> Floats:
+    """Each rate's variance, or for a ratio that over its squared mean. Axis 1 is the components."""
+    total = a + b
+    means, variances = a / total, a * b / (total * total * (total + 1))
+    if a.shape[1] > 1:
+        weight, each = np.exp(log_weight), means
+        means = (weight * each).sum(axis=1, keepdims=True)
+        variances = (weight * (variances + (each - means) ** 2)).sum(axis=1, keepdims=True)
+    return np.where(is_ratio, variances / means**2, variances)[:, 0]

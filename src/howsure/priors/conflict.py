@@ -26,8 +26,18 @@ def conflict(prior: Prior, events: Floats, trials: Floats) -> Floats:
 def _smaller_tail(prior: Betas, events: Floats, trials: Floats) -> Floats:
     # Effective counts are fractional, and a predictive distribution is of whole ones.
     events, trials = np.round(events), np.round(trials)
-    fewer = prior.predictive_at_most(events, trials)
-    return np.minimum(fewer, prior.mirrored.predictive_at_most(trials - events, trials))
+    sides, tail = ((prior, events), (prior.mirrored, trials - events)), np.ones(len(events))
+    is_low = events < prior.mean * trials
+    # The two tails add up to over 1, so the second is needed only if the first is over a half.
+    for likelier in (True, False):
+        for (side, counts), rows in zip(
+            sides, (is_low == likelier, is_low != likelier), strict=True
+        ):
+            if np.count_nonzero(rows := rows & (tail > 0.5)):
+                tail[rows] = np.minimum(
+                    tail[rows], side.predictive_at_most(counts[rows], trials[rows])
+                )
+    return tail
 
 
 def reported_conflicts(prior: Prior, events: Floats, trials: Floats) -> list[float | None]:

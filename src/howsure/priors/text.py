@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from howsure.distributions.mixture import Beta, BetaMixture
@@ -52,11 +53,11 @@ def parse_segment_prior(value: object) -> Prior | Pooled:
     if value is None:
         return DEFAULT_PRIOR
     if isinstance(value, str):
-        value = _Parser(value).whole()
+        value = _parsed(value)
     elif isinstance(value, tuple | list) and len(value) == 2:
         value = Beta(*value)
     elif inspect.isfunction(value) and value.__name__ in _FORMS:
-        value = _Parser(value.__name__).whole()
+        value = _parsed(value.__name__)
     # The result of howsure.prior can stand for its prior.
     value = getattr(value, "distribution", value)
     if isinstance(value, Prior | Pooled):
@@ -67,6 +68,12 @@ def parse_segment_prior(value: object) -> Prior | Pooled:
         f'Cannot use {quoted(value)} as a prior. Give text such as "beta(3, 97)", or '
         "howsure.Beta(3, 97)."
     )
+
+
+@lru_cache(maxsize=32)
+def _parsed(text: str) -> BetaMixture | Pooled:
+    """Priors never change, and the app and loops ask for the same one again and again."""
+    return _Parser(text).whole()
 
 
 class _Parser:
