@@ -277,3 +277,14 @@ def test_refusals(options, says):
     ran = howsure(f"plan --claim 'p < 2%' {options}")
     assert ran.status == 2
     assert says in ran.err
+
+
+@pytest.mark.parametrize("aim", [{"at": 0.05}, {"belief": "beta(5, 95)"}])
+def test_power_in_a_lot_against_a_scan_of_every_size(aim):
+    result, sizes = hs.plan("p < 10%", "1/20", power=0.8, lot=300, **aim), np.arange(20, 301)
+    more = (
+        stats.hypergeom(280, 14, sizes - 20) if "at" in aim else stats.betabinom(sizes - 20, 6, 114)
+    )
+    chance = np.nan_to_num(more.cdf(result.design.rule.most_against(sizes) - 1))
+    assert result.trials == sizes[chance >= 0.8][0]
+    assert result.stable_trials == sizes[chance < 0.8][-1] + 1
