@@ -109,7 +109,7 @@ def test_the_printed_table_is_the_rule(claim, prior):
     for span, *cells in table.rows:
         ends = [int(each) for each in span.split(" to ")]
         for n in range(ends[0], ends[-1] + 1):
-            counts = [None if cell == "-" else int(cell.split()[0]) for cell in cells]
+            counts = [None if cell in ("-", "go on") else int(cell.split()[0]) for cell in cells]
             if "non-events" in table.caption:
                 counts = [None if each is None else n - each for each in counts]
             printed[n] = (n, *counts, None)
@@ -118,7 +118,7 @@ def test_the_printed_table_is_the_rule(claim, prior):
 
 def test_the_chart_draws_the_table():
     result = fraud(cost=1000)
-    accept, _, reject, *_ = result.view().charts()[0].layers
+    accept, reject, *_ = result.view().charts()[0].layers
     for n, support, refute, _ in result.looks[80:200:7]:
         assert np.interp(n, reject.x, reject.top) == refute - 0.5
         assert support is None or np.interp(n, accept.x, accept.top) == support + 0.5

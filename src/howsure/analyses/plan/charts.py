@@ -51,7 +51,6 @@ def _regions(r: Plan) -> Chart:
     accept, reject = (below, above) if runs.few_accept else (above, below)
     layers: list[Layer] = [
         Area(x, accept[0], "Stop and accept", accept[1], "supported"),
-        Area(x, high, "Go on", low, "undecided"),
         Area(x, reject[0], "Stop and reject", reject[1], "refuted"),
         Curve(x, accept[0], style="supported"),
         Curve(x, reject[0], style="refuted"),
@@ -59,7 +58,7 @@ def _regions(r: Plan) -> Chart:
     ]
     counted = "events" if runs.of_events else "non-events"
     return Chart(
-        "When to stop",
+        "When to stop: go on between the lines",
         Axis("Trials in all", limits=(left, right)),
         Axis(f"{counted.capitalize()} in all", limits=(bottom, top)),
         layers,

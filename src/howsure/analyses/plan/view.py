@@ -229,6 +229,8 @@ def _rule_table(r: Plan) -> Table:
     for first, last, low, high in zip(*(each.tolist() for each in runs[2:]), strict=True):
         few = "-" if low < 0 else f"{low:,} or fewer" if low else "0"
         many = "-" if high < 0 else f"{high:,} or more"
+        if few == many:
+            few = many = "go on"
         span = f"{first:,}" if first == last else f"{first:,} to {last:,}"
         rows.append((span, few, many) if runs.few_accept else (span, many, few))
     caption = f"Stop when the {'events' if runs.of_events else 'non-events'} in all are"
