@@ -125,7 +125,7 @@ def speed():
         )
     if HAS_GBSTATS:
         control, group = rng.binomial(1000, 0.1, (2, 1000))
-        batches = {"A": [(y, 1000) for y in control], "B": [(y, 1000) for y in group]}
+        batches = {"A": [f"{y}/1000" for y in control], "B": [f"{y}/1000" for y in group]}
         race(
             "monitor, a verdict on 1,000 looks at two groups",
             lambda: hs.monitor(batches).verdict,

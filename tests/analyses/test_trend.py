@@ -237,6 +237,11 @@ def test_limits(monkeypatch):
             by="s",
             outcome="ok",
         )
+    with pytest.raises(hs.InputError, match="highest-density"):
+        hs.trend(hs.Counts(np.zeros(5001), 1), interval="hdi")
+    many = hs.priors.mix(*((0.01, (1, size)) for size in range(1, 101)))
+    with pytest.raises(hs.InputError, match="100 components"):
+        hs.trend(hs.Counts(np.zeros(10_001), 1), prior=many)
     monkeypatch.setattr(steps, "MAX_WORK", 100)
     with pytest.raises(hs.InputError, match="too much to follow"):
         hs.trend(["1/9", "2/9"])

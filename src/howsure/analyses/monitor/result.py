@@ -16,6 +16,7 @@ from howsure.notes import Note, Severity
 from howsure.numerics.arrays import CHUNK, Floats, in_chunks
 from howsure.numerics.series import Drift
 from howsure.priors.conflict import reported_conflicts
+from howsure.priors.cost import check_seconds, seconds_for_posteriors
 from howsure.priors.prior import Prior
 from howsure.results.reasons import conflict_notes
 from howsure.results.result import NotInJson, TabularResult, figure
@@ -125,6 +126,8 @@ class Monitoring(TabularResult):
             return claim.probability(prior.updated(events, trials)), *factors
 
         events, trials = self.running_events[looks], self.running_trials[looks]
+        seconds = 2 * seconds_for_posteriors(self.prior, events, trials)
+        check_seconds(seconds, f"listing {len(events):,} looks", "give batches in place of trials")
         computed = in_chunks(figures, events, trials, size=CHUNK // len(prior.a))
         return (
             events if self.watch.unit else events.astype(np.int64),

@@ -15,6 +15,7 @@ from howsure.lazy import lazy
 from howsure.numerics.arrays import Bools, Floats, Ints
 from howsure.numerics.series import Drift, design_effects, positions, strongest_drifts
 from howsure.priors.conflict import surprises
+from howsure.priors.cost import check_seconds, seconds_for_posteriors
 from howsure.priors.prior import DEFAULT_PRIOR
 
 
@@ -47,6 +48,8 @@ class Watch:
             )
         bounds = np.append(0, np.cumsum(sizes))
         running = _running(events, trials, bounds)
+        seconds = 3 * seconds_for_posteriors(rule.prior, *(x[bounds[1:] - 1] for x in running))
+        check_seconds(seconds, f"watching {len(sizes):,} segments", "take a part with --where")
         return cls(rule, *running, bounds, timeline.unit, totals.checks, independent)
 
     @property

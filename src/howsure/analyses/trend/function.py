@@ -28,6 +28,8 @@ from howsure.parsing import Number, blame, flag, parse_probability
 from howsure.results.analysis import analysis
 
 _LEAST_CHANGE = 1e-12
+_MAX_HDI_BETAS = 5000
+"""The search for a second peak costs the square of the Betas in each rate now."""
 
 
 def _parse_change(value: object, name: str) -> float:
@@ -124,6 +126,13 @@ def trend(
     belief, hazard = PRIOR.read(prior), CHANGE.read_if_given(change)
     options = given_options(**rows, by=by, trials=trials, item=item, cluster=cluster)
     timeline = _read(data, order, PER.read_if_given(per), options, independent)
+    betas = len(timeline.periods) * len(belief.components) * len(timeline.totals) ** 0.5
+    if ends.kind == "hdi" and betas > _MAX_HDI_BETAS:
+        raise InputError(
+            "A highest-density interval would take too long over this many periods. Leave out "
+            "--interval, or make the periods longer with --per.",
+            option="interval",
+        )
     problem = TrendProblem(
         timeline.totals, timeline=timeline, change=hazard, independent=independent
     )

@@ -1,5 +1,6 @@
 """Counts by period, as a problem whose model gives the rate now."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,6 +19,8 @@ from howsure.priors.prior import Pooled, Prior
 
 MAX_SEGMENTS = 10_000
 MAX_SEGMENT_PERIODS = 2_000_000
+MAX_BETAS, MAX_SEGMENT_BETAS = 1_000_000, 6_000_000
+"""Periods times the prior's components: in one series, and in all."""
 _LONG_GAP = 50
 
 
@@ -56,6 +59,13 @@ class TrendProblem(Problem):
 
     def courses(self, prior: Prior) -> list[Course]:
         """One for each segment."""
+        cells, components = math.prod(self._shape), len(prior.components)
+        if self._shape[1] * components > MAX_BETAS or cells * components > MAX_SEGMENT_BETAS:
+            raise InputError(
+                f"{cells:,} periods with a prior of {components:,} components are too much to "
+                "follow. Give a simpler prior, or make the periods longer with --per.",
+                option="prior",
+            )
         if prior not in self._courses:
             timeline, units = self.timeline, [None] * len(self.counts)
             if timeline.last_seen is not None:
