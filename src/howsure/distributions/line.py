@@ -74,6 +74,9 @@ class Line(NamedTuple):
         )
         both = np.array([each.filled_to(max(len(u.a), len(v.a))) for each in (u, v)])
         spread = _spread(both[:, 0], both[:, 1], both[:, 2], is_ratio)
+        if both.shape[2] > 1:
+            # A density costs a tenth of a tail, so the larger mixture gives it unless far wider.
+            spread /= [u.sizes, v.sizes]
         swapped = spread[0] < spread[1]
         windows = np.where(swapped, windows[::-1, ::-1], windows)
         averaged, over = np.where(swapped, both[::-1, [0, 2, 1]], both)

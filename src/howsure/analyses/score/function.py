@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from howsure.analyses.options import LEVEL
-from howsure.analyses.score.result import Scored as Scored
+from howsure.analyses.score.result import Scored
 from howsure.analyses.score.sums import add_up
 from howsure.counts import Origin
 from howsure.data.counting.scores import Cases, typed_scores
