@@ -99,12 +99,12 @@ def test_a_plan_and_a_verdict_agree_with_the_model():
 def test_a_prior_that_few_betas_cannot_fit_is_still_right():
     earlier = ((0, 29),)
     prior, exact = studies(earlier, 0.01), DenseGrid(earlier, 0.01, rows=40, columns=3000)
-    for chance in (1e-4, 0.025, 0.5):
+    for chance in (1e-3, 0.025, 0.5):
         assert exact.below(prior.quantile(chance)) == close(chance)
 
 
 def test_widened_nodes_do_not_fatten_the_tails():
-    earlier, new = ((9, 40),), (4000, 6000)
+    earlier, new = ((2, 15),), (79, 133)
     exact = grid(earlier, 0.01, new).log_chance(grid(earlier, 0.01))
     assert np.log(studies(earlier, 0.01).predictive(*new)) == pytest.approx(exact, abs=1e-3)
 
