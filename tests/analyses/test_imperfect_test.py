@@ -189,7 +189,7 @@ def test_refusals(options, says):
     ("data", "options", "says"),
     [
         (["1/9", "2/9"], {"prior": "pooled"}, "cannot be pooled"),
-        (hs.Counts(np.arange(501), 1000), {}, "limit is 500"),
+        (hs.Counts(np.arange(2001), 9000), {}, "limit is 2,000"),
         ({"q": [1, 1, 2], "ok": [0.5, 1, 0]}, {"outcome": "ok", "item": "q"}, "partial credit"),
         ({"j": [1, 0, 1, 0], "t": [1, 0, None, 1]}, {"outcome": "j", "truth": "t"}, "already"),
     ],

@@ -16,7 +16,7 @@ from howsure.results.designs import assumptions
 
 MAX_SEGMENTS = 50_000_000
 MAX_LOTS = 100_000
-MAX_TESTED = 500
+MAX_TESTED = 2000
 """Of the segments that differ in their counts: each is a search, or an integral, of its own."""
 
 

@@ -168,6 +168,8 @@ class Prediction(Result):
         return self._check_notes() + self._prior_notes() + self._conflict_notes()
 
     def _check_notes(self) -> list[Note]:
+        if not self.checks:
+            return []
         own = self._ends or self._ends_of(self._in_all(self.forecast.events))
         return [
             Note(
