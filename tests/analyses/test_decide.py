@@ -230,3 +230,8 @@ def test_bad_input_names_the_value_or_the_fix(call, says):
     with pytest.raises(hs.InputError) as error:
         call()
     assert says in error.value.message
+
+
+def test_it_does_not_pass_when_the_later_rows_break_the_claim():
+    days = {"day": range(30), "events": [5] * 27 + [40] * 3, "trials": [1000] * 30}
+    assert (hs.decide(days, "p < 2%").gate, hs.decide(days, "p < 5%").gate) == (3, 0)

@@ -84,6 +84,8 @@ def test_the_classical_limits_are_hypergeometric(sample, level):
 
 def test_the_answer_is_in_counts_too():
     assert "(at most 5 events in 120) is 96.6%" in words(hs.decide("0/50", "p < 5%", lot=120))
+    assert "That spans 5%" in words(hs.decide("0/50", "p < 5%", lot=120))
+    assert "That spans" not in words(hs.decide("0/50", "p <= 5%", lot=120))
     text = words(hs.estimate("1/50", lot=120, interval="upper"))
     assert "at most 8 events in all 120" in text
     assert "(hypergeometric), from the data alone, is 9 events" in text

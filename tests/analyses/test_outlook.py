@@ -70,7 +70,8 @@ def test_the_best_size_is_the_best_of_all(claim, lot):
 def test_advice_to_test_more_is_in_the_headline_and_holds_the_gate():
     r = hs.decide(**FRAUD, **COSTS, cost_trial=1)
     headline = words(r.to_text(brief=True))
-    assert "Run 361 more trials. That is expected to save 578, after paying for them." in headline
+    assert headline.startswith("Run 361 more trials. That is expected to save 578, after paying")
+    assert "Supported" not in headline
     assert (r.verdict, r.passed) == ("supported", False)
     assert "No data could be worth more than 2,296" in words(r)
     curve = r.view().charts()[1].layers[0]
@@ -87,7 +88,7 @@ def test_when_no_test_pays():
 def test_when_only_stopping_early_pays():
     r = hs.decide(**FRAUD, cost_wrong_support=90000, cost_missed_support=10000, cost_trial=3)
     assert r.value.more_trials == 0 < r.gain_by_stopping_early
-    assert "one that may stop early is" in words(r)
+    assert "Test more, by a rule that may stop early" in words(r)
     assert "--cost-trial 3" in words(r)
 
 

@@ -216,3 +216,19 @@ def test_segments_are_listed_worst_first_with_whole_names_but_periods_in_order()
     assert listed(["x", long, "z"], "p < 2%") == [long, "z", "x"]
     assert listed(["x", long, "z"], "p > 2%") == ["x", "z", long]
     assert listed(["10", "2", "1"], "p < 2%") == ["1", "2", "10"]
+
+
+def test_a_heavy_prior_on_very_many_segments_is_refused():
+    prior = hs.priors.mix(*(0.005 * hs.Beta(1 + i, 400) for i in range(200)))
+    trials = np.arange(10**6) + 1000
+    with pytest.raises(hs.InputError, match="1,000,000 segments"):
+        hs.estimate(hs.Counts(trials // 50, trials), prior=prior)
+
+
+def test_one_sided_limits_have_the_classical_one_beside_them():
+    r = hs.estimate(["2/60", "9/9"], interval="upper")
+    exact = stats.binomtest(2, 60, alternative="less").proportion_ci().high
+    assert [row.classical_limit for row in r.segments] == pytest.approx([exact, 1])
+    assert "The highest 95% upper limit is" in words(r)
+    lower = hs.estimate(["58/60"], interval="lower").segments[0]
+    assert lower.classical_limit == pytest.approx(1 - exact)

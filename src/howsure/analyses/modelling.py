@@ -67,7 +67,8 @@ class Problem:
             work = len(model.data[0])
             check_size(work, MAX_LOTS // model.cost, "different lots under this prior")
         if self.test:
-            check_size(len(model.data[0]), MAX_TESTED, "different counts to correct for the test")
+            most = MAX_TESTED * 20 // max(model.cost, 20)
+            check_size(len(model.data[0]), most, "different counts to correct for the test")
             assumed = tuple(SAME_ACCURACY if a == binomial.RECORDED_RIGHTLY else a for a in assumed)
             model = replace(model, fit_to=partial(self.test.fit, model.prior), assumptions=assumed)
         return with_row_checks(model, self.counts.checks)

@@ -98,7 +98,9 @@ class Tabulated(Distribution):
         return np.array([each.quantile(p) for each in self.tables])
 
     def curve(self, low: float, high: float) -> tuple[Floats, Floats]:
-        rates = np.linspace(low, high, 300).clip(1e-300, 1 - 1e-16)
+        # At the very ends, the logit's density is too small to have any digits.
+        edge = (high - low) / 2000
+        rates = np.linspace(low, high, 300).clip(max(edge, 1e-300), 1 - max(edge, 1e-16))
         return rates, np.maximum(self.tables[0].density(logit(rates)), 0) / (rates * (1 - rates))
 
     def _tails(self, value: Numbers) -> Floats:

@@ -28,7 +28,7 @@ def count_chart(
     is_shaded = (counts >= shaded[0]) & (counts <= shaded[1])
     return Chart(
         title,
-        Axis(axis, limits=(max(counts[0], -0.75), counts[-1])),
+        Axis(axis, limits=(max(counts[0] - 1, -0.75), max(counts[-1] + 1, counts[0] + 6))),
         Axis("Chance of that count", "rate", (0, 1.08 * max(chances.max(), 1e-300))),
         [Curve(counts, chances, steps=True), Area(counts, chances * is_shaded, label, steps=True)],
         f"The count is almost surely from {low + seen:,.0f} to {high + seen:,.0f}. {label}.",

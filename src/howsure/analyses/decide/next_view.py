@@ -65,15 +65,22 @@ def action_with_costs(r: Decision) -> str:
     return f"Test more. If you must decide now, {costs}" if r.more_data_pay else costs.capitalize()
 
 
-def advice_now(r: Decision) -> str:
-    """For the headline, where no note has said to test more."""
-    if not r.value or r.more_data_pay or r.is_certain:
-        return ""
-    reason = "no further test of a fixed size is worth its cost."
-    if r.verdict == "supported" and not r.holds_gate:
-        return f" Act on the claim now: {reason}"
-    is_withheld = r.judgement.objections or r.verdict == "supported"
-    return f" At that chance, {reason}" if is_withheld else f" Hold back now: {reason}"
+def advice(r: Decision) -> tuple[str, str] | None:
+    """With a cost for each trial: what to do, and why. None where a warning stands in the way."""
+    if not r.value or r.is_certain:
+        return None
+    if more := r.value.more_trials:
+        saving = f"That is expected to save {_amount(r.value.gain)}, after paying for them."
+        return f"Run {counted(more, 'more trial')}", f". {saving}"
+    if r.gain_by_stopping_early:
+        return "Test more, by a rule that may stop early", (
+            f". That is expected to save at least {_amount(r.gain_by_stopping_early)}, though no "
+            "test of a fixed size is worth its cost."
+        )
+    if r.judgement.objections or (r.verdict == "supported" and r.holds_gate):
+        return None
+    action = "Act on the claim now" if r.verdict == "supported" else "Hold back now"
+    return action, ": no further test of a fixed size is worth its cost."
 
 
 def _with_value(r: Decision, facts: list[tuple[str, str]]) -> list[Block]:
@@ -82,7 +89,9 @@ def _with_value(r: Decision, facts: list[tuple[str, str]]) -> list[Block]:
     if r.is_certain:
         return [Facts(facts)]
     cost_now, more, gain = r.value
-    text = f"Even a perfect answer would be worth only {_amount(cost_now)}."
+    text = f"No data could be worth more than {_amount(cost_now)}."
+    if not advice(r):
+        text += " At this chance, no further test of a fixed size is worth its cost."
     if more:
         spent = more * r.costs.trial
         text = (

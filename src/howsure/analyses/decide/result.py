@@ -8,18 +8,18 @@ from scipy.special import expit, logit
 
 from howsure.analyses.appraisal import Appraisal, ValueOfData
 from howsure.analyses.estimate.result import Estimate
-from howsure.analyses.model_options import settles
+from howsure.analyses.model_options import claimed_counts, settles
+from howsure.data.timeline import RateChanged
 from howsure.decision import evidence, sensitivity
 from howsure.decision.claim import Claim
 from howsure.decision.designs.value import Costs
 from howsure.decision.outlook import Continuation, Outlook
 from howsure.decision.rule import Rule
 from howsure.decision.verdict import VERDICTS, Judgement, judge
-from howsure.display.formats import counted, number
 from howsure.distributions.base import Distribution
 from howsure.distributions.mixture import Component
 from howsure.lazy import lazy
-from howsure.notes import Note, Severity
+from howsure.notes import Note
 from howsure.numerics.arrays import Floats, floats
 from howsure.priors import jeffreys, uniform
 from howsure.priors.prior import Prior
@@ -149,6 +149,26 @@ class Decision(Estimate):
             return None
         return sensitivity.tipping_strength(self.rule, *self.worth)
 
+    @figure
+    def notes(self) -> tuple[Note, ...]:
+        ends = self.tested.low, self.tested.high
+        return tuple(
+            each.beside(*ends) if isinstance(each, RateChanged) else each for each in super().notes
+        )
+
+    @property
+    def holds_gate(self) -> bool:
+        """Advice to test more speaks against acting now."""
+        return self.more_data_pay or super().holds_gate
+
+    @property
+    def interval_straddles(self) -> bool:
+        """Whether the interval holds both rates that meet the claim and rates that do not."""
+        if not self.lot:
+            return any(self.lower < end < self.upper for end in self.tested.thresholds)
+        fewest, most = claimed_counts(self.tested, self.lot.size)
+        return self.lot.lower < fewest <= self.lot.upper or self.lot.lower <= most < self.lot.upper
+
     @lazy
     def judgement(self) -> Judgement:
         return judge(self.fit, self.tested, self.tau)
@@ -207,26 +227,7 @@ class Decision(Estimate):
         return []
 
     def _own_notes(self) -> list[Note]:
-        return super()._own_notes() + verdict_notes(self.judgement) + self._value_notes()
-
-    def _value_notes(self) -> list[Note]:
-        """Advice to test more speaks against acting now."""
-        if self.value and self.value.more_trials:
-            text = (
-                f"But do not decide yet. Run {counted(self.value.more_trials, 'more trial')}. "
-                f"That is expected to save {number(self.value.gain)}, after paying for them."
-            )
-        elif self.gain_by_stopping_early:
-            text = (
-                "But do not decide yet. No further test of a fixed size is worth its cost, but one "
-                "that may stop early is: it is expected to save at least "
-                f"{number(self.gain_by_stopping_early)}."
-            )
-        else:
-            return []
-        if self.verdict == "undecided":
-            text = text.removeprefix("But do not decide yet. ")
-        return [Note("worth_testing", text, Severity.HOLDS_GATE)]
+        return super()._own_notes() + verdict_notes(self.judgement)
 
     def _verdicts_to_gate(self) -> list[str]:
         return [self.verdict]

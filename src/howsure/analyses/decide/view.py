@@ -4,7 +4,7 @@ import numpy as np
 
 from howsure.analyses.decide.next_view import (
     action_with_costs,
-    advice_now,
+    advice,
     gain_chart,
     with_next_step,
 )
@@ -31,7 +31,8 @@ from howsure.results.result import describe
 @describe.register
 def decision_view(r: Decision) -> View:
     claim, name = r.tested, rate_name(r) if r.lot or r.test else "rate"
-    title = f"{r.verdict.capitalize()}: a chance of {_chance(r)} that the {name} is {claim.words}"
+    lead, _ = advice(r) or (r.verdict.capitalize(), "")
+    title = f"{lead}: a chance of {_chance(r)} that the {name} is {claim.words}"
     facts = [("Action", _action(r)), ("Rate", _estimate(r))]
     facts += [("Classical", text) for text in classical_limit(r)]
     if judge := designs.judge_words(r.design):
@@ -66,7 +67,9 @@ def _headline(r: Decision) -> Headline:
         truth = "certain" if r.probability else "impossible"
         reason = "All of it was counted" if is_full_count(r) else "The rest cannot change that"
         text = f"{r.verdict.capitalize()}: it is {truth} that {claim}. {reason}."
-    return Headline(text + advice_now(r), wording.as_verdict(r.verdict))
+    if costed := advice(r):
+        text = f"{''.join(costed)} The chance that {claim} is {_chance(r)}."
+    return Headline(text, "undecided" if r.more_data_pay else wording.as_verdict(r.verdict))
 
 
 def _action(r: Decision) -> str:
@@ -85,10 +88,9 @@ def _estimate(r: Decision) -> str:
     if r.lot:
         interval += f", or {counts_range(r.interval, r.lot.lower, r.lot.upper)}"
     text = f"About {rate(r.mean, r.upper - r.lower)} ({interval}), {basis(r)}."
-    spanned = [end for end in r.tested.thresholds if r.lower < end < r.upper]
     is_puzzling = r.verdict != "undecided" and r.interval == "central" and not r.value
-    if spanned and is_puzzling and not r.tested.is_range:
-        text += " " + wording.one_sided_words(r.level, percent_text(spanned[0]))
+    if r.interval_straddles and is_puzzling and not r.tested.is_range:
+        text += " " + wording.one_sided_words(r.level, percent_text(r.tested.threshold))
     return text
 
 

@@ -54,11 +54,11 @@ def _headline(r: Prediction, coming: str) -> str:
     if r.lower is None or r.upper is None:
         return f"{expect} in {coming}."
     within = counts_range(r.interval, r.lower, r.upper)
-    within = f"You can be {setting(r.level)} sure of {within}."
+    within = f" You can be {setting(r.level)} sure of {within}." * (r.upper - r.lower < r.next)
     if r.probability is None:
-        return f"{expect} in {coming}. {within}"
+        return f"{expect} in {coming}.{within}"
     asked = f"The chance of {_asked(r)} in {coming} is {_chance(r, r.probability, r.next)}."
-    return f"{asked} {expect}. {within}"
+    return f"{asked} {expect}.{within}"
 
 
 def _expected(mean: float) -> str:

@@ -19,6 +19,7 @@ from howsure.models.fit import Check, Model
 from howsure.models.imperfect_test import Doubt
 from howsure.notes import Note, Severity
 from howsure.numerics.arrays import Floats, Ints, floats
+from howsure.priors.cost import check_seconds, seconds_for_posteriors
 from howsure.priors.prior import Pooled, Prior
 from howsure.results import wording
 from howsure.results.designs import EffectiveCounts, RowCheck, differ_much
@@ -72,6 +73,11 @@ class Segments(TabularResult):
     ) -> Self:
         """`claim` is the fields that `DecidedSegments` adds."""
         model = problem.model(prior)
+        if not isinstance(prior, Pooled):
+            events, trials, *_ = model.data
+            seconds = seconds_for_posteriors(prior, events, trials, hdi=choice.kind == "hdi")
+            what = f"{len(problem.counts):,} segments"
+            check_seconds(seconds, what, "take fewer at a time with --where")
         return cls(
             prior=model.prior,
             pooled=prior.spec if isinstance(prior, Pooled) else None,
