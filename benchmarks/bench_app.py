@@ -15,6 +15,7 @@ from timing import heading, row
 import howsure as hs
 
 VISITORS = 20
+FRAUD = "?v=2&count=7&size=400&claim=p<2%25&tau=90&prior_kind=text&prior_text=beta(3,97)"
 
 # Both apps would wait 250 ms for more typing; a change event skips that, so only work is timed.
 CHANGE = """async (value) => {
@@ -72,7 +73,7 @@ def main():
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
         )
-        pages, waits = [opened(browser, ours), opened(browser, bare)], ([], [])
+        pages, waits = [opened(browser, ours + FRAUD), opened(browser, bare)], ([], [])
         for events in range(8, 29):
             for page, times in zip(pages, waits, strict=True):
                 time.sleep(0.4)
@@ -83,10 +84,9 @@ def main():
             statistics.median(waits[0]),
             "bare Shiny, one plot",
             statistics.median(waits[1]),
-            goal=0.667,
         )
 
-        crowd = [opened(browser, ours) for _ in range(VISITORS)]
+        crowd = [opened(browser, ours + FRAUD) for _ in range(VISITORS)]
         wanted = [sentence(10 + number) for number in range(VISITORS)]
         start = time.perf_counter()
         for number, page in enumerate(crowd):

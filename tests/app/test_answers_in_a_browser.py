@@ -27,8 +27,8 @@ def test_an_examples_settings_never_reach_the_visitors_data(visit):
     page = visit("?page=plan")
     go(page, "Fraud audit")
     assert shows(page, "#example", "This is an example")
-    fill(page, claim="p < 10%", allow="0")
-    assert answers(page, hs.plan("p < 10%", allow=0))
+    fill(page, claim="p < 10%", power="80", plan_at="5")
+    assert answers(page, hs.plan("p < 10%", power=0.8, at=0.05))
     go(page, "Start blank")
     assert shows(page, "#claim-field .prompt", "Fill in")
 

@@ -197,7 +197,7 @@ def test_behind_a_proxy_under_a_prefix(visit, address, program, tmp_path):
 
 
 def test_the_main_paths_in_firefox(address, program, tmp_path):
-    firefox = program("firefox", "firefox-esr", module="marionette_driver")
+    firefox = program("firefox-esr", module="marionette_driver")
     from marionette_driver.marionette import Marionette
 
     def says(selector, text):
@@ -211,7 +211,9 @@ def test_the_main_paths_in_firefox(address, program, tmp_path):
     settings = {"browser.download.folderList": 2, "browser.download.dir": str(tmp_path)}
     settings["network.dns.disabled"] = True
     browser = Marionette(
-        bin=os.path.realpath(firefox),
+        app="fxdesktop",
+        bin=firefox,
+        workspace=str(tmp_path),
         headless=True,
         port=free_port(),
         prefs=settings,

@@ -105,7 +105,9 @@ def _answer(question: Question) -> Iterator[Update]:
         _spelled(list(view.charts()), page),
         _PHONE_WIDTH if question.is_narrow else WIDTH,
     )
-    has_own_rows = isinstance(result, TabularResult) and not hasattr(result, "worst_first")
+    has_own_rows = isinstance(result, TabularResult) and (
+        shown is None or hasattr(result, "segment_table")
+    )
     parts = {
         "answer": pieces.answer(view),
         "main_chart": pieces.charts(charts[:1], width),

@@ -44,6 +44,15 @@ EXAMPLES: dict[str, dict[str, Values]] = {
     "decide": {
         "Fraud": _FRAUD,
         "Launches": _LAUNCHES | {"claim": "p > 50%"},
+        "Test more?": _FRAUD_WITH_COSTS,
+        "A small lot": {"count": "0", "size": "50", "claim": "p < 5%", "lot": "120"},
+        "An imperfect test": {
+            "count": "40",
+            "size": "2500",
+            "claim": "p > 1%",
+            "sensitivity": "90/100",
+            "specificity": "396/400",
+        },
         "Each shop": {"file": "example-shops.csv", "pick_by": "shop", "claim": "p < 2%"},
         "Repeated tries": {
             "file": "example-tries.csv",
@@ -134,6 +143,16 @@ EXAMPLES: dict[str, dict[str, Values]] = {
     "trend": {
         "A jump": {"batches": f"{_BEFORE} {_AFTER}", "claim": "p < 2%"},
         "A steady rate": {"batches": f"{_BEFORE} {_BEFORE}"},
+    },
+    "predict": {
+        "Returns next month": {
+            "count": "2",
+            "size": "60",
+            "next": "500",
+            "at_most": "10",
+            "cost_each": "40",
+        },
+        "Each shop": {"file": "example-shops.csv", "pick_by": "shop", "next": "1000"},
     },
     "score": {
         "Ten payments": _PAYMENTS | {"threshold": "25"},

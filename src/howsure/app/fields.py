@@ -18,7 +18,6 @@ DATA, FILE, PRIOR = "Data", "File", "Prior"
 
 _CONTROLS: dict[str, Control] = {"": "switch", "COLUMN": "choice", "SHEET": "choice"}
 _CONTROLS |= {"VALUE": "ticks", "FILE": "file"}
-_UNITS = {"score": "%"}
 USUAL_FOR_A_FILE = ["sheet", "header", "outcome", "score", "label", "event", "events", "trials"]
 USUAL_FOR_A_FILE += ["order", "per", "by", "spread"]
 """In the order shown. The other options for a file are folded away."""
@@ -34,6 +33,15 @@ _HELP = {
     "looks": "Such as 10, 20, 30.",
     "threshold": "Left blank: the cheapest for the costs, or 50%.",
     "control": "The group that the others are held against.",
+    "sensitivity": "The share of true events that it finds: 84, or right calls as 103/122.",
+    "specificity": "The share of true non-events that it clears: 99.5, or 399/401.",
+    "control_prior": "Such as history(40/400).",
+    "split": "The intended shares, such as 50/50, with the control first.",
+    "cost_wrong_support": "With the next, it sets how sure is sure enough.",
+    "cost_missed_support": "",
+    "cost_false_positive": "",
+    "cost_false_negative": "",
+    "baseline": "",
     "sheet": "",
     "header": "Left blank, it is found. 0 means none.",
     "missing": "",
@@ -84,7 +92,12 @@ class Field:
     @property
     def keyboard(self) -> str:
         """A phone's number pads have no minus, space or slash."""
-        if self.control != "text" or self.unit in ("", "points") or "/" in self.help:
+        if (
+            self.control != "text"
+            or self.unit in ("", "points")
+            or self.choices
+            or "/" in self.help
+        ):
             return "text"
         return "decimal"
 
@@ -97,7 +110,7 @@ class Field:
 
 def field_for(option: Option[Any], page: str) -> Field:
     kind, name = option.kind, option.stands_for or option.name
-    unit = _UNITS.get(kind.unit, kind.unit)
+    unit = "%" if kind.placeholder.startswith(("RATE", "SCORE")) else kind.unit
     control = "choice" if kind.choices else _CONTROLS.get(kind.placeholder, "text")
     if control == "text" and option.repeatable:
         control = "list" if unit else "lines"

@@ -9,7 +9,7 @@ from starlette.requests import Request
 
 from howsure.app import links, uploads
 from howsure.app.fields import DATA, FILE, PRIOR, Field
-from howsure.app.pages import PAGES, TYPED_KEYS, page_named
+from howsure.app.pages import PAGES, SAME_COUNTS, page_named
 from howsure.app.rows import ROWS_PER_PAGE
 from howsure.display.formats import printable
 from howsure.display.html import stylesheet
@@ -51,7 +51,7 @@ def page_for(request: Request) -> Tag:
         garbled=garbled,
         links=links,
         title=_TITLE,
-        typed_keys=TYPED_KEYS,
+        same_counts=SAME_COUNTS,
         version=__version__,
         sections={"data": DATA, "file": FILE, "question": QUESTION, "prior": PRIOR}
         | {"reading": READING, "sampling": SAMPLING, "more": MORE},

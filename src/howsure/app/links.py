@@ -87,7 +87,9 @@ def next_step(call: Call, *, is_example: bool) -> tuple[str, str]:
             values[field.key] = _as_in_box(field, [str(each) for each in texts])
     values |= page.design_for(call.arguments)
     marked = {"example": " ".join(values)} if is_example else {}
-    return f"{page.label}: {page.question}", address(page, values | marked)
+    is_for_counts = page.data and isinstance(call.arguments.get(page.data.name), Blank)
+    words = "Enter your data" if is_for_counts else page.question
+    return f"{page.label}: {words}", address(page, values | marked)
 
 
 def _typed_data(page: Page, text: str, *, is_blank: bool = False) -> dict[str, str]:

@@ -16,7 +16,13 @@ from howsure.options import MORE, QUESTION, Option
 from howsure.results.analysis import Declaration, declaration_of
 
 _LABELS = {"plan_compare": "Plan two groups"}
-_OUTPUTS = {"out": "a download", "json": "the JSON", "gate": "a gate", "details": "“More detail”"}
+_OUTPUTS = {
+    "out": "a download",
+    "json": "the JSON",
+    "report": "the report",
+    "gate": "a gate",
+    "details": "“More detail”",
+}
 """What stands in a sentence for an option that only the command line has."""
 
 # The boxes for typed data, by the placeholder of the analysis's data.
@@ -51,7 +57,8 @@ _TYPED = {
         Field("label", "True outcomes, if known", help="One for each score, such as 1 0 0."),
     ],
 }
-TYPED_KEYS = {each.key for fields in _TYPED.values() for each in fields}
+SAME_COUNTS = "count", "size", "batches"
+"""These are filled in from each other, on the way from page to page."""
 _ABOUT_TYPED_LABELS = "event", "non_event"
 
 # Where a page can ask in several ways: each way's label, then the options that only some ways take.
@@ -170,6 +177,7 @@ class Page:
         """`text` with each option under its field's label, and its choices under theirs."""
         if "--" not in text:
             return text
+        text = re.sub(r"(--[a-z-]+) (COLUMN|FILE|NAME|VALUE|N)\b(?!=)", r"\1", text)
         for option in self.declaration.options.values():
             for word, label in option.kind.choices.items():
                 text = re.sub(rf"(?<={option.flag}) {word}(?![\w-])", f" set to “{label}”", text)

@@ -76,6 +76,8 @@ def filled_fields(question: Question, preview: Preview | None) -> Iterator[Field
     for each in question.page.fields.values():
         if each.is_column:
             yield _listing(each, preview.choices if preview else [], "(none)")
+        elif each.option and each.option.kind.placeholder.endswith("|COLUMN"):
+            yield replace(each, choices={name: name for name in preview.choices} if preview else {})
         elif each.control == "ticks":
             typed = question.given.get("label", "").replace(",", " ").split()
             found = values.get("outcome") or values.get("label") or [] if preview else typed

@@ -24,13 +24,15 @@ _HEADINGS = {
     "best": "Best %",
     "clean_trials": "Clean trials needed",
     "before": "Before %",
+    "none": "Chance of none %",
+    "next": "Trials to come",
     "positives": "Flagged",
     "expected_error": "Expected error %",
     "minimum_error": "Least error %",
     "labelled_expected_error": "Expected error where known %",
     "observed_error": "Observed error %",
 }
-_CHANCES = "Chance %", "Best %"
+_CHANCES = "Chance %", "Best %", "Chance of none %"
 
 
 class Shown(NamedTuple):
@@ -51,6 +53,8 @@ def segments_of(result: Any, sort: str) -> pl.DataFrame | None:
     elif hasattr(result, "worst_first"):
         periods = getattr(result, "period_order", None)
         table = result.table[result.worst_first if periods is None else periods]
+    elif hasattr(result, "figures") and "next" in result.table:
+        table = result.table.sort("mean", descending=True, maintain_order=True)
     else:
         return None
     # The name already holds what a segment was split by.
@@ -61,7 +65,7 @@ def segments_of(result: Any, sort: str) -> pl.DataFrame | None:
         name for name, kind in table.schema.items() if name not in known and not kind.is_nested()
     ]
     # A prediction's mean and interval are counts.
-    in_counts = ("mean", "lower", "upper") if hasattr(result, "next") else ()
+    in_counts = ("mean", "lower", "upper") if "next" in table else ()
 
     def headed(name: str) -> pl.Expr:
         heading = _HEADINGS.get(name, name.replace("_", " ").capitalize())

@@ -167,13 +167,18 @@ Shiny.addCustomMessageHandler("update", (update) => {
 
 // An example's values are about the example. They go once the visitor brings a case of their own.
 function leaveExample(field) {
-  const kept = valueOf("example").split(" ").filter((key) => key && key !== field.dataset.key);
-  const isOwnCase = "subject" in field.dataset;
   if (!valueOf("example")) return;
-  // Each box of the prior is part of one choice, which stays while it is the subject.
-  const stays = (key) => field.dataset.key.startsWith("prior_") && field.dataset.key !== "prior_kind" && $id(`${key}-field`)?.closest(".group") === field.closest(".group");
-  setValue("example", isOwnCase ? "" : kept.join(" "));
-  const cleared = kept.filter((key) => isOwnCase && !stays(key)).map((key) => [key, valueOf(key), $id(`${key}-field`).dataset]);
+  const isOwnCase = "subject" in field.dataset;
+  const isPriorBox = (key) => Boolean($id(`${key}-field`)?.dataset.when?.startsWith("prior_kind"));
+  let left = valueOf("example").split(" ").filter((key) => key !== field.dataset.key);
+  // The prior is the visitor's once they have set all its boxes, or any where it is the subject.
+  if (isPriorBox(field.dataset.key) && (isOwnCase || !left.some(isPriorBox))) {
+    left = left.filter((key) => key !== "prior_kind" && !isPriorBox(key));
+  }
+  setValue("example", isOwnCase ? "" : left.join(" "));
+  const cleared = left
+    .filter((key) => isOwnCase && $id(`${key}-field`) && !key.endsWith("_design"))
+    .map((key) => [key, valueOf(key), $id(`${key}-field`).dataset]);
   if (!cleared.length) return;
   cleared.forEach(([key, , { default: blank }]) => setValue(key, blank));
   $id("cleared").hidden = false;
@@ -187,8 +192,8 @@ function leaveExample(field) {
 
 function edited(field, delay = 0) {
   leaveExample(field);
-  // Data that were typed on another page are out of date now.
-  if ("typed" in field.dataset) all("input[data-typed]").forEach((input) => input.remove());
+  // Counts that were typed on another page are out of date now.
+  if ("counts" in field.dataset) all("input[data-counts]").forEach((input) => input.remove());
   setValue("start", "");
   delete lastParts[field.id];
   arrange();
@@ -234,7 +239,7 @@ async function upload(input) {
   // Emptied, the input reports the same file when it is chosen again after an edit.
   input.value = "";
   if (!files.length) return;
-  const names = input.id ? [] : [...before];
+  const names = input.id || valueOf("example").split(" ").includes(key) ? [] : [...before];
   const taken = all(".files").flatMap((list) => (list.closest(".field") === field ? [] : list.dataset.names.split("\n")));
   asked += 1;
   uploadFault = lastAsked = null;
