@@ -168,7 +168,7 @@ def test_pasted_text_is_read_rightly_or_refused(visit):
     assert answers(page, hs.monitor(["3/1500", "2/500"], "p < 2%"))
     go(page, "Plan")
     page.select_option("#plan_design", "looks")
-    fill(page, count="3 of 200", size="", looks="300 600 900")
+    fill(page, count="3 of 200", looks="300 600 900")
     assert answers(page, hs.plan("p < 2%", data="3/200", looks=[300, 600, 900]))
     go(page, "Compare")
     fill(page, groups="A=100/1000 B=120/1000\nC=3 of 500")

@@ -12,7 +12,7 @@ from running import figures, howsure
 
 import howsure as hs
 from howsure.analyses import QUESTIONS
-from howsure.app import answer, examples, layout, links, typed
+from howsure.app import answer, examples, layout, links, rows, typed
 from howsure.app.pages import PAGES, page_named
 from howsure.app.question import Question
 from howsure.display.blocks import NextStep
@@ -185,6 +185,42 @@ def test_batches_are_read_rightly_or_refused(text, pairs):
             typed.batches(text)
     else:
         assert typed.batches(text) == hs.Counts(*zip(*pairs, strict=True))
+
+
+def test_a_carried_choice_that_a_page_lacks_is_set_back_with_a_notice():
+    query = {"page": "compare", "v": "2", "prior_kind": "pooled", "claim": '"><b>'}
+    shown = str(layout.page_for(type("Request", (), {"query_params": query})).children[-1])
+    assert "does not offer" in shown
+    assert "pooled" not in shown
+    assert 'name="claim" value="&#34;&gt;&lt;b&gt;"' in shown
+
+
+@pytest.mark.parametrize(
+    ("link", "key"),
+    [
+        ("monitor&batches=A=1/9+B=2/9", "monitor_design"),
+        ("monitor&batches=1/9+2/9&monitor_design=groups", "monitor_design"),
+        ("monitor&file=example-shops.csv&pick_by=shop&monitor_design=groups", "control"),
+        ("decide&count=1&size=9&claim=p<0.5", "claim"),
+        ("decide&count=1&size=9&claim=p<5%25&sensitivity=0.9", "sensitivity"),
+        ("predict&count=1&size=9", "next"),
+        ("prior", "prior_kind"),
+    ],
+)
+def test_a_step_not_yet_taken_is_a_prompt_beside_its_field(link, key):
+    (fault,) = (u["fault"] for u in answer.updates(opened(f"?v=2&page={link}")) if "fault" in u)
+    assert (fault["key"], fault["is_prompt"]) == (key, True)
+
+
+def test_segments_sort_by_number_and_are_never_rounded_to_an_end_or_onto_tau():
+    counts = hs.Counts([0, 0, 90], [10**7, 148, 100], names=["2", "10", "1"])
+    result = hs.decide(counts, "p < 2%")
+    shown = rows.shown(rows.segments_of(result, "-Name"), 0, result.tau).columns
+    assert shown["Name"] == ["10", "2", "1"]
+    assert shown["Chance %"] == ["95.1", ">99.9", "<0.1"]
+    assert shown["Estimate %"][1] == "<0.001"
+    predicted = rows.segments_of(hs.predict(counts, next=10), "")
+    assert predicted["Estimate"][0] == pytest.approx(10 * 91 / 102)
 
 
 def test_pasted_groups_lists_and_scores():

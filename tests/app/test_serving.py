@@ -163,7 +163,7 @@ def test_an_upload_has_limits_and_is_deleted_once_no_page_uses_it(monkeypatch, t
             assert path.exists() is is_kept
 
     monkeypatch.setattr(uploads, "KEPT_SECONDS", 0.01)
-    monkeypatch.setattr(uploads, "MAX_BYTES_OF_ALL", 100)
+    monkeypatch.setattr(uploads, "MAX_BYTES_OF_ALL", 150_000)
     run(use())
     (packed := tmp_path / "big.gz").write_bytes(gzip.compress(b"1\n" * 10**6) * 101)
     with pytest.raises(InputError, match="200 MB"):

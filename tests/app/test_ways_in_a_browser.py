@@ -46,7 +46,7 @@ def test_a_link_from_the_last_release_opens(visit):
 def test_an_error_names_its_field_beside_it_and_marks_only_it(visit):
     page = visit()
     for key, wrong, says in [
-        ("tau", "101", "“How sure is sure enough” must be"),
+        ("tau", "101", "“How sure is sure enough” must be above 0 and below 100%,"),
         ("prior_mean", "300", "“Expected rate” must be"),
         ("prior_strength", "lots", "'lots' for “Worth”"),
     ]:
@@ -93,7 +93,7 @@ def test_a_file_has_the_controls_that_its_messages_ask_for(visit):
     upload(page, "a.csv", "day,shop,events,trials\n1,a,1,10\n2,a,,10\n3,a,2,30\n3,b,5,9\n9,a,7,9\n")
     assert shows(page, "#pick_missing-field .prompt", "A blank outcome is")
     pick(page, missing="drop")
-    fill(page, pick_where="shop=a\nday<5")
+    fill(page, pick_where="'shop=a'\nday<5")
     assert answers(page, hs.estimate("3/40"))
 
     page = visit(BLANK("compare") + "&control=old")

@@ -58,10 +58,7 @@ async def run(job: Job[_T]) -> AsyncGenerator[_T, None]:
 
 
 def _watch(job: Job[_T], deliver: Callable[[_T], None], unwanted: threading.Event) -> None:
-    try:
-        worker = _IDLE.pop()
-    except IndexError:
-        worker = _Worker()
+    worker = _idle_worker()
     try:
         deadline = time.monotonic() + MAX_SECONDS
         worker.pipe.send(job)
@@ -86,6 +83,19 @@ def _watch(job: Job[_T], deliver: Callable[[_T], None], unwanted: threading.Even
         worker.kill()
     else:
         _IDLE.append(worker)
+
+
+def warm_up() -> None:
+    """Start a worker, so that the first visitor does not wait for its imports."""
+    _WATCHERS.submit(lambda: _IDLE.append(_Worker()))
+
+
+def _idle_worker() -> "_Worker":
+    with suppress(IndexError):
+        while not (worker := _IDLE.pop()).process.is_alive():
+            worker.kill()
+        return worker
+    return _Worker()
 
 
 def _stopped(limit: str) -> StoppedError:

@@ -25,6 +25,15 @@ _OUTPUTS = {
 }
 """What stands in a sentence for an option that only the command line has."""
 
+# The library's messages offer fractions, which a box would ask about.
+_IN_PERCENT = {
+    "-1 and 1 (-100% and 100%)": "-100 and 100 points",
+    " 1 (100%)": " 100%",
+    " For example: 0.02 or 2%.": "",
+    "a fraction such as 0.02, or a percentage such as 2%": "a percentage, such as 2 or 2.5",
+    '"p > 0.9"': '"p > 90%"',
+}
+
 # The boxes for typed data, by the placeholder of the analysis's data.
 _TYPED = {
     "DATA": [
@@ -175,6 +184,8 @@ class Page:
 
     def spelled(self, text: str) -> str:
         """`text` with each option under its field's label, and its choices under theirs."""
+        for fractions, percents in _IN_PERCENT.items():
+            text = text.replace(fractions, percents)
         if "--" not in text:
             return text
         text = re.sub(r"(--[a-z-]+) (COLUMN|FILE|NAME|VALUE|N)\b(?!=)", r"\1", text)

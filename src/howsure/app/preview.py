@@ -20,6 +20,7 @@ from howsure.files import NamedFile
 from howsure.parsing import NUMBER, blame
 
 MAX_LISTED = 200
+_OUTCOMES = "outcome", "label", "truth"
 _ROWS_SHOWN, _COLUMNS_SHOWN = 5, 30
 
 
@@ -80,7 +81,8 @@ def filled_fields(question: Question, preview: Preview | None) -> Iterator[Field
             yield replace(each, choices={name: name for name in preview.choices} if preview else {})
         elif each.control == "ticks":
             typed = question.given.get("label", "").replace(",", " ").split()
-            found = values.get("outcome") or values.get("label") or [] if preview else typed
+            outcomes = (values.get(option, []) for option in _OUTCOMES)
+            found = {value for some in outcomes for value in some} if preview else {*typed}
             yield replace(each, choices={value: value for value in sorted(found)})
         elif each.name == "sheet":
             sheets = []
@@ -141,7 +143,7 @@ def _preview(
 
         values: dict[str, list[str]] = {}
         for option, name in wanted:
-            if option in ("outcome", "label", "by"):
+            if option in (*_OUTCOMES, "by"):
                 found = source.distinct(source.column(name, option), MAX_LISTED + 1)
                 values[option] = list(
                     dict.fromkeys([*values.get(option, []), *filter(None, found)])

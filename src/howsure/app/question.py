@@ -1,5 +1,6 @@
 """From a page's values to the arguments of its analysis."""
 
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -118,7 +119,7 @@ class Question:
         return arguments
 
     def _read(self, field: Field) -> Any:
-        text = field.text(self.given)
+        text = _unquoted(field.text(self.given))
         if field.control == "file":
             return self.source(field.key)
         if field.control == "switch":
@@ -127,6 +128,7 @@ class Question:
             return typed.numbers(text, field.unit)
         if field.option and field.option.repeatable:
             lines = field.lines(self.given)
+            lines = list(map(_unquoted, lines)) if field.control == "lines" else lines
             return lines[0] if len(lines) == 1 else lines
         if field.key == "claim":
             return typed.settled(text)
@@ -157,6 +159,14 @@ class Question:
     def _check_is_complete(self, arguments: Mapping[str, Any]) -> None:
         page, values = self.page, self.values
         needed = [name for name in page.declaration.options if name in page.declaration.required]
+        if page.name == "monitor" and not self.has_file:
+            are_named = isinstance(arguments.get("data"), dict)
+            if "data" in arguments and are_named != self.compares_groups:
+                raise NotReadyError(
+                    "Batches with names, as in A=9/100 B=12/100, are groups against a control. "
+                    "Those without are for a claim. Choose the one that fits.",
+                    option=page.design_key,
+                )
         needed += page.designs.get(values.get(page.design_key, ""), ())[1:2]
         if "prior_kind" in page.subject and not self.has_file and "prior" not in arguments:
             raise NotReadyError("Say what was known before, or choose a file.", option="prior_kind")
@@ -175,6 +185,11 @@ class Question:
             # A file's groups come in no order that the visitor chose.
             if self.has_file or _NAMES_FOR_A_CONTROL & {name.lower() for name in names[1:]}:
                 raise NotReadyError("Choose the group that is the control.", option="control")
+
+
+def _unquoted(text: str) -> str:
+    """Messages show examples in the quotes that a command needs, and people copy those too."""
+    return re.sub(r"""^(['"])([^'"]*[<>=(][^'"]*)\1$""", r"\2", text)
 
 
 def _one_rate(boxes: Sequence[Field], values: Values) -> Counts:

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from howsure.display.formats import chance, number
+from howsure.data.counting.order import natural_order
+from howsure.display.formats import chance
 
 ROWS_PER_PAGE = 100
+_MOST_PERIODS = 30
 
 # A heading that ends in % is over a share of 1, which is shown in percent.
 _HEADINGS = {
@@ -26,13 +28,17 @@ _HEADINGS = {
     "before": "Before %",
     "none": "Chance of none %",
     "next": "Trials to come",
+    "verdict_chance": "Chance of a verdict with more %",
+    "lot_mean": "Events in the lot",
+    "lot_lower": "At least",
+    "lot_upper": "At most",
     "positives": "Flagged",
     "expected_error": "Expected error %",
     "minimum_error": "Least error %",
     "labelled_expected_error": "Expected error where known %",
     "observed_error": "Observed error %",
 }
-_CHANCES = "Chance %", "Best %", "Chance of none %"
+_CHANCES = "Chance %", "Best %", "Chance of none %", "Chance of a verdict with more %"
 
 
 class Shown(NamedTuple):
@@ -51,7 +57,10 @@ def segments_of(result: Any, sort: str) -> pl.DataFrame | None:
     elif hasattr(result, "latest_first"):
         table = result.table
     elif hasattr(result, "worst_first"):
-        periods = getattr(result, "period_order", None)
+        # Many numbered segments are likelier accounts than periods.
+        periods = (
+            getattr(result, "period_order", None) if len(result.table) <= _MOST_PERIODS else None
+        )
         table = result.table[result.worst_first if periods is None else periods]
     elif hasattr(result, "figures") and "next" in result.table:
         table = result.table.sort("mean", descending=True, maintain_order=True)
@@ -76,6 +85,8 @@ def segments_of(result: Any, sort: str) -> pl.DataFrame | None:
     rows: pl.DataFrame = table.select(map(headed, filled))
     if (heading := sort.removeprefix("-")) not in rows:
         return rows
+    if heading == "Name" and (order := natural_order(rows[heading])) is not None:
+        return rows[order if sort == heading else order.reverse()]
     return rows.sort(heading, descending=sort != heading, nulls_last=True, maintain_order=True)
 
 
@@ -94,7 +105,7 @@ def shown(rows: pl.DataFrame, start: int, tau: float | None) -> Shown:
         if isinstance(value, bool):
             return "yes" * value
         if not heading.endswith("%"):
-            return f"{value:,}" if isinstance(value, int) else number(value)
+            return f"{value:,}" if isinstance(value, int) else f"{value:,.2f}"
         if heading in _CHANCES:
             if tau and min(abs(value / 100 - each) for each in (tau, 1 - tau)) < 0.001:
                 return chance(value / 100, tau, 1 - tau).removesuffix("%")

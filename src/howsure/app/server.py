@@ -5,8 +5,8 @@ A page sends its whole form as one input. Each new form stops the job for the la
 
 import asyncio
 import mimetypes
-from collections.abc import Mapping
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -134,6 +134,12 @@ def _same_origin_only(inner: ASGIApp) -> ASGIApp:
     return guarded
 
 
+@asynccontextmanager
+async def _lifespan(_: Starlette) -> AsyncIterator[None]:
+    jobs.warm_up()
+    yield
+
+
 _pages = App(page_for, server, static_assets={"/static": Path(__file__).parent / "static"})
 _pages.sanitize_errors = True
 
@@ -145,5 +151,6 @@ app = Starlette(
         Route("/session/{session}/upload/{job:path}", Response(status_code=404)),
         Mount("/", _pages),
     ],
+    lifespan=_lifespan,
     middleware=[Middleware(_same_origin_only)],
 )

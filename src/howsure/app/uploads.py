@@ -18,6 +18,8 @@ from howsure.files import NamedFile
 MAX_BYTES = 50 * 10**6
 MAX_UNPACKED_BYTES = 200 * 10**6
 MAX_BYTES_OF_ALL = 2 * 10**9
+_LEAST_BYTES = 10**5
+"""What a file counts for at least, so that the number of files has a limit too."""
 KEPT_SECONDS = 600
 """How long a file waits for a reload, or for another page, once no open page uses it."""
 
@@ -49,7 +51,10 @@ async def receive(name: str, chunks: AsyncIterator[bytes]) -> str:
                 upload.size += len(chunk)
                 if upload.size > MAX_BYTES:
                     raise InputError(TOO_LARGE)
-                if sum(each.size for each in _UPLOADS.values()) > MAX_BYTES_OF_ALL:
+                if (
+                    sum(max(each.size, _LEAST_BYTES) for each in _UPLOADS.values())
+                    > MAX_BYTES_OF_ALL
+                ):
                     raise InputError("The app has no room for more files now. Try again later.")
                 saved.write(chunk)
     except BaseException:

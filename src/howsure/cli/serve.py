@@ -29,7 +29,7 @@ _NO_BROWSER = Option("no_browser", SWITCH, "No browser", "Do not open a browser.
 
 
 def _serve(typed: dict[str, Any]) -> int:
-    if find_spec("shiny") is None:
+    if not all(map(find_spec, ["shiny", "psutil"])):
         raise InputError(
             "The app needs the extra 'app', which is not installed. In howsure's folder, run: "
             'pip install ".[app]"'

@@ -65,7 +65,8 @@ function arrange() {
   all(".files").forEach(listFiles);
   const example = valueOf("example").split(" ");
   $id("example").hidden = !held.example;
-  history.replaceState(null, "", address(main.dataset.page, held));
+  const here = address(main.dataset.page, held);
+  if (here !== location.search) history.replaceState(null, "", here);
   const own = Object.entries(held).filter(([key]) => ![...example, "example", "sort", "start"].includes(key));
   for (const link of all("nav a")) {
     const { page } = link.dataset;
@@ -192,6 +193,8 @@ function leaveExample(field) {
 
 function edited(field, delay = 0) {
   leaveExample(field);
+  const pair = field.dataset.key === "count" && !delay && valueOf("count").match(/^\s*([\d,]+)\s*(?:\/|\t|(?:out )?of|in)\s*([\d,]+)\s*$/);
+  if (pair) ["count", "size"].forEach((key, index) => setValue(key, pair[index + 1]));
   // Counts that were typed on another page are out of date now.
   if ("counts" in field.dataset) all("input[data-counts]").forEach((input) => input.remove());
   setValue("start", "");
@@ -203,9 +206,9 @@ function edited(field, delay = 0) {
 }
 
 form.addEventListener("submit", (event) => event.preventDefault());
-form.addEventListener("input", ({ target }) => {
+form.addEventListener("input", ({ target, inputType }) => {
   if (target.type === "range") target.nextElementSibling.value = target.value;
-  if (target.type !== "file") edited(target.closest(".field"), 250);
+  if (target.type !== "file") edited(target.closest(".field"), inputType === "insertFromPaste" ? 0 : 250);
 });
 form.addEventListener("change", ({ target }) => (target.type === "file" ? upload(target) : edited(target.closest(".field"))));
 narrow.addEventListener("change", ask);
