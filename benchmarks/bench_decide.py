@@ -24,7 +24,6 @@ def main():
         process(howsure, "decide", "7/400", *FRAUD, "--prior", "beta(3, 97)"),
         PEER,
         script,
-        goal=2,
         repeats=11,
     )
     for task, words in {

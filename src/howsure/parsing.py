@@ -3,8 +3,8 @@
 import math
 import numbers
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import ContextDecorator, suppress
 from decimal import Decimal
 from typing import Any
 
@@ -20,14 +20,18 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([,_ ])\d{3}(?:\1\d{3})*", re.ASCII)
 _DIGITS = re.compile(r"[0-9]{1,13}")
 
 
-@contextmanager
-def blame(option: str) -> Iterator[None]:
+class blame(ContextDecorator):  # noqa: N801
     """Mark an `InputError` from the block as the fault of this keyword."""
-    try:
-        yield
-    except InputError as error:
-        error.option = option
-        raise
+
+    def __init__(self, option: str) -> None:
+        self._option = option
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, InputError):
+            error.option = self._option
 
 
 def flag(option: str) -> str:

@@ -3,16 +3,18 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from howsure.call import Call
 from howsure.counts import Counts
+from howsure.distributions.mixture import BetaMixture
 from howsure.errors import InputError, nearest_hint, quoted
 from howsure.options import READING, SAMPLING, InMemory, Option, Typed
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
+_FIXED = str, int, float, tuple, BetaMixture, type(None)
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Declaration:
     """All that the command line and the app need to offer an analysis."""
 
     options: Mapping[str, Option[Any]]
+    positional: tuple[str, ...]
     required: frozenset[str]
     examples: Sequence[str]
     """Commands, without the program's and the command's name."""
@@ -54,11 +57,11 @@ def analysis(
     def decorate(function: Callable[_P, _R]) -> Callable[_P, _R]:
         parameters = inspect.signature(function).parameters
         positional = tuple(k for k, p in parameters.items() if p.kind is p.POSITIONAL_OR_KEYWORD)
-        defaults = {key: each.default for key, each in parameters.items()}
-        required = frozenset(k for k in positional if defaults[k] is inspect.Parameter.empty)
+        required = frozenset(
+            k for k in positional if parameters[k].default is inspect.Parameter.empty
+        )
         known = {each.name: each for each in options}
-        declaration = Declaration(known, required, examples, has_verdict)
-        bare = next((each.name for each in options if each.is_bare), "")
+        declaration = Declaration(known, positional, required, examples, has_verdict)
 
         @wraps(function)
         def recording(*args: _P.args, **kwargs: _P.kwargs) -> _R:
@@ -68,13 +71,11 @@ def analysis(
                     f"Its options are {', '.join(sorted(known))}."
                 )
             result = function(*args, **kwargs)
-            arguments: dict[str, Typed] = {}
-            for key, value in (*zip(positional, args, strict=False), *kwargs.items()):
-                is_off = known[key].is_switch and not value
-                if value is not None and value is not defaults.get(key) and not is_off:
-                    arguments |= declaration.typed(key, value)
-            arguments |= {key: InMemory(key) for key in getattr(result, "in_memory", ())}
-            object.__setattr__(result, "call", Call(function.__name__, arguments, bare, positional))
+            given = dict(zip(positional, args, strict=False)) | kwargs
+            record: Any = partial(_call_of, recording, given, getattr(result, "in_memory", ()))
+            # Printing the arguments can wait, unless one might change, or would keep a frame alive.
+            is_fixed = all(isinstance(each, _FIXED) for each in given.values())
+            object.__setattr__(result, "_call", record if is_fixed else record())
             return result
 
         described = "".join(f"\n        {each.name}: {each.explanation}" for each in options)
@@ -83,3 +84,17 @@ def analysis(
         return recording
 
     return decorate
+
+
+def _call_of(
+    function: Callable[..., Any], given: Mapping[str, Any], in_memory: Sequence[str]
+) -> Call:
+    """`in_memory` names the arguments that the result knows the command line could not take."""
+    declaration = declaration_of(function)
+    arguments: dict[str, Typed] = {}
+    for key, value in given.items():
+        if value is not None and not (declaration.options[key].is_switch and not value):
+            arguments |= declaration.typed(key, value)
+    arguments |= {key: InMemory(key) for key in in_memory}
+    bare = next((each.name for each in declaration.options.values() if each.is_bare), "")
+    return Call(function.__name__, arguments, bare, declaration.positional)

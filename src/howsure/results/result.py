@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cache, singledispatch
 from pathlib import Path
@@ -57,8 +57,12 @@ class Result:
 
     origins: NotInJson[tuple[Origin, ...]] = ()
     reading_notes: NotInJson[tuple[Note, ...]] = ()
-    call: NotInJson[Call | None] = field(default=None, init=False)
-    """How this was asked for: `.command()` and `.python()` give it as text."""
+    _call: Call | Callable[[], Call] | None = field(default=None, init=False)
+
+    @property
+    def call(self) -> Call | None:
+        """How this was asked for: `.command()` and `.python()` give it as text."""
+        return self._call() if callable(self._call) else self._call
 
     @property
     def schema(self) -> int:
