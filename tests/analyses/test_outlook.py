@@ -121,3 +121,22 @@ def test_refusals(options, says):
     costs = "--cost-wrong-support 9 --cost-missed-support 9 --cost-trial 1"
     ran = howsure(f"decide {options} --claim 'p < 2%' {costs}")
     assert (ran.status, says in ran.err) == (2, True), ran.err
+
+
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [
+        (REPEATS, {"outcome": "ok", "cluster": "question", "lot": 200}),
+        ({"j": [1, 0, 1, 0], "t": [1, 0, None, 1]}, {"outcome": "j", "truth": "t"}),
+    ],
+)
+def test_trials_of_more_than_one_kind_have_no_price(data, options):
+    with pytest.raises(hs.InputError, match="further trials of one kind"):
+        hs.decide(data, "p > 70%", cost_trial=1, **COSTS, **options)
+
+
+def test_a_withheld_verdict_is_not_turned_into_advice_to_act():
+    costs = {"cost_wrong_support": 19, "cost_missed_support": 1, "cost_trial": 5}
+    r = hs.decide(REPEATS, "p > 68%", outcome="ok", **costs)
+    assert r.appraisal.value.acts_now
+    assert words(r).startswith("Undecided")

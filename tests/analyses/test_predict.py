@@ -126,3 +126,8 @@ def test_only_what_must_happen_is_shown_as_certain():
 def test_refusals(options, says):
     ran = howsure(f"predict {options}")
     assert (ran.status, says in ran.err) == (2, True), ran.err
+
+
+def test_too_many_different_segments_are_refused():
+    with pytest.raises(hs.InputError, match="limit is 100,000"):
+        hs.predict(hs.Counts(np.zeros(100_001), np.arange(100_001)), 10)
