@@ -5,20 +5,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from running import figures, howsure, words
-from scipy import stats
+from scipy import integrate, stats
 
 import howsure as hs
 
 SANTA_CLARA = {"sensitivity": "103/122", "specificity": "399/401"}
-NODES, WEIGHTS = np.polynomial.legendre.leggauss(48)
-NODES, WEIGHTS = (NODES + 1) / 2, WEIGHTS / 2
 
 
-def on_a_grid(y, n, finds, clears, below, prior=lambda p: 1):
+def on_a_grid(y, n, finds, clears, below, prior=lambda p: 1, size=48):
     """Gauss's rule is exact here, since with these small counts every factor is a polynomial."""
+    nodes, weights = np.polynomial.legendre.leggauss(size)
+    nodes, weights = (nodes + 1) / 2, weights / 2
 
     def mass(end):
-        p, u, v = np.meshgrid(end * NODES, NODES, NODES, indexing="ij", sparse=True)
+        p, u, v = np.meshgrid(end * nodes, nodes, nodes, indexing="ij", sparse=True)
         if isinstance(finds, float):
             hit, alarm = finds + 0 * u, finds * v
             weight = stats.binom.pmf(*clears, 1 - alarm)
@@ -30,7 +30,7 @@ def on_a_grid(y, n, finds, clears, below, prior=lambda p: 1):
             weight = u * stats.binom.pmf(*finds, hit) * stats.binom.pmf(*clears, 1 - alarm)
         reads = p * hit + (1 - p) * alarm
         heights = prior(p) * weight * reads**y * (1 - reads) ** (n - y)
-        return end * heights @ WEIGHTS @ WEIGHTS @ WEIGHTS
+        return end * heights @ weights @ weights @ weights
 
     return mass(below) / mass(1)
 
@@ -51,6 +51,29 @@ def test_against_a_full_grid(data, test, threshold):
     assert r.probability == pytest.approx(on_a_grid(*data, *test, threshold), abs=1e-7)
     assert r.probability + r.complement == pytest.approx(1, abs=1e-12)
     assert on_a_grid(*data, *test, r.upper) == pytest.approx(0.975, abs=1e-7)
+
+
+def test_readings_that_drag_the_test_down_to_chance():
+    r = hs.decide("0/200", "p < 0.3", sensitivity="6/10", specificity="110/200")
+    want = on_a_grid(0, 200, (6, 10), (110, 200), 0.3, size=210)
+    assert r.probability == pytest.approx(want, abs=1e-7)
+
+
+def test_endless_trials_leave_only_the_doubt_about_the_test():
+    """Half read as events, so p = (0.5 - alarm) / (hit - alarm), with that Jacobian."""
+
+    def mass(least_hit, least_alarm):
+        def density(hit, alarm):
+            return hit**5 * alarm * (1 - alarm) ** 4 / (hit - alarm)
+
+        return integrate.dblquad(density, least_alarm, 0.5, least_hit, 1, epsabs=1e-12)[0]
+
+    want = mass(lambda alarm: alarm + (0.5 - alarm) / 0.4, 1 / 6) / mass(0.5, 0)
+    r = hs.decide((5 * 10**11, 10**12), "p < 0.4", sensitivity="5/5", specificity="4/5")
+    assert r.probability == pytest.approx(want, abs=1e-6)
+    want = on_a_grid(200, 400, (5, 5), (4, 5), 0.4, size=210)
+    r = hs.decide("200/400", "p < 0.4", sensitivity="5/5", specificity="4/5")
+    assert r.probability == pytest.approx(want, abs=1e-7)
 
 
 def test_a_mixture_prior():

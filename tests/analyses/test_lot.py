@@ -123,6 +123,11 @@ def test_a_column_of_sizes_gives_each_lot_its_own_answer(prior):
     assert hs.estimate(LOTS, lot="size", where="name=A").lot.size == 120
 
 
+@pytest.mark.parametrize("size", ["1,200", "1\N{NO-BREAK SPACE}200", " 1200.0"])
+def test_sizes_as_people_write_them(size):
+    assert hs.estimate({"events": [1], "trials": [9], "n": [size]}, lot="n").lot.size == 1200
+
+
 def test_pooled_lots_know_a_full_count():
     r = hs.estimate(LOTS, by="name", lot="size", prior="pooled")
     assert (r.segments[2].lower, r.segments[2].upper) == (0.02, 0.02)
@@ -172,6 +177,7 @@ def test_refusals(command, says):
         (LOTS, {"lot": 90, "by": "name"}, "100 in 'C'"),
         (LOTS.with_columns(name=pl.lit("A")), {"lot": "size", "by": "name"}, "more than one size"),
         (LOTS.with_columns(size=pl.lit("many")), {"lot": "size", "by": "name"}, "'many'"),
+        (LOTS.with_columns(size=pl.lit("1.200")), {"lot": "size", "by": "name"}, "no point"),
         (hs.Counts(np.zeros(100_001), np.arange(100_001)), {"lot": 10**6}, "limit is 100,000"),
     ],
 )

@@ -88,6 +88,8 @@ def test_segments_that_move_together_get_no_range_for_their_total():
     assert (r.lower, r.upper, r.probability, r.none, r.cost.budget) == (None,) * 5
     assert r.mean == pytest.approx(sum(row.mean for row in r.segments))
     assert "The total has no range" in words(r)
+    days = {"shop": [*"ab"] * 4, "day": np.repeat(np.arange(4), 2), "events": range(8)}
+    assert hs.predict(days | {"trials": [50] * 8}, 500, by="shop", cluster="day").upper is None
 
 
 def test_effective_counts_and_the_checks_on_the_rows():

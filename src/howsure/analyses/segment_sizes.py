@@ -12,7 +12,7 @@ from howsure.data.options import as_list
 from howsure.errors import InputError, quoted
 from howsure.numerics.arrays import Ints
 from howsure.options import Kind, Option
-from howsure.parsing import blame, parse_whole
+from howsure.parsing import MAX_TRIALS, parse_whole
 
 Size = int | str | list[int]
 """A number, a column's name or, in Python, a number for each segment."""
@@ -83,6 +83,15 @@ def _with_column(
             f"{quoted(texts[first])}. Every row of a segment needs the same one.",
             option=option.name,
         )
-    with blame(option.name):
-        sizes = {t: parse_whole(t, f"a size in {quoted(column)}", least=1) for t in texts.unique()}
-    return counts, np.array([sizes[each] for each in texts], np.int64)
+    from howsure.data.numbers import written_counts
+
+    number = written_counts(texts.name, texts.dtype, decimal_comma=False)
+    sizes = texts.to_frame().select(number).to_series().to_numpy()
+    for row in np.flatnonzero(~((sizes >= 1) & (sizes <= MAX_TRIALS) & (sizes == sizes.round()))):
+        where = f" for {quoted(counts.names[int(row)])}" * counts.segmented
+        raise InputError(
+            f"{quoted(column)} has {quoted(texts[int(row)])}{where}, which is not a size. Write a "
+            "whole number from 1 to 1e12, with no point in it.",
+            option=option.name,
+        )
+    return counts, sizes.astype(np.int64)

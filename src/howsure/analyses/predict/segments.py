@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from howsure.analyses.predict.forecast import is_clustered
 from howsure.analyses.predict.result import Prediction
 from howsure.analyses.predict.total import FittedTotal
 from howsure.analyses.segments.result import with_groups
@@ -76,7 +75,7 @@ class SegmentPredictions(Prediction, TabularResult):
     @lazy
     def count(self) -> Distribution | None:
         """None where the segments may rise and fall together, so that their counts do not add."""
-        if self.pooled or is_clustered(self.design):
+        if self.pooled or (self.design and self.design.option in ("item", "cluster")):
             return None
         return self._in_all(self.forecast.events)
 
@@ -84,7 +83,9 @@ class SegmentPredictions(Prediction, TabularResult):
         notes = super()._own_notes()
         if self.count is None:
             why, option = (
-                ("are pooled", "--prior") if self.pooled else ("may share clusters", "--by")
+                ("are pooled", "--prior")
+                if self.pooled
+                else ("may share items or clusters", "--by")
             )
             text = (
                 f"The total has no range, since the segments {why} and so rise and fall together. "
