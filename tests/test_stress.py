@@ -86,7 +86,7 @@ def test_segments_and_priors_at_the_edges(prior):
         assert_sound(result, drawn=claim == "p < 2%")
         assert (
             result.table.filter(pl.col("trials") > 0)
-            .drop("name", "verdict", "observed", "clean_trials")
+            .drop("name", "verdict", "observed", "clean_trials", "verdict_chance")
             .fill_nan(None)
             .null_count()
             .sum_horizontal()[0]
