@@ -91,6 +91,7 @@ def cluster_trials(events, sizes, least_lump):
     rate = events.sum() / sizes.sum()
     residuals = events - rate * sizes
     unseen = 5 * sizes.max() * abs(residuals @ sizes) / (sizes @ sizes)
+    unseen *= sizes.max() > 10 * sizes.mean()
     lump = max(abs(residuals).max(), min(sizes.max(), least_lump), unseen)
     spread = small_sample_factor(len(sizes)) * residuals @ residuals
     return rate, effective_trials(rate, sizes.sum(), spread, lump)
@@ -101,6 +102,7 @@ def test_clusters():
     for events, sizes in (
         ([0, 0, 0, 0], [500, 500, 500, 500]),
         ([90, 300, 150, 200], [900, 1000, 800, 700]),
+        ([5, 9, 12, 400], [300, 400, 500, 2000]),
         ([*[1] * 300, 300], [*[20] * 300, 1500]),
     ):
         rows = {"u": range(len(sizes)), "events": events, "trials": sizes}
@@ -119,9 +121,7 @@ def test_weights(chance):
     seeded = np.random.default_rng(1)
     amounts, events = seeded.lognormal(0, 1.5, 500), seeded.random(500) < chance
     rate = np.average(events, weights=amounts)
-    seen = amounts[events == (rate <= 0.5)].max(initial=0)
-    lump = min(max(3 * seen, np.average(amounts, weights=amounts**2)), amounts.max())
-    want = effective_trials(rate, amounts.sum(), amounts**2 @ (events - rate) ** 2, lump)
+    want = effective_trials(rate, amounts.sum(), amounts**2 @ (events - rate) ** 2, amounts.max())
     for scale in (1, 1e-9, 1e12):
         rows = {"ok": events, "w": scale * amounts}
         assert worth(rows, outcome="ok", weight="w") == approx((rate, want))

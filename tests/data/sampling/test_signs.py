@@ -31,6 +31,7 @@ def log(rng, name, units, *, alike):
         ("photo", 15, True, False, "item"),
         ("question", 5, True, False, "item"),
         ("question", 4, True, True, None),
+        ("question_id", 40, False, False, "cluster"),
         ("rig", 5, True, False, None),
         ("rig", 5, True, True, "item"),
         ("day", 30, True, False, None),
@@ -56,6 +57,23 @@ def test_outcomes_that_never_differ_cannot_clear_a_column(rng):
     assert found(count(rows, outcome="ok")) == [("cluster", "user")]
     dated = {"when": [f"2024-01-{day:02}" for day in range(1, 31)] * 20, "ok": [0] * 600}
     assert found(count(dated, outcome="ok")) == []
+
+
+def test_nor_can_a_few_events_among_large_units_or_groups_that_each_never_differ(rng):
+    users = rng.integers(20, size=1000)
+    for events, signs_found in ((2, [("cluster", "user")]), (40, [])):
+        rows = {"user": users, "ok": np.arange(1000) < events}
+        assert found(count(rows, outcome="ok")) == signs_found
+    rows = {"user": rng.integers(200, size=600), "arm": [0, 1] * 300, "ok": [0, 1] * 300}
+    assert found(count(rows, outcome="ok", by="arm")) == [("cluster", "user")]
+
+
+def test_few_users_need_less_evidence():
+    events, sizes = [5, 1, 5, 1, 4, 1], [6, 5, 6, 7, 5, 5]
+    assert 0.005 < chance_of_spread(*np.array([events, sizes], float), np.zeros(6, int)) < 0.05
+    ok = np.concatenate([np.arange(n) < y for y, n in zip(events, sizes, strict=True)])
+    rows = {"user": np.repeat(range(6), sizes), "ok": ok}
+    assert found(count(rows, outcome="ok")) == [("cluster", "user")]
 
 
 def test_an_id_that_only_some_failures_have_is_no_cluster():
@@ -108,6 +126,43 @@ def test_rows_of_counts(rng, notes):
     assert notes(named, independent=True)["summed"] == "Summed 5 rows over 'shop'."
     assert notes(uneven)["summed"] == "Summed 5 rows of counts."
     assert "summed" not in notes(named, by="shop")
+
+
+def test_rows_of_counts_that_several_columns_name(count_groups):
+    shop, day = np.indices((6, 8)).reshape(2, -1)
+    rows = {"day": day, "shop": np.array([*"abcdef"])[shop], "trials": [1000] * 48}
+    assert found(count(rows | {"events": 50 + 30 * shop})) == [("cluster", "shop")]
+    assert found(count(rows | {"events": 50 + 90 * ((shop + day) % 2)})) == [("cluster", "")]
+    # Each arm has two sites by three devices, and only the second's lead varies among them.
+    cells = {"arm": [*"a" * 6, *"b" * 6], "site": [*"xxxyyy"] * 2, "device": [*"pqr"] * 4}
+    base = np.array([100, 200, 300, 150, 250, 50])
+    for other, signs_found in ((base + 20, []), (base[::-1], [("cluster", "")])):
+        rows = cells | {"events": [*base, *other], "trials": [1000] * 12}
+        assert found(count_groups(rows, by="arm")) == signs_found
+
+
+def test_single_tries_written_as_counts_are_repeats_too():
+    rows = {"id": range(40), "q": np.arange(40) // 4, "trials": [1] * 40}
+    assert found(count(rows | {"events": rows["q"] % 2})) == [("item", "q")]
+
+
+def test_three_days_can_show_that_a_difference_varies(count_groups):
+    rows = {"arm": [*"aaabbb"], "day": [1, 2, 3] * 2, "trials": [5000] * 6}
+    for events, signs_found in (([900, 450, 300], [("cluster", "day")]), ([320, 520, 720], [])):
+        counts = count_groups(rows | {"events": [300, 500, 700, *events]}, by="arm")
+        assert found(counts) == signs_found
+
+
+@pytest.mark.parametrize("sample", [50, 500])
+def test_a_reversal_in_a_long_file_that_is_sorted_by_group(monkeypatch, count_groups, sample):
+    monkeypatch.setattr(signs, "SAMPLE_ROWS", sample)
+    events, trials = [81, 192, 234, 55], [87, 263, 270, 80]
+    rows = {
+        "treatment": np.repeat([*"aabb"], trials),
+        "stone": np.repeat(["small", "large"] * 2, trials),
+        "ok": np.concatenate([np.arange(n) < y for y, n in zip(events, trials, strict=True)]),
+    }
+    assert found(count_groups(rows, outcome="ok", by="treatment")) == [("within", "stone")]
 
 
 def test_a_rate_that_changed_is_noted_even_where_the_days_are_clusters(rng, notes):
@@ -195,4 +250,5 @@ def test_what_names_suggest():
     assert not any(map(names_an_id, ["paid", "valid", "user_age", "region", "", "7"]))
     assert all(map(names_a_counter, ["Day", "order_date", "run_id", "epoch"]))
     assert all(map(names_a_weight, ["weight", "sample_weight", "SamplingWeight", "pweight", "wt"]))
+    assert all(map(names_a_weight, ["w", "inverse_probability_weight", "audit_wt", "weight_final"]))
     assert not any(map(names_a_weight, ["weight_kg", "birth_weight", "weighted"]))

@@ -11,7 +11,16 @@ import numpy as np
 import polars as pl
 
 from howsure.data.readers.engines import EngineTable, engine_errors, to_polars
-from howsure.data.readers.table import ROW, WEIGHT, InputTable, Wanted, folded, key, table_of
+from howsure.data.readers.table import (
+    LAST_ROWS,
+    ROW,
+    WEIGHT,
+    InputTable,
+    Wanted,
+    folded,
+    key,
+    table_of,
+)
 from howsure.errors import InputError, quoted
 
 _FILE_NAME = re.compile(r"(?i)\.(csv|tsv|txt|gz|parquet|jsonl|ndjson|xlsx?)$")
@@ -71,6 +80,10 @@ class _MemoryTable(InputTable):
                 self._columns[name] = _series(self._frame[name])
         rows = pl.LazyFrame({name: self._columns[name] for name in keys}).with_row_index(ROW)
         return rows.with_columns(pl.col(ROW).cast(pl.Int64), pl.lit(1, pl.Int64).alias(WEIGHT))
+
+    def last_cells(self) -> list[str]:
+        last = self._frame.tail(LAST_ROWS)
+        return [str(cell) for key in self.label_keys() for cell in last[key].to_list()]
 
     def top(self, rows: int) -> "_MemoryTable":
         return _MemoryTable(self.label, self._frame.head(rows), self.names)

@@ -13,7 +13,7 @@ from howsure.errors import InputError, quoted
 from howsure.parsing import flag
 
 _MAX_AMOUNT = 1e60
-"""So that cubes, and their sums, are still finite."""
+"""So that squares, and their sums, are still finite."""
 
 
 def checked_amounts(

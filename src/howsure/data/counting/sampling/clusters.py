@@ -9,12 +9,12 @@ from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.sampling.amounts import blank_name_error
 from howsure.data.counting.sampling.design import Control, Design
 from howsure.data.counting.sampling.formulas import (
+    HEAVY_TAIL,
     LEAST_LUMP,
     UNSEEN_SIZE,
     Worth,
     design_effect,
     few_clusters_factor,
-    weight_lump,
 )
 from howsure.data.counting.sampling.items import (
     AMOUNT,
@@ -39,14 +39,14 @@ def cluster_worth(rows: TrialRows, frame: Frame, design: Design, control: Contro
     terms = weight_terms(rows.library) if is_weighed else {}
     clusters, may_share = _clusters(rows, frame, design, terms)
     fetched = rows.fetch(_segment_sums(rows, clusters, terms))
-    sums = rows.by_segment(fetched.drop(_SEGMENT), ["largest", "distance", *HEAVIEST])
+    sums = rows.by_segment(fetched.drop(_SEGMENT), ["largest", "distance", HEAVIEST])
     if design.cluster and sums["blanks"].any() and not design.is_check:
         raise blank_name_error(rows, design.cluster)
     total, count = sums[TRIALS], sums["clusters"]
     rate = sums["rate"] = sums[EVENTS] / total
     least_lump, sums["least"] = np.full(len(total), float(LEAST_LUMP)), np.ones(len(total))
     if is_weighed:
-        least_lump = np.maximum(least_lump * total / sums["units"], weight_lump(rate, sums))
+        least_lump = np.maximum(least_lump * total / sums["units"], sums[HEAVIEST])
         sums["least"] = least_effect(sums)
     sums["least_lump"] = np.minimum(least_lump, sums["largest"])
     units = count.astype(np.int64)
@@ -58,7 +58,8 @@ def cluster_worth(rows: TrialRows, frame: Frame, design: Design, control: Contro
             return Worth(rate, total / _shared_effects(sums, pairs, position), units, shared=True)
     # How far the rate in large clusters is from the rate in all.
     excess = np.abs(sums["sized_residual"]) * total / sums["squared_size"]
-    lumps = sums["distance"] * total, sums["least_lump"], UNSEEN_SIZE * sums["largest"] * excess
+    unseen = UNSEEN_SIZE * sums["largest"] * (sums["largest"] > HEAVY_TAIL * total / count)
+    lumps = sums["distance"] * total, sums["least_lump"], unseen * excess
     spread, factor = sums["square"] * total**2, few_clusters_factor(count)
     lump = np.maximum.reduce(lumps)
     # One cluster says nothing of how clusters differ.

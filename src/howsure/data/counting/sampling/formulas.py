@@ -8,7 +8,6 @@ Without the lump this is Korn and Graubard's (1998). The lump is the size of one
 events that the sample happened to miss, which keeps a small or event-free sample honest.
 """
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +19,8 @@ LEAST_LUMP = 30
 """A bunch of this many events is allowed for, wherever a cluster is large enough to hold it."""
 UNSEEN_SIZE = 5
 """A cluster this many times the largest is allowed for, where the rate changes with the size."""
+HEAVY_TAIL = 10
+"""That is only if the largest is over this many times the average, so that larger may exist."""
 
 
 class Worth(NamedTuple):
@@ -32,18 +33,6 @@ class Worth(NamedTuple):
 
 def design_effect(rate: Floats, total: Floats, spread: Floats, lump: Floats) -> Floats:
     return (np.maximum(spread, 0) + lump**2) / (total * rate * (1 - rate) + lump)
-
-
-def weight_lump(rate: Floats, sums: Mapping[str, Floats]) -> Floats:
-    """The weight of one more event, or non-event if those are rarer.
-
-    The heaviest trial would be too much to fear among amounts of money, most of which are small.
-    So it is the weight from which the spread typically comes, or else, since heavy trials may be
-    the likelier ones, three times the heaviest event so far.
-    """
-    seen = np.where(rate <= 0.5, sums["heaviest_event"], sums["heaviest_other"])
-    heaviest = np.maximum(sums["heaviest_event"], sums["heaviest_other"])
-    return np.asarray(np.clip(3 * seen, sums["cubed_total"] / sums["squared_total"], heaviest))
 
 
 def few_clusters_factor(clusters: Floats) -> Floats:

@@ -10,7 +10,7 @@ from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.query import names_in
 from howsure.data.counting.sampling.amounts import blank_name_error, checked_amounts
 from howsure.data.counting.sampling.design import Design
-from howsure.data.counting.sampling.formulas import Worth, chance_of_all, design_effect, weight_lump
+from howsure.data.counting.sampling.formulas import Worth, chance_of_all, design_effect
 from howsure.data.counting.sampling.library import Expr, Frame, InPolars
 from howsure.data.counting.sampling.rows import TrialRows
 from howsure.data.options import Reading
@@ -28,7 +28,7 @@ TRIES = "tries"
 """How many tries a row's outcome is the mean of."""
 NOISE = "noise"
 """The part of that mean's variance that more tries would remove."""
-HEAVIEST = ("heaviest_event", "heaviest_other")
+HEAVIEST = "heaviest"
 
 _MAX_TRIES = 1_000_000
 
@@ -55,15 +55,16 @@ def weighed_worth(rows: TrialRows, frame: Frame, design: Design) -> Worth:
     squared = col(AMOUNT) * col(AMOUNT)
     terms = weight_terms(rows.library) | {
         SQUARES: squared * col(SQUARES),
+        "squared_total": squared * col(TRIALS),
         "squared_events": squared * col(EVENTS),
         NOISE: squared * col(NOISE),
     }
     fetched = rows.fetch(rows.summed(frame.with_columns(**terms), **combined(rows.library, terms)))
-    sums = rows.by_segment(fetched, HEAVIEST)
+    sums = rows.by_segment(fetched, [HEAVIEST])
     total, units = sums[TRIALS], sums["units"]
     rate = sums[EVENTS] / total
     spread = sums[SQUARES] - 2 * rate * sums["squared_events"] + rate**2 * sums["squared_total"]
-    lump = weight_lump(rate, sums)
+    lump = sums[HEAVIEST]
     effect = np.maximum(design_effect(rate, total, spread, lump), least_effect(sums))
     if not design.item:
         return Worth(rate, total / effect)
@@ -81,18 +82,15 @@ def weight_terms(library: Any) -> dict[str, Expr]:
     return {
         EVENTS: amount * events,
         TRIALS: amount * trials,
-        "squared_total": amount * amount * trials,
-        "cubed_total": amount * amount * amount * trials,
         "units": units,
         "inverse_tries": units / library.col(TRIES),
-        "heaviest_event": library.when(events > 0).then(amount).otherwise(0.0),
-        "heaviest_other": library.when(events < trials).then(amount).otherwise(0.0),
+        HEAVIEST: amount,
     }
 
 
 def combined(library: Any, names: Iterable[str]) -> dict[str, Expr]:
     columns = {name: library.col(name) for name in names}
-    return {name: each.max() if name in HEAVIEST else each.sum() for name, each in columns.items()}
+    return {name: each.max() if name == HEAVIEST else each.sum() for name, each in columns.items()}
 
 
 def least_effect(sums: Mapping[str, Floats]) -> Floats:

@@ -2,19 +2,26 @@
 
 import re
 
+_QUESTIONS = "q qid question task problem prompt testcase scenario"
 _IDS = (
-    "id uuid guid uid qid pid userid customerid accountid sessionid patientid user customer client "
+    "id uuid guid uid pid userid customerid accountid sessionid patientid user customer client "
     "account visitor session card patient subject participant respondent household person player "
-    "student member merchant cluster batch lot serial q question item task problem prompt query "
-    "case test testcase example sample scenario"
+    "student member merchant cluster batch lot serial item query case test example sample "
+    + _QUESTIONS
 )
 _COUNTERS = (
     "date day week month quarter year hour minute time timestamp weekday dow period dt ds ts "
     "epoch run seed attempt try trial repeat repetition rep round fold"
 )
+_WEIGHED = (
+    "sample sampling samp survey design case row record obs observation final importance person "
+    "respondent freq frequency p ip ipw prob probability inverse expansion pop population stratum "
+    "strata analysis audit review risk item question task example instance"
+)
+"""What may come before "weight" in a name, where it is not that of a parcel or a baby."""
 _WEIGHT = re.compile(
-    r"((sample|sampling|samp|survey|design|case|row|final|importance|person|freq|frequency|p|ip)"
-    r" ?)?(weights?|wts?|wgts?)|ipw|iptw"
+    rf"((.* )?({_WEIGHED.replace(' ', '|')}) ?)?"
+    r"(weight(s|ing)?|wts?|wgts?)( final| factor)?|w|ipt?w"
 )
 _NUMBERING = frozenset({"no", "nr", "num", "number", "name", "key", "idx", "index", "hash"})
 
@@ -22,6 +29,11 @@ _NUMBERING = frozenset({"no", "nr", "num", "number", "name", "key", "idx", "inde
 def names_an_id(name: str) -> bool:
     """Such as user_id, questionId, Card No or task."""
     return _subject(name) in _IDS.split()
+
+
+def names_a_question(name: str) -> bool:
+    """An id of something that is only ever repeated on purpose."""
+    return _subject(name, "id") in _QUESTIONS.split()
 
 
 def names_a_counter(name: str) -> bool:

@@ -3,7 +3,7 @@
 A sign only proposes a check. It must be rare in honest data, since each can hold back a verdict.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, starmap
 from typing import NamedTuple
 
@@ -12,7 +12,12 @@ import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.sampling.design import Control, Design
-from howsure.data.counting.sampling.names import names_a_counter, names_a_weight, names_an_id
+from howsure.data.counting.sampling.names import (
+    names_a_counter,
+    names_a_question,
+    names_a_weight,
+    names_an_id,
+)
 from howsure.data.counting.sampling.rows import POSITION, TrialRows
 from howsure.data.counting.sampling.variation import (
     chance_of_spread,
@@ -20,7 +25,7 @@ from howsure.data.counting.sampling.variation import (
     reverses,
 )
 from howsure.data.numbers import amounts
-from howsure.data.readers.table import WEIGHT, Column
+from howsure.data.readers.table import WEIGHT, Column, InputTable
 from howsure.display.formats import counted
 from howsure.errors import quoted
 from howsure.lazy import lazy
@@ -31,13 +36,20 @@ SAMPLE_ROWS = 100_000
 MAX_COLUMNS = 30
 """In a wider table, columns named like ids and weights come first, and then those on the left."""
 
-_LEAST_UNITS = 5
-_MANY_UNITS = 10
+LEAST_UNITS = 5
+MANY_UNITS = 10
 """So many values do not all occur equally often by accident."""
+BEYOND_CHANCE = 0.005
+
+_FAR_BEYOND_CHANCE = 0.001
+_FEW_IDS, _BEYOND_CHANCE_AMONG_FEW = 30, 0.05
+"""Few users or cards can only ever give weak evidence that they differ."""
+_FEW_EVENTS, _LARGE_UNIT = 5, 10
+"""Fewer events cannot show whether units of this many rows or more differ."""
+_LEAST_DAYS = 3
 _MAX_LABELS = 100
 _MAX_OF_A_KIND = 3
 """Each sign costs another pass over all the rows."""
-_BEYOND_CHANCE, _FAR_BEYOND_CHANCE = 0.005, 0.001
 _DATE = r"^(\d{4}-\d\d|\d\d?[./]\d\d?[./]\d\d)"
 _CELL = "cell"
 """A number for each segment, or for each stratum in it. Rates may differ between cells."""
@@ -53,22 +65,44 @@ class Sign(NamedTuple):
     """Whether the groups being compared went through the same items or clusters."""
 
 
-def find_signs(rows: TrialRows, used: Sequence[Column] = ()) -> list[Sign]:
-    """For trials under no design. Columns that are `used` for something else give no sign."""
-    return Sample(rows, Design(), used).signs(None)
+def unused_columns(table: InputTable, used: Sequence[Column]) -> list[Column]:
+    """Those to look for signs in. A file of eval results says itself how it was collected."""
+    taken, named = {each.key for each in used}, zip(table.names, table.keys, strict=True)
+    unused = [Column(name, key, "") for name, key in named if name and key not in taken]
+    unused.sort(key=lambda each: not (names_an_id(each.name) or names_a_weight(each.name)))
+    return [] if table.implied else unused[:MAX_COLUMNS]
+
+
+def weight_columns(table: InputTable, top: pl.DataFrame, columns: Iterable[Column]) -> list[Column]:
+    """Those that are named like weights, and whose first rows mostly hold numbers that vary."""
+
+    def holds_weights(key: str) -> bool:
+        read = amounts(key, top.schema[key], decimal_comma=table.decimal_comma)
+        return bool(top.select((read > 0).sum() * 2 >= pl.len()).item())
+
+    named = (each for each in columns if names_a_weight(each.name) and each.key in top)
+    return [
+        each
+        for each in named
+        if top[each.key].drop_nulls().n_unique() > 1 and holds_weights(each.key)
+    ]
+
+
+def occur_evenly(counts: pl.Series, *, is_cut: bool) -> bool:
+    """Whether nearly all values occur equally often, and more than once."""
+    # A sample may end in the middle of one value's rows, or of a round through all of them.
+    values = np.bincount(counts.head(len(counts) - is_cut), minlength=3)[2:]
+    alike = np.convolve(values, np.ones(1 + is_cut)).max()
+    return bool(alike >= 0.9 * (len(counts) - is_cut))
 
 
 class Sample:
     """The first rows that are kept, with the columns that no option uses."""
 
     def __init__(self, rows: TrialRows, design: Design, used: Sequence[Column] = ()) -> None:
-        self._rows, self._design, source = rows, design, rows.source
-        taken = {each.key for each in (*rows.by, *rows.columns, *design.columns, *used)}
-        named = zip(source.table.names, source.table.keys, strict=True)
-        unused = [Column(name, key, "") for name, key in named if name and key not in taken]
-        unused.sort(key=lambda each: not (names_an_id(each.name) or names_a_weight(each.name)))
-        # A file of eval results says itself how its trials were collected.
-        self._unused = [] if source.table.implied else unused[:MAX_COLUMNS]
+        self._rows, self._design = rows, design
+        taken = *rows.by, *rows.columns, *design.columns, *used
+        self._unused = unused_columns(rows.source.table, taken)
         self._strata = [each for each in (design.strata, design.within) if each]
         dated = [each for each in [design.cluster] if each and names_a_counter(each.name)]
         self._named = [*self._strata, *dated]
@@ -83,11 +117,14 @@ class Sample:
         if control and self._rows.keys and not (design.has_strata or design.item or design.weight):
             signs += islice(self._reversals(control), _MAX_OF_A_KIND)
         if not (design.weight or design.has_strata):
-            signs += self._weights()
+            weights = weight_columns(self._rows.source.table, self._frame, self._unused)
+            signs += (Sign("weight", column) for column in weights[:_MAX_OF_A_KIND])
         if not (design.item or design.cluster):
-            find = self._uneven_rows if self._adds_rows else self._repeats
-            explained = {sign.column for sign in signs}
-            new = (sign for sign in find(control) if sign.column not in explained)
+            if self._adds_rows:
+                named = {sign.column for sign in signs}
+                signs += (each for each in self._uneven_rows(control) if each.column not in named)
+            named = {sign.column for sign in signs}
+            new = (sign for sign in self._repeats(control) if sign.column not in named)
             signs += islice(new, _MAX_OF_A_KIND)
         return signs
 
@@ -121,8 +158,14 @@ class Sample:
             plain = rows.runner.plain(columns)
             return rows.runner.fetch(rows.frame([*self._named, *plain], first=SAMPLE_ROWS))
 
-        frame = rows.source.attempt(lambda: read(self._unused))
-        cells = list(dict.fromkeys([*rows.keys, *(each.key for each in self._strata)]))
+        return self._with_cells(rows.source.attempt(lambda: read(self._unused)))
+
+    @property
+    def _is_cut(self) -> bool:
+        return bool(self._frame.height < self._rows.sums[WEIGHT].sum())
+
+    def _with_cells(self, frame: pl.DataFrame) -> pl.DataFrame:
+        cells = list(dict.fromkeys([*self._rows.keys, *(each.key for each in self._strata)]))
         cell = pl.struct(cells).rank("dense") if cells else pl.lit(0)
         return frame.with_columns(cell.cast(pl.Int64).alias(_CELL))
 
@@ -135,54 +178,50 @@ class Sample:
         sizes = {each: frame[each.key].drop_nulls().n_unique() for each in filled}
         return {column: size for column, size in sizes.items() if size > 1}
 
-    def _units(self, column: Column) -> pl.DataFrame:
-        """Each value's rows, EVENTS and TRIALS in each cell."""
-        filled = self._frame.lazy().drop_nulls(column.key)
-        sums = pl.len().alias(WEIGHT), pl.col(EVENTS, TRIALS).sum()
+    def _units(self, frame: pl.DataFrame, column: Column) -> pl.DataFrame:
+        """Each value's rows, EVENTS and TRIALS in each cell, beside the segments' columns."""
+        filled = frame.lazy().drop_nulls(column.key)
+        sums = pl.len().alias(WEIGHT), pl.col(EVENTS, TRIALS).sum(), pl.col(self._rows.keys).first()
         return filled.group_by(_CELL, column.key).agg(*sums).collect()
 
-    def _weights(self) -> Iterator[Sign]:
-        decimal_comma = self._rows.source.table.decimal_comma
-        for column in (each for each in self._values if names_a_weight(each.name)):
-            read = amounts(column.key, self._frame.schema[column.key], decimal_comma=decimal_comma)
-            if self._frame.select((read > 0).fill_null(False).mean()).item() >= 0.5:
-                yield Sign("weight", column)
-
     def _repeats(self, control: Control | None) -> Iterator[Sign]:
-        """Columns of items or clusters, in a log. The one with the most values comes first."""
+        """Columns of items or clusters. The one with the most values comes first."""
         frame = self._frame
-        # Outcomes that are all the same cannot show that repeats are independent.
-        is_untested = frame[EVENTS].sum() in (0, frame[TRIALS].sum())
+        cells = frame.group_by(_CELL).agg(pl.col(EVENTS, TRIALS).sum())
+        rarer = cells.select(pl.min_horizontal(EVENTS, _TRIALS - pl.col(EVENTS)).sum()).item()
+        # In rows of counts, every shop has a row for every day, which says nothing of its trials.
+        is_log, has_sign = frame.select(_TRIALS.max() <= 1).item(), False
         for column, size in sorted(self._values.items(), key=lambda each: -each[1]):
-            if not _LEAST_UNITS <= size <= frame.height - _LEAST_UNITS:
+            if not LEAST_UNITS <= size <= frame.height - LEAST_UNITS:
                 continue
             is_id = names_an_id(column.name)
-            is_even = 2 * size <= frame.height + 1 and self._is_even(column)
+            is_even = 2 * size <= frame.height + 1 and occur_evenly(
+                frame[column.key].drop_nulls().unique_counts(), is_cut=self._is_cut
+            )
             if not (is_id or is_even):
                 continue
-            units, is_counter = self._units(column), self._is_counter(column)
-            if units.filter(pl.col(WEIGHT) > 1)[column.key].n_unique() < _LEAST_UNITS:
+            units, is_counter = self._units(frame, column), self._is_counter(column)
+            if units.filter(pl.col(WEIGHT) > 1)[column.key].n_unique() < LEAST_UNITS:
                 continue
-            is_planned = is_even and (is_id or size >= _MANY_UNITS)
-            needs_evidence = is_counter or not (is_planned or is_untested)
-            bar = _BEYOND_CHANCE if is_id else _FAR_BEYOND_CHANCE
+            is_even = is_even and is_log
+            is_planned = names_a_question(column.name) or (
+                is_even and (is_id or size >= MANY_UNITS)
+            )
+            is_large = is_id and frame.height >= _LARGE_UNIT * size
+            cannot_tell = rarer < _FEW_EVENTS if is_large else not rarer and (is_id or is_even)
+            needs_evidence = is_counter or not (is_planned or (cannot_tell and not has_sign))
+            bar = _FAR_BEYOND_CHANCE
+            if is_id:
+                bar = _BEYOND_CHANCE_AMONG_FEW if size < _FEW_IDS else BEYOND_CHANCE
             if needs_evidence and self._spread(units, column, control) >= bar:
                 continue
-            is_untested, is_shared = False, bool(control) and units.height > size
+            has_sign, is_shared = True, bool(control) and units.height > size
             is_item = is_even and not (is_counter or self._design.has_strata)
             yield Sign("item" if is_item else "cluster", column, is_shared)
 
     def _is_counter(self, column: Column) -> bool:
         first = self._frame[column.key].drop_nulls().head(1).cast(pl.String)
         return names_a_counter(column.name) or first.str.contains(_DATE).item()
-
-    def _is_even(self, column: Column) -> bool:
-        """Whether nearly all values occur equally often, and more than once."""
-        sizes = self._frame[column.key].drop_nulls().unique_counts().to_numpy()
-        if self._frame.height == SAMPLE_ROWS:
-            # The sample ends in the middle of one value's rows, or of a round through all of them.
-            return bool(sizes[:-1].min() > 1 and np.ptp(sizes[:-1]) <= 1)
-        return bool(sizes.max() > 1 and (sizes == sizes.max()).mean() >= 0.9)
 
     def _spread(self, units: pl.DataFrame, column: Column | None, control: Control | None) -> float:
         """The chance of such uneven rates. For groups that share the units, of the difference."""
@@ -191,7 +230,7 @@ class Sample:
             self._pairs(units, column, control) if control and column and not self._strata else []
         )
         shared = [len(trials) for _, trials in pairs]
-        if pairs and min(shared) >= _LEAST_UNITS and 4 * sum(shared) >= units.height:
+        if pairs and min(shared) >= _LEAST_DAYS and 4 * sum(shared) >= units.height:
             return len(pairs) * min(chance_of_uneven_difference(*each) for each in pairs)
         events, trials, cell = (units[name].to_numpy() for name in (EVENTS, TRIALS, _CELL))
         return chance_of_spread(events, trials, cell)
@@ -201,7 +240,7 @@ class Sample:
     ) -> list[tuple[Floats, Floats]]:
         """For each other group, its events and trials beside the control's, in shared units."""
         rows = self._rows
-        cells = rows.placed(rows.as_text(self._frame.select(*rows.keys, _CELL).unique(_CELL)))
+        cells = rows.placed(rows.as_text(units.select(*rows.keys, _CELL).unique(_CELL)))
         rates = (rows.sums[EVENTS] / rows.sums[TRIALS]).to_numpy()
         chosen = cells.filter(pl.col(POSITION) == control.position(rows, rates))[_CELL].to_list()
         is_control = pl.col(_CELL).is_in(chosen)
@@ -218,14 +257,39 @@ class Sample:
         """Columns of labels within which a group's difference from the control changes sign."""
         if self._rows.sums.height > _MAX_LABELS:
             return
-        all_trials = self._frame[TRIALS].to_numpy().sum()
-        for column in (each for each, size in self._values.items() if size <= _MAX_LABELS):
-            units = self._units(column).filter(_TRIALS > 0)
+        frame, labels = self._labelled_rows()
+        all_trials = frame[TRIALS].to_numpy().sum()
+        for column in labels:
+            units = self._units(frame, column).filter(_TRIALS > 0)
             # Strata that a group lacks say nothing, so the others must hold most of the trials.
             shared = units.filter(pl.len().over(column.key) == units[_CELL].n_unique())
             is_enough = shared[TRIALS].to_numpy().sum() >= 0.8 * all_trials
             if is_enough and any(starmap(reverses, self._pairs(shared, column, control))):
                 yield Sign("within", column)
+
+    def _labelled_rows(self) -> tuple[pl.DataFrame, list[Column]]:
+        """The first rows and their columns of labels; if sorted by group, sums of all the rows."""
+        rows, frame = self._rows, self._frame
+        labels = [each for each, size in self._values.items() if size <= _MAX_LABELS]
+        if not self._is_cut:
+            return frame, labels
+        seen = rows.by_segment(rows.as_text(rows.summed(frame, seen=pl.len())))["seen"]
+        whole = rows.sums[WEIGHT].to_numpy()
+        if seen.all() and np.abs(seen / seen.sum() - whole / whole.sum()).max() < 0.05:
+            return frame, labels
+        # The rows may be sorted by a label too, which then has one value at the top.
+        others = (each for each in self._unused if each.key in frame and each not in self._values)
+        labels += [each for each in others if not frame[each.key].has_nulls()]
+        combinations = np.cumprod([float(self._values.get(each, 2)) for each in labels])
+        labels = labels[: (combinations <= SAMPLE_ROWS).sum()]
+        if not labels:
+            return frame, []
+        keys = [*rows.keys, *(each.key for each in labels)]
+        sums = rows.collect(
+            lambda library, each: each.group_by(keys).agg(library.col(EVENTS, TRIALS).sum()), labels
+        )
+        labels = [each for each in labels if sums[each.key].n_unique() <= _MAX_LABELS]
+        return self._with_cells(sums), labels
 
     @lazy
     def _naming_columns(self) -> list[Column]:
@@ -251,10 +315,27 @@ class Sample:
 
     def _uneven_rows(self, control: Control | None) -> Iterator[Sign]:
         """Rows of counts whose rates vary far beyond chance."""
-        column = next(
-            (each for each in self._naming_columns if self._values[each] >= _LEAST_UNITS), None
-        )
-        units = self._units(column) if column else self._frame
-        enough = units.filter(_TRIALS > 0).filter(pl.len().over(_CELL) >= _LEAST_UNITS)
-        if enough.height and self._spread(enough, column, control) < _FAR_BEYOND_CHANCE:
-            yield Sign("cluster", column)
+        if self._frame.height < LEAST_UNITS:
+            return
+        frame, columns = self._frame.filter(_TRIALS > 0), self._naming_columns
+        for column in columns:
+            # Three days of two groups are already six rows.
+            least = _LEAST_DAYS if control and self._is_counter(column) else LEAST_UNITS
+            if self._is_uneven(self._units(frame, column), least, column, control):
+                yield Sign("cluster", column)
+                return
+        if any(frame.n_unique([_CELL, each.key]) == frame.height for each in columns):
+            return
+        # No one column names the rows. Groups are matched by all of them together.
+        row = Column("", "unit", "") if columns and control else None
+        if row:
+            named = frame.with_columns(unit=pl.struct(each.key for each in columns).rank("dense"))
+            frame = self._units(named, row)
+        if self._is_uneven(frame, LEAST_UNITS, row, control):
+            yield Sign("cluster", None)
+
+    def _is_uneven(
+        self, units: pl.DataFrame, least: int, column: Column | None, control: Control | None
+    ) -> bool:
+        enough = units.filter(pl.len().over(_CELL) >= least)
+        return bool(enough.height) and self._spread(enough, column, control) < _FAR_BEYOND_CHANCE

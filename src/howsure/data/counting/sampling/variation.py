@@ -49,9 +49,9 @@ def chance_of_uneven_difference(events: Floats, trials: Floats) -> float:
 
 
 def reverses(events: Floats, trials: Floats) -> bool:
-    """Whether two groups' mixes of units differ, and so reverse their difference (Simpson)."""
+    """Whether two groups' unlike mixes of units reverse or erase their difference (Simpson)."""
     raw = np.diff(events.sum(axis=0) / trials.sum(axis=0))[0]
     standardised = np.diff(trials.sum(axis=1) @ (events / trials))[0]
     expected = np.outer(trials.sum(axis=1), trials.sum(axis=0)) / trials.sum()
     unevenness = ((trials - expected) ** 2 / expected).sum()
-    return bool(raw * standardised < 0 and chdtrc(len(trials) - 1, unevenness) < 0.05)
+    return bool(raw and standardised / raw < 1e-9 and chdtrc(len(trials) - 1, unevenness) < 0.05)

@@ -46,7 +46,7 @@ def assumptions(design: Design, *, shared: bool = False) -> tuple[str, ...]:
 def rate_of(design: Design, reading: Reading) -> str:
     """Empty where the rate is that of a trial."""
     if design.truth:
-        return f"the true outcome, {quoted(design.truth.name)}"
+        return f"the true outcome in {quoted(design.truth.name)}"
     if design.strata:
         return "the whole population"
     if design.within:
@@ -55,4 +55,4 @@ def rate_of(design: Design, reading: Reading) -> str:
     if not design.item:
         return weighted and f"the trials{weighted}"
     how, k = ("any", reading.any_of) if reading.any_of else ("all", reading.all_of)
-    return f"the average item{weighted}" + (f", in {how} of {k:,} tries" if k and k > 1 else "")
+    return f"the average item{weighted}" + (f" (in {how} of {k:,} tries)" if k and k > 1 else "")
