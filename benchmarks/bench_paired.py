@@ -24,8 +24,8 @@ rng = np.random.default_rng(0)
 def judged(gaps, margin=0.0):
     """Each row of `gaps` holds one comparison's differences in shares, item by item."""
     size, unused = np.full(len(gaps), float(gaps.shape[1])), np.zeros(len(gaps))
-    parts = gaps.clip(min=0).sum(axis=1), (-gaps).clip(min=0).sum(axis=1), (gaps**2).sum(axis=1)
-    table = paired.effective_table(Differences(size, unused, unused, *parts, unused, unused))
+    parts = gaps.clip(min=0).sum(axis=1), (-gaps).clip(min=0).sum(axis=1), size * gaps.var(axis=1)
+    table = paired.effective_table(Differences(size, size, unused, unused, *parts, unused, unused))
     return judge(paired.fit(table), Superiority(margin, higher_is_better=True), 0.95)
 
 

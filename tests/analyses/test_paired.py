@@ -87,6 +87,57 @@ def test_a_topic_beside_named_items_holds_nothing_back():
     assert (result.gate, result.checks) == (0, ())
 
 
+def by_model(frame):
+    return frame.unpivot(["old", "new"], index=pl.exclude("old", "new"), variable_name="model")
+
+
+LONG = {"outcome": "value", "by": "model", "control": "old"}
+
+
+def test_weighted_pairs_are_near_the_weighted_mean_s_standard_error():
+    rng = np.random.default_rng(4)
+    frame = items(2000, 500, 400, 1100).with_row_index("q")
+    once = hs.compare(frame, **BOTH)
+    equal = hs.compare(frame.with_columns(w=2.5), weight="w", **BOTH)
+    assert equal.contrasts[0].difference == pytest.approx(once.contrasts[0].difference)
+    weights, gaps = rng.uniform(0, 5, 4000), (frame["new"] - frame["old"]).to_numpy()
+    mean = np.average(gaps, weights=weights)
+    error = np.linalg.norm(weights * (gaps - mean)) / weights.sum()
+    frame = frame.with_columns(w=weights)
+    for result in (
+        hs.compare(frame, weight="w", **BOTH),
+        hs.compare(pl.concat([frame] * 2), weight="w", paired="q", **BOTH),
+        hs.compare(by_model(frame), weight="w", item="q", **LONG),
+    ):
+        _, *ends = result.contrasts[0].difference
+        assert ends == pytest.approx(stats.norm.interval(0.95, mean, error), abs=error / 20)
+        new = next(each for each in result.groups if each.name == "new")
+        alone = hs.estimate(frame, outcome="new", weight="w")
+        assert new.effective == pytest.approx(alone.effective)
+
+
+def test_a_column_of_weights_beside_pairs_holds_the_gate():
+    frame = items(50, 30, 10, 10).with_row_index("q")
+    frame = frame.with_columns(weight=1 + 9 * (pl.col("old") > pl.col("new")))
+    for data, options in ((frame, BOTH), (by_model(frame), LONG | {"paired": "q"})):
+        unsaid, said = (hs.compare(data, weight=each, **options) for each in (None, "weight"))
+        assert (unsaid.gate, said.gate, said.checks) == (3, 4, ())
+        assert unsaid.checks[0].probability == pytest.approx(said.contrasts[0].probability)
+        assert "Add --weight weight" in unsaid.view().headline.text
+    assert hs.compare(frame, independent=True, **BOTH).gate == 0
+
+
+def test_shared_items_take_a_prior_as_clusters_do():
+    frame = by_model(repeated(items(20, 9, 3, 8), 3))
+    options = LONG | {"prior": "beta(6, 4)"}
+    result, clustered = (
+        hs.compare(frame, **options, **{each: "q"}) for each in ("item", "cluster")
+    )
+    assert result.contrasts[0].difference == pytest.approx(clustered.contrasts[0].difference)
+    assert (result.paired, result.units) == (False, 40)
+    assert "prior_with_shared_items" in [note.code for note in result.notes]
+
+
 def plan_of(result):
     (step,) = (each for each in result.view().answer if isinstance(each, NextStep))
     return figures(step.call.command().removeprefix("howsure "))

@@ -75,6 +75,12 @@ def test_a_system_that_never_has_the_event(save):
         (WIDE + "5,0.5,7\n", AS_WIDE, "'7' in 'new' (line 6)"),
         ("old,new\n1,\n,0\n", AS_WIDE | {"missing": "drop"}, "none is left"),
         (WIDE, AS_WIDE | {"cluster": "item"}, "--cluster does not go with paired"),
+        (WIDE, AS_WIDE | {"weight": "old"}, "twice"),
+        (WIDE + "-5,1,1\n", AS_WIDE | {"weight": "item"}, "'-5' in 'item' (line 6) is negative"),
+        ("old,new,w\n1,0,0\n0,1,0\n", AS_WIDE | {"weight": "w"}, "Every weight in 'w' is 0"),
+        ("item,model,ok,w\n1,old,1,2\n1,new,0,\n", AS_LONG | {"weight": "w"}, "'w' is blank"),
+        (LONG + "5,old,1\n", AS_LONG | {"paired": None, "item": "item"}, "with --cluster"),
+        (LONG, AS_LONG | {"prior": "jeffreys"}, "--item in place of --paired"),
         (WIDE, AS_WIDE | {"any_of": 2}, "Name the items with --paired"),
         (WIDE, AS_WIDE | {"trials": "item"}, "rows of counts"),
         (LONG, AS_LONG | {"any_of": 2}, "has 1 try"),
@@ -155,7 +161,7 @@ def assert_sums(engine, kind, is_wide):
     assert [group.observed for group in result.groups] == pytest.approx(shares.mean(axis=1))
     assert [group.events for group in result.groups] == pytest.approx(tries.sum(axis=(1, 2)))
     assert sums.rise == pytest.approx(gaps.clip(0).sum(axis=1))
-    assert sums.squares == pytest.approx((gaps**2).sum(axis=1))
+    assert sums.spread == pytest.approx(12 * gaps.var(axis=1))
     assert len(result.worse) == sums.lower.sum() == (gaps < -1e-9).sum()
     if kind != "any_of":
         noise = tries.var(axis=2, ddof=1).sum(axis=1) / 3
@@ -164,7 +170,9 @@ def assert_sums(engine, kind, is_wide):
 
 def test_every_engine_takes_a_row_for_each_item(engine):
     frame = pl.DataFrame({"name": [*"uvwxy"], "old": [1, 0, 0, 1, None], "new": [1, 1, 1, 0, 1]})
-    result = hs.compare(engine(frame), missing="drop", **AS_WIDE)
+    frame = frame.with_columns(weight=pl.Series([1, 2, 3, 4, 5]))
+    result, want = (hs.compare(each, missing="drop", **AS_WIDE) for each in (engine(frame), frame))
+    assert result.checks[0].probability == pytest.approx(want.checks[0].probability)
     assert (items(result), result.worse[0].item) == ((2, 1, 1), "x")
 
 

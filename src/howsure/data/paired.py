@@ -14,6 +14,8 @@ class Differences(NamedTuple):
     """
 
     items: Floats
+    total: Floats
+    """The items' weights, scaled so that the heaviest is 1. The sums of d are weighted alike."""
     higher: Floats
     """The number of items with d above zero."""
     lower: Floats
@@ -21,9 +23,10 @@ class Differences(NamedTuple):
     """The sum of d where it is above zero."""
     fall: Floats
     """The sum of -d where d is below zero."""
-    squares: Floats
+    spread: Floats
+    """The sum of squares about the mean of d."""
     noise: Floats
-    """The part of `squares` that comes from chance between repeats, as far as repeats show it."""
+    """The part of `spread` that comes from chance between repeats, as far as repeats show it."""
     disagree: Floats
     """The number of items on which one try by each of the two is expected to differ."""
 
@@ -42,9 +45,10 @@ class Paired:
     """Each system's own, with effective counts if there are repeats or partial credit."""
     control: int
     differences: Differences
-    checks: dict[str, Differences]
-    """The same for each column that looks like a repeated item, but that nobody named."""
+    checks: dict[tuple[str, str], Differences]
+    """The same for each option and column that the rows suggest, but that nobody named."""
     worse: tuple[WorseItem, ...] | None
     """The worst first. None where the items have no names."""
     shows_noise: bool
     """Whether `Differences.noise` is known: it takes repeats, and a share that is their mean."""
+    is_weighted: bool

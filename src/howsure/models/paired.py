@@ -26,8 +26,8 @@ def fit(counts: PairedDifference, checks: Sequence[Check] = ()) -> Fit:
 
 def effective_table(sums: Differences) -> PairedDifference:
     """Single tries, and repeats that always agree, give the plain counts exactly."""
-    scale = worth(sums) / sums.items
-    tied = np.maximum(sums.items - sums.rise - sums.fall, 0)
+    scale = worth(sums) / sums.total
+    tied = np.maximum(sums.total - sums.rise - sums.fall, 0)
     return PairedDifference(sums.rise * scale, sums.fall * scale, tied * scale)
 
 
@@ -37,7 +37,7 @@ def worth(sums: Differences, *, endless_repeats: bool = False) -> Floats:
     Two items are added to the spread, one wholly won and one wholly lost, as the flat prior adds
     them. Without those, a few items that happen to agree would seem to settle everything.
     """
-    centre = (sums.rise - sums.fall) ** 2 / sums.items
-    spread = np.maximum(sums.squares - centre - sums.noise * endless_repeats, 0)
+    centre = (sums.rise - sums.fall) ** 2 / sums.total
+    spread = np.maximum(sums.spread - sums.noise * endless_repeats, 0)
     if_tried_once = np.maximum(sums.rise + sums.fall - centre, 0)
-    return np.asarray(sums.items * ((if_tried_once + 2) / (spread + 2)))
+    return np.asarray(sums.total * ((if_tried_once + 2) / (spread + 2)))

@@ -1,6 +1,6 @@
 """The function `compare`, and the options that are its own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Unpack
@@ -115,19 +115,15 @@ def compare(
     reading = given_options(
         **rows, paired=paired, within=within, unmatched=UNMATCHED.read_if_given(unmatched)
     )
+    priors = given_options(prior=prior, control_prior=control_prior)
     shares = SPLIT.read_if_given(split)
-    names, found, origins = _read(data, reading, control, rule)
+    names, found, origins = _read(data, reading, control, rule, has_prior=bool(priors))
     question = Question(rule, sure, near, groups.is_leaderboard(names, control))
     if question.is_leaderboard:
         _check_leaderboard(rule, has_split=shares is not None)
     checked, split_notes, sizes = None, list[Note](), None
     if isinstance(found, Paired):
-        for option in given_options(prior=prior, control_prior=control_prior, split=split):
-            raise InputError(
-                f"{flag(option)} does not apply to paired data, in which the same items go through "
-                "every system, under a flat prior. Leave it out.",
-                option=option,
-            )
+        _check_paired(priors, has_split=shares is not None)
         counts, figures = found.counts, same_items(names, found, question)
     else:
         counts, (events, trials) = found, worth(found)
@@ -162,7 +158,9 @@ class _Read(NamedTuple):
     origins: tuple[Origin, ...]
 
 
-def _read(data: Data, reading: dict[str, Any], control: object, rule: PairRule) -> _Read:
+def _read(
+    data: Data, reading: dict[str, Any], control: object, rule: PairRule, *, has_prior: bool
+) -> _Read:
     named = groups.named_groups(data)
     if named is not None and not groups.are_sources(named):
         refuse_reading_options(data, reading)
@@ -181,7 +179,7 @@ def _read(data: Data, reading: dict[str, Any], control: object, rule: PairRule) 
             None if control is None else str(control),
             "higher" if rule.higher_is_better else "lower",
         )
-        found, origins = read_groups(data, named, reading, against, choose)
+        found, origins = read_groups(data, named, reading, against, choose, has_prior=has_prior)
     counts = found.counts if isinstance(found, Paired) else found
     if not counts.segmented:
         raise InputError(
@@ -204,6 +202,22 @@ def _assigned(counts: Counts) -> Ints:
 def _is_plain_what_was_assigned(counts: Counts) -> bool:
     may_repeat = any(each.option in _UNITS and not each.shared for each in counts.checks)
     return not may_repeat and (not counts.effective or counts.effective.option in _UNITS)
+
+
+def _check_paired(priors: Iterable[str], *, has_split: bool) -> None:
+    for option in priors:
+        raise InputError(
+            f"{flag(option)} does not apply to paired data, which have a flat prior over the ways "
+            "that an item can turn out. Leave it out. Or keep it, with a row for each trial of the "
+            "same items, and --item in place of --paired.",
+            option=option,
+        )
+    if has_split:
+        raise InputError(
+            "--split does not apply to paired data, in which every item goes through every system. "
+            "Leave it out.",
+            option="split",
+        )
 
 
 def _check_leaderboard(rule: PairRule, *, has_split: bool) -> None:

@@ -1,6 +1,7 @@
 """What would settle an undecided comparison of two groups, and the plan that sizes it."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -28,17 +29,26 @@ def next_step(r: Comparison, c: Contrast) -> tuple[str, Call | None]:
     growth, otherwise = _growth(r, c), _OR_A_MARGIN * (r.margin >= 0)
     if r.pairs:
         text = f"It is too close to say how many more items it needs. Get more{otherwise}."
-        return _with_paired_plan(r, c, _more_items(r, growth) if growth else text)
+        text = _more_items(r, growth) if growth else text
+        # A plan counts every item the same.
+        return (text, None) if r.pairs.is_weighted else _with_paired_plan(r, c, text)
     if r.design and growth:
         position = [each.name for each in r.groups].index(c.name)
         more = (growth - 1) * float(r.design.trials[position])
         where = " in each group" * (r.design.most_trials is not None and not r.design.shared)
         size = designs.more_units_words(r.design, more, position) + where
-        repeats = designs.repeats_words(r.design, more, position)
+        # The line of data gives what all the groups are worth together, so this does too.
+        together = _added_up(r.design)
+        repeats = designs.repeats_words(together, (growth - 1) * float(together.trials[0]))
         return f"{_IF_IT_HOLDS} {size} would just settle it. {repeats}".strip(), None
     if r.design or c.probability <= 0.5 or r.ratio_rests_on_the_prior:
         return f"Get more data{otherwise}.", None
     return "Get more data. To size a fresh test for rates like these:", _plan_for(r, c)
+
+
+def _added_up(design: Effective) -> Effective:
+    most = None if design.most_trials is None else design.most_trials.sum(keepdims=True)
+    return replace(design, trials=design.trials.sum(keepdims=True), most_trials=most)
 
 
 def _growth(r: Comparison, c: Contrast) -> float | None:

@@ -13,12 +13,22 @@ from howsure.models import effective, paired
 from howsure.models.fit import Check, Fit
 from howsure.numerics.arrays import Ints
 
+# For each option: the code of its check, how that reads the data, and when it does not apply.
+_CHECKS = {
+    "paired": (
+        "repeated_items",
+        "with the repeats of each {} taken as one item",
+        "every row is a new item",
+    ),
+    "weight": ("weighted", "weighted by {}", "every item should count the same"),
+}
+
 
 def same_items(names: Sequence[str], pairs: Paired, question: Question) -> Figures:
     rule, level, equivalent, _ = question
     sums, control = pairs.differences, pairs.control
     table = paired.effective_table(sums)
-    row_checks = [("paired", name, _check(name, each)) for name, each in pairs.checks.items()]
+    row_checks = [(*key, _check(*key, each)) for key, each in pairs.checks.items()]
     judgement = question.judge(paired.fit(table, [check for *_, check in row_checks]))
     shares = judgement.fit.posterior
     near = None if equivalent is None else shares.between(-equivalent, equivalent)
@@ -51,13 +61,10 @@ def same_items(names: Sequence[str], pairs: Paired, question: Question) -> Figur
     return Figures(groups, contrasts, judgement, every, row_checks)
 
 
-def _check(column: str, sums: Differences) -> Check:
-    return Check(
-        "repeated_items",
-        f"with the repeats of each {quoted(column)} taken as one item",
-        partial(_fit_rows, sums),
-        advice=f"Add --paired {shell_word(column)}, or --independent if every row is a new item.",
-    )
+def _check(option: str, column: str, sums: Differences) -> Check:
+    code, reading, unless = _CHECKS[option]
+    advice = f"Add --{option} {shell_word(column)}, or --independent if {unless}."
+    return Check(code, reading.format(quoted(column)), partial(_fit_rows, sums), advice=advice)
 
 
 def _fit_rows(sums: Differences, rows: Ints) -> Fit:

@@ -1,5 +1,6 @@
 """Counting events and trials in a file, a frame or a sequence."""
 
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -123,19 +124,26 @@ def counts_from(source: Source, rows: pl.DataFrame, groups: pl.DataFrame | None 
     return Counts(events, trials, groups=groups, notes=source.notes, origin=source.origin)
 
 
-def counts_in(selection: Selection, control: Control | None = None) -> Counts:
+def counts_in(
+    selection: Selection, control: Control | None = None, *, shares_items: bool = False
+) -> Counts:
     """The counts in an open source. With a `control`, its segments are groups to compare."""
     reading = selection.source.reading
     if reading.each_row and reading.by:
         raise InputError("--each-row and --by both make segments. Give one.", option="each_row")
-    return _each_row(selection) if reading.each_row else _by_segment(selection, control)
+    return (
+        _each_row(selection) if reading.each_row else _by_segment(selection, control, shares_items)
+    )
 
 
-def _by_segment(selection: Selection, control: Control | None) -> Counts:
+def _by_segment(selection: Selection, control: Control | None, shares_items: bool) -> Counts:
     source = selection.source
     by, design = source.columns(source.reading.by, "by"), named_design(source)
     rows = TrialRows(selection, by, credit=bool(design.item or source.table.implied))
     design = with_implied_item(design, rows)
+    if shares_items:
+        # What an item does to every group cancels, as it does for a cluster.
+        design = replace(design, cluster=design.item)
     effective = worth(rows, design, control)
     sample = Sample(rows, design)
     suggested = list(checks(rows, design, control, sample.signs(control)))

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 import polars as pl
 
 from howsure.counts import Counts
-from howsure.data.counting.comparing.layouts import CELL, ITEM, SQUARES, THEIRS, ColumnEach, Layout
-from howsure.data.counting.comparing.wide_signs import item_signs
+from howsure.data.counting.comparing.layouts import CELL, ITEM, SQUARES, THEIRS, Layout
+from howsure.data.counting.comparing.signs import suggested_layouts
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.query import names_in
+from howsure.data.counting.sampling.amounts import AMOUNT
 from howsure.data.counting.sampling.design import Design
 from howsure.data.counting.sampling.formulas import design_effect
 from howsure.data.counting.sampling.items import over_k_tries
@@ -36,20 +38,23 @@ _TIE = 1e-9
 
 
 def summed_pairs(layout: Layout, choose: ChooseControl, *, higher_is_better: bool) -> Paired:
-    def read() -> Paired:
+    def read(layout: Layout) -> Paired:
+        if name := layout.source.reading.weight:
+            layout = layout.weighted(layout.source.column(name, "weight"))
         sums = _Sums(layout)
         counts, rates = sums.own()
         control = choose(layout.names, rates)
-        checks, named = {}, sums
-        if isinstance(layout, ColumnEach) and not layout.items:
-            names, repeated = item_signs(layout, control)
-            checks = {each.name: _Sums(layout.by_item(each)).against(control) for each in repeated}
-            named = _Sums(layout.by_item(names)) if names else sums
-        worse = named.worse(control, higher_is_better=higher_is_better)
+        suggested, named = suggested_layouts(layout, control)
+        checks = {key: _Sums(each).against(control) for key, each in suggested.items()}
+        listed = sums if named is layout else _Sums(named)
+        worse = listed.worse(control, higher_is_better=higher_is_better)
         shows_noise = not sums.is_over_k_tries and counts.trial_counts.min() > sums.items
-        return Paired(counts, control, sums.against(control), checks, worse, bool(shows_noise))
+        differences = sums.against(control)
+        return Paired(
+            counts, control, differences, checks, worse, bool(shows_noise), bool(layout.weight)
+        )
 
-    return layout.source.attempt(read)
+    return layout.source.attempt(partial(read, layout))
 
 
 class _Sums:
@@ -75,20 +80,17 @@ class _Sums:
         """Each system's counts, and its rate on the average item."""
         layout, col = self._layout, self._library.col
         cells = layout.cells().with_columns(share=self._share)
-        terms = (
-            self._library.lit(1.0),
-            col(EVENTS),
-            col(TRIALS),
-            col("share"),
-            col("share") * col("share"),
+        amount, share = col(AMOUNT), col("share")
+        terms = self._library.lit(1.0), col(EVENTS), col(TRIALS), amount, amount * share
+        items, events, trials, total, shares, *squares = self._by_system(
+            cells, [*terms, *self._square_terms(share)]
         )
-        items, events, trials, shares, squares = self._by_system(cells, terms)
-        self.items, rates, design = float(items[0]), np.clip(shares / items, 0, 1), None
-        if layout.has_credit or self.is_over_k_tries or (trials > items).any():
-            effect = design_effect(rates, items, squares - shares * rates, np.ones(len(items)))
-            worth = items / np.clip(effect, items / trials, 1)
+        self.items, rates, design = float(items[0]), np.clip(shares / total, 0, 1), None
+        if layout.has_credit or layout.weight or self.is_over_k_tries or (trials > items).any():
+            effect = design_effect(rates, total, _spread(rates, squares), np.ones(len(items)))
+            worth = total / np.clip(effect, total / trials, 1)
             item = next(iter(layout.items), None)
-            whose = rate_of(Design(item=item), layout.source.reading)
+            whose = rate_of(Design(item=item, weight=layout.weight), layout.source.reading)
             units, name = items.astype(np.int64), item.name if item else ""
             design = Effective(
                 "item", name, rates * worth, worth, rates, units, (), whose, unit="item"
@@ -111,15 +113,20 @@ class _Sums:
         def where(test: Expr, value: Expr | float) -> Expr:
             return library.when(test).then(value).otherwise(0.0)
 
+        amount = col(AMOUNT)
         terms = (
-            library.lit(1.0),
+            *(library.lit(1.0), amount),
             *(where(test, 1.0) for test in (gap > _TIE, gap < -_TIE)),
-            *(where(gap > _TIE, gap), where(gap < -_TIE, gap * -1)),
-            gap * gap,
-            col("noise"),
+            *(where(gap > _TIE, amount * gap), where(gap < -_TIE, amount * gap * -1)),
+            amount * amount * col("noise"),
             ours + theirs - 2 * ours * theirs,
+            *self._square_terms(gap),
         )
-        return Differences(*self._by_system(self._gaps(control), terms))
+        items, total, higher, lower, rise, fall, noise, disagree, *squares = self._by_system(
+            self._gaps(control), terms
+        )
+        spread = _spread((rise - fall) / total, squares)
+        return Differences(items, total, higher, lower, rise, fall, spread, noise, disagree)
 
     def worse(self, control: int, *, higher_is_better: bool) -> tuple[WorseItem, ...] | None:
         layout, col = self._layout, self._library.col
@@ -146,6 +153,11 @@ class _Sums:
         rows = rows.with_columns(theirs=self._share, noise=col("noise") + noise)
         return rows.with_columns(gap=col("share") - col("theirs"))
 
+    def _square_terms(self, value: Expr) -> list[Expr]:
+        """What `_spread` needs the sums of."""
+        squared = self._library.col(AMOUNT) * self._library.col(AMOUNT)
+        return [squared, squared * value, squared * value * value]
+
     def _by_system(self, rows: Frame, terms: Sequence[Expr]) -> Floats:
         """Each term's sum over the items, with an element per system."""
         col = self._library.col
@@ -157,7 +169,13 @@ class _Sums:
         return sums.sort(POSITION).select(pl.col(list(named)).cast(pl.Float64)).to_numpy().T
 
 
+def _spread(mean: Floats, squares: Sequence[Floats]) -> Floats:
+    """The sum of (weight * (value - mean))²."""
+    return squares[2] - 2 * mean * squares[1] + mean**2 * squares[0]
+
+
 def _notes(layout: Layout) -> list[Note]:
     """What became of whole items says more than what became of their rows."""
     said = {note.code for note in layout.notes}
-    return [*(note for note in layout.source.notes if note.code not in said), *layout.notes]
+    kept = (note for note in layout.source.notes if note.code not in said)
+    return [*kept, *dict.fromkeys(layout.notes)]

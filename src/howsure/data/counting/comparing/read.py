@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from howsure.counts import Counts, Origin
-from howsure.data.counting.comparing.layouts import ColumnEach, RowEach
+from howsure.data.counting.comparing.column_each import ColumnEach
 from howsure.data.counting.comparing.pairs import ChooseControl, summed_pairs
+from howsure.data.counting.comparing.row_each import RowEach
 from howsure.data.counting.comparing.sources import GROUP, GroupSources
 from howsure.data.counting.count import counts_in
 from howsure.data.counting.query import Selection, names_in
@@ -21,10 +22,16 @@ from howsure.data.paired import Paired
 from howsure.data.readers.table import Column
 from howsure.effective import Effective
 from howsure.errors import InputError, quoted
+from howsure.notes import Note
 from howsure.parsing import flag
 
-_OTHER_DESIGNS = "cluster", "weight", "strata", "size", "truth", "within", "each_row"
+_OTHER_DESIGNS = "cluster", "strata", "size", "truth", "within", "each_row"
 _FOR_COUNTS = "events", "trials", "non_events", "percent"
+_NOT_PAIRED = Note(
+    "prior_with_shared_items",
+    "A prior is about a group's own rate, so the items that the groups share were allowed for as "
+    "clusters. Leave the prior out to compare item by item, and to list those that got worse.",
+)
 
 
 def read_groups(
@@ -33,26 +40,31 @@ def read_groups(
     given: dict[str, Any],
     control: Control,
     choose: ChooseControl,
+    *,
+    has_prior: bool,
 ) -> tuple[Counts | Paired, tuple[Origin, ...]]:
     """The groups of `data`, or of `sources` if there is one for each; and where they came from."""
     outcomes = as_list(given.get("outcome"))
     _check_options(given, len(outcomes), has_sources=sources is not None)
+    read = partial(_read, outcomes=outcomes, control=control, choose=choose, has_prior=has_prior)
     if sources is None:
-        found = _read(data, given, outcomes, control, choose, None)
+        found = read(data, given, None)
         origin = (found.counts if isinstance(found, Paired) else found).origin
         return found, (origin,) if origin else ()
     with GroupSources(sources) as stacked:
-        found = _read(stacked, given | {"by": GROUP}, outcomes, control, choose, list(sources))
+        found = read(stacked, given | {"by": GROUP}, list(sources))
         return found, tuple(stacked.origins)
 
 
 def _read(
     data: Any,
     given: dict[str, Any],
+    names: list[str] | None,
+    *,
     outcomes: list[str],
     control: Control,
     choose: ChooseControl,
-    names: list[str] | None,
+    has_prior: bool,
 ) -> Counts | Paired:
     paired, drop = as_list(given.get("paired")), given.get("unmatched") == "drop"
     beside = [*(("outcome", name) for name in outcomes[1:]), *(("paired", name) for name in paired)]
@@ -60,12 +72,16 @@ def _read(
         source = selection.source
         by, columns = source.columns(source.reading.by, "by"), source.columns(outcomes, "outcome")
         items = _item_columns(selection, paired, by)
-        named = {column.key for column in (*by, *columns, *items)}
-        if (paired or outcomes[1:]) and len(named) < len(by) + len(outcomes) + len(items):
+        weight = source.columns(as_list(source.reading.weight), "weight")
+        named = {column.key for column in (*by, *columns, *items, *weight)}
+        is_paired = paired or outcomes[1:] or (items and weight)
+        if is_paired and len(named) < sum(map(len, (by, outcomes, items, weight))):
             raise InputError(
-                "A column is named twice among --outcome, --by and --paired. Name each once.",
+                "A column is named twice among --outcome, --by, --paired and --weight. Name each "
+                "once.",
                 option="outcome",
             )
+        shares_items = False
         summed = partial(summed_pairs, choose=choose, higher_is_better=control.better != "lower")
         if len(columns) > 1:
             return summed(ColumnEach(selection, columns, items))
@@ -74,7 +90,10 @@ def _read(
             # Files of eval results that have no item in common are most likely a mistake.
             if paired or (names and source.table.implied) or layout.shares_items:
                 layout.match(_positions(layout.names, names), drop=drop)
-                return summed(layout)
+                if paired or "unmatched" in given or not has_prior:
+                    return summed(layout)
+                shares_items = True
+                source.notes.append(_NOT_PAIRED)
         if "unmatched" in given:
             raise InputError(
                 "--unmatched is for items that go through every group. Name their column with "
@@ -83,7 +102,7 @@ def _read(
             )
         if names and control.name is None:
             control = replace(control, name=names[0])
-        counts = counts_in(selection, control)
+        counts = counts_in(selection, control, shares_items=shares_items)
         # The rows may have been read twice.
         counts.notes = tuple(dict.fromkeys(counts.notes))
         return _reordered(counts, names) if names else counts
@@ -112,11 +131,9 @@ def _check_options(given: Mapping[str, Any], outcomes: int, *, has_sources: bool
         refuse(["item"], "and --paired both name the items. Give one.")
         refuse(["independent"], "and --paired say opposite things. Give one.")
     if outcomes > 1 or "paired" in given:
-        refuse(
-            _OTHER_DESIGNS,
-            "does not go with paired data, in which every item counts the same and is independent "
-            "of the rest. Give a row for each trial with --by, and leave out --paired.",
-        )
+        reason = "does not go with paired data. Give a row for each trial with --by, and"
+        refuse(["cluster"], f"{reason} name the items with --item in place of --paired.")
+        refuse(_OTHER_DESIGNS, f"{reason} name the items with --cluster in place of --paired.")
     if "any_of" in given:
         refuse(["all_of"], "and --any-of ask for different rates. Give one.")
     if "item" in given:

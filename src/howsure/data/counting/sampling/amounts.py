@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from howsure.data.counting.count_rows import TRIALS
-from howsure.data.counting.sampling.library import Expr, Frame
+from howsure.data.counting.query import Selection, names_in
+from howsure.data.counting.sampling.library import Expr, Frame, InPolars
 from howsure.data.counting.sampling.rows import TrialRows
 from howsure.data.numbers import amounts, shows_decimal_mark
 from howsure.data.readers.table import Column
@@ -16,23 +17,38 @@ _MAX_AMOUNT = 1e60
 """So that squares, and their sums, are still finite."""
 
 
+AMOUNT = "amount"
+"""The weight of each of a row's trials."""
+
+
 def checked_amounts(
     rows: TrialRows, column: Column, *, is_check: bool = False
 ) -> Callable[[Frame], Expr]:
-    """What reads the column, once every trial's row is known to hold a number from 0 up.
+    """What reads the column, once every trial's row is known to hold a number from 0 up."""
+    read, col = amount_reader(rows.source, rows.runner, column, is_check=is_check), rows.library.col
+    if not is_check:
+        every = rows.frame(numbers=[column], amount=read, written=lambda _: col(column.key))
+        refuse_bad_amounts(rows.selection, rows.runner, column, every.filter(col(TRIALS) > 0))
+    return read
 
-    A check was not asked for, so it takes anything else for 0 rather than stop the run.
-    """
-    library, col = rows.library, rows.library.col
-    read = partial(amounts, decimal_comma=_has_decimal_comma(rows.source, column))
-    number = partial(rows.runner.number, column=column, read=read)
+
+def amount_reader(
+    source: Source, runner: InPolars, column: Column, *, is_check: bool
+) -> Callable[[Frame], Expr]:
+    """A check was not asked for, so it takes what is no amount for 0 rather than stop the run."""
+    read = partial(amounts, decimal_comma=_has_decimal_comma(source, column))
+    number, when = partial(runner.number, column=column, read=read), runner.library.when
     if is_check:
-        return lambda each: library.when(_fits(number(each))).then(number(each)).otherwise(0.0)
-    every = rows.frame(numbers=[column], amount=number, written=lambda _: col(column.key))
-    wrong = every.filter(col(TRIALS) > 0, ~_fits(col("amount"))).head(1)
-    found = rows.fetch(wrong.select(col("written").alias(column.key), "amount"), [column])
-    for text, amount in found.iter_rows():
-        place = rows.selection.place_of({column: [text]})
+        return lambda each: when(_fits(number(each))).then(number(each)).otherwise(0.0)
+    return number
+
+
+def refuse_bad_amounts(selection: Selection, runner: InPolars, column: Column, rows: Frame) -> None:
+    """`rows` have the column as it was "written", and its AMOUNT."""
+    col = runner.library.col
+    found = runner.fetch(rows.filter(~_fits(col(AMOUNT))).select("written", AMOUNT).head(1))
+    for text, amount in found.with_columns(names_in(found.schema, ["written"])).iter_rows():
+        place = selection.place_of({column: [text]})
         cause = "is negative" if amount and amount < 0 else "is not a number that can be used"
         start = f"{quoted(text)} in {quoted(column.name)}{place} {cause}"
         raise InputError(
@@ -40,7 +56,13 @@ def checked_amounts(
             f"{flag(column.option)} needs a number from 0 up for every trial, such as 1250 or 2.5.",
             option=column.option,
         )
-    return number
+
+
+def no_weight_error(column: Column) -> InputError:
+    return InputError(
+        f"Every weight in {quoted(column.name)} is 0, so there is nothing to count.",
+        option="weight",
+    )
 
 
 def _fits(amount: Expr) -> Expr:

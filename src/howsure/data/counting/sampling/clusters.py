@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
-from howsure.data.counting.sampling.amounts import blank_name_error
+from howsure.data.counting.sampling.amounts import AMOUNT, blank_name_error
 from howsure.data.counting.sampling.design import Control, Design
 from howsure.data.counting.sampling.formulas import (
     HEAVY_TAIL,
@@ -17,7 +17,6 @@ from howsure.data.counting.sampling.formulas import (
     few_clusters_factor,
 )
 from howsure.data.counting.sampling.items import (
-    AMOUNT,
     HEAVIEST,
     combined,
     least_effect,

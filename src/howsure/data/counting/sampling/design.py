@@ -165,8 +165,9 @@ def _conflict(one: str, other: str) -> str | None:
     if pair & {*_BY_STRATUM} and pair & {"item", "any_of", "all_of"}:
         return "To allow for an item's repeats here, name the items with --cluster."
     if pair & {*_BY_STRATUM} and "weight" in pair:
-        return (
-            "The strata already set each row's weight, so give one. For a share of money, multiply "
-            "each amount by its stratum's size over its trials, and give that as --weight."
+        money = (
+            " For a share of money, multiply each amount by its stratum's size over its trials, "
+            "and give that as --weight."
         )
+        return "The strata already set each row's weight, so give one." + money * ("strata" in pair)
     return None

@@ -8,7 +8,7 @@ import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.query import names_in
-from howsure.data.counting.sampling.amounts import blank_name_error, checked_amounts
+from howsure.data.counting.sampling.amounts import AMOUNT, blank_name_error, checked_amounts
 from howsure.data.counting.sampling.design import Design
 from howsure.data.counting.sampling.formulas import Worth, chance_of_all, design_effect
 from howsure.data.counting.sampling.library import Expr, Frame, InPolars
@@ -20,8 +20,6 @@ from howsure.errors import InputError, quoted
 from howsure.numerics.arrays import Floats
 from howsure.parsing import flag
 
-AMOUNT = "amount"
-"""The weight of each of a row's trials."""
 SQUARES = "squares"
 """The sum of the squared outcomes. For passes and fails it is the events."""
 TRIES = "tries"

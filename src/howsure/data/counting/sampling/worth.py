@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
+from howsure.data.counting.sampling.amounts import no_weight_error
 from howsure.data.counting.sampling.clusters import cluster_worth
 from howsure.data.counting.sampling.design import Control, Design
 from howsure.data.counting.sampling.formulas import Worth
@@ -33,7 +34,8 @@ def worth(rows: TrialRows, design: Design, control: Control | None) -> Effective
         _refuse_too_little(rows, design, found)
     rate = np.clip(found.rate, 0, 1)
     trials = np.where(np.isnan(rate), 0, np.minimum(found.trials, MAX_TRIALS))
-    unit = "stratum" if design.has_strata else "cluster" if design.has_clusters else "item"
+    is_item = not design.rows_are_clusters and design.cluster in (None, design.item)
+    unit = "stratum" if design.has_strata else "item" if is_item else "cluster"
     option, column = next(iter(design.options), ("cluster", ""))
     return Effective(
         option,
@@ -67,8 +69,7 @@ def checks(
             # The design cannot be worked out, as with a database's weights stored as text.
             continue
         if found:
-            unit = "item" if option == "item" else found.unit
-            yield replace(found, option=option, column=column.name if column else "", unit=unit)
+            yield replace(found, option=option, column=column.name if column else "")
 
 
 def _worth(
@@ -126,10 +127,7 @@ def _refuse_counted_columns(rows: TrialRows, design: Design) -> None:
 
 def _refuse_too_little(rows: TrialRows, design: Design, found: Worth) -> None:
     if design.weight and np.isnan(found.rate).all() and rows.sums[TRIALS].sum():
-        raise InputError(
-            f"Every weight in {quoted(design.weight.name)} is 0, so there is nothing to count.",
-            option="weight",
-        )
+        raise no_weight_error(design.weight)
     column = design.cluster or design.item
     if column and not design.has_strata and found.units is not None and found.units.max() == 1:
         kind, each = column.option, " in each segment" * bool(rows.keys)
