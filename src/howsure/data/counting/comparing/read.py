@@ -75,7 +75,7 @@ def _read(
         weight = source.columns(as_list(source.reading.weight), "weight")
         named = {column.key for column in (*by, *columns, *items, *weight)}
         is_paired = paired or outcomes[1:] or (items and weight)
-        if is_paired and len(named) < sum(map(len, (by, outcomes, items, weight))):
+        if is_paired and len(named) < len([*by, *outcomes, *items, *weight]):
             raise InputError(
                 "A column is named twice among --outcome, --by, --paired and --weight. Name each "
                 "once.",
