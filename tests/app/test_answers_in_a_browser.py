@@ -36,9 +36,10 @@ def test_an_examples_settings_never_reach_the_visitors_data(visit):
 def test_an_example_can_be_played_with_and_does_not_follow_to_another_page(visit):
     page = visit()
     page.get_by_role("slider", name="How sure is sure enough").press("ArrowLeft")
-    assert answers(page, hs.decide("7/400", "p < 2%", **FRAUD | {"tau": 0.89}))
+    fill(page, claim="p < 9%")
+    assert answers(page, hs.decide("7/400", "p < 9%", **FRAUD | {"tau": 0.89}))
     go(page, "Monitor")
-    fill(page, batches="1/100", claim="p < 9%")
+    fill(page, batches="1/100")
     assert answers(page, hs.monitor(["1/100"], "p < 9%", tau=0.89))
 
 

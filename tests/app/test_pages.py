@@ -121,6 +121,10 @@ def test_no_message_shows_an_options_name_and_each_has_a_field(slug, monkeypatch
             "compare a=9/90 b=8/90 --margin=-0.5 --equivalent 0.01 --control b --better lower",
         ),
         (
+            "?page=compare&data=b%3D1/1+000%0Acontrol%3D2/9&control=",
+            "compare b=1/1000 control=2/9 --control b",
+        ),
+        (
             "?page=plan&claim=p+%3E+90%25&allow=1&at=95%25,+0.99&data=3+of+3",
             'plan 3/3 --claim "p>90%" --allow 1 --at 0.95,0.99',
         ),
@@ -232,6 +236,7 @@ def test_pasted_groups_lists_and_scores():
         "A": [(1, 9), (3, 9)],
         "B": [(2, 9), (4, 9)],
     }
+    assert typed.groups("a=1,000/9,000, b=2/1,500")["b"] == hs.Counts(2, 1500)
     assert typed.numbers("10,20,30 1,000", "trials") == ["10", "20", "30", "1,000"]
     assert typed.numbers("1%,2% 0.5 %; 7", "%") == ["1%", "2%", "0.5%", "7%"]
     assert typed.scores("0.2\t0\n0.9\t1", "") == {"scores": ["0.2", "0.9"], "label": ["0", "1"]}
@@ -239,8 +244,8 @@ def test_pasted_groups_lists_and_scores():
         with pytest.raises(typed.AmbiguousError) as asked:
             typed.numbers(text, unit)
         assert len({tuple(typed.numbers(each, unit)) for each in asked.value.readings}) == 2
-    for text in "A 1/9 B 2/9", "A=1/9\nA=2/9", "1/9\n2/9":
-        with pytest.raises(InputError, match="one group"):
+    for text in "A=1/1 000 B=2/9", "A 1/9 B 2/9", "A=1/9\nA=2/9", "1/9\n2/9":
+        with pytest.raises(InputError, match="Cannot read"):
             typed.groups(text)
 
 

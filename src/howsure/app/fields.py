@@ -29,7 +29,10 @@ _HELP = {
     "claim": "Such as p < 2% or p > 90%.",
     "tau": "",
     "better": "",
-    "at": "Such as 1, 2, 5.",
+    "plan_at": "Such as 1, 2, 5.",
+    "plan_compare_at": "The other group's true rate. There may be several, such as 11, 12.",
+    "plan_compare_trials": "",
+    "power": "How likely the test should be to support a claim that is true.",
     "looks": "Such as 10, 20, 30.",
     "threshold": "Left blank: the cheapest for the costs, or 50%.",
     "control": "The group that the others are held against.",
@@ -114,12 +117,14 @@ def field_for(option: Option[Any], page: str) -> Field:
     control = "choice" if kind.choices else _CONTROLS.get(kind.placeholder, "text")
     if control == "text" and option.repeatable:
         control = "list" if unit else "lines"
+    is_shared = name not in _MEANS_ANOTHER_THING_ON_EACH_PAGE or option.group == READING
+    key = name if is_shared else f"{page}_{name}"
     made = Field(
-        f"{page}_{name}" if name in _MEANS_ANOTHER_THING_ON_EACH_PAGE else name,
+        key,
         option.label,
         option.group,
         control,
-        _HELP.get(name, option.help.replace('"', "")),
+        _HELP.get(key, option.help.replace('"', "")),
         unit,
         option.default.removesuffix("%"),
         {"": "(not set)"} | {**kind.choices}

@@ -141,12 +141,19 @@ def _from_0_1(page: Page, given: Values) -> dict[str, str]:
             text = ", ".join(each.strip().replace(" ", "") for each in each_of(text))
         elif key == "claim":
             text = re.sub(rf"(?>{NUMBER})(?!\s*%)", lambda n: f"{typed.in_percent(n[0])}%", text)
-        if key == "data" and page.data:
+        if key == "data" and page.name == "compare":
+            # The first group was the control, and spaces could stand inside a number.
+            groups = [line.rpartition("=") for line in text.splitlines() if line.strip()]
+            lines = (name + sign + re.sub(r"(?<=\d)[ _](?=\d)", "", n) for name, sign, n in groups)
+            values["groups"] = "\n".join(lines)
+            if groups and not old.get("control") and not old.get("file"):
+                values["control"] = groups[0][0].strip()
+        elif key == "data" and page.data:
             values |= _typed_data(
                 page, " ".join(text.split()) if "batches" in page.fields else text
             )
         elif key in ("at", "trials", "design"):
             values[f"{page.name}_{key}"] = text
-        else:
+        elif text or key != "control":
             values[key] = text
     return values

@@ -149,12 +149,11 @@ class Page:
     @cached_property
     def subject(self) -> list[str]:
         """The fields that say what is asked about. Editing one of them ends an example."""
-        options = self.declaration.options.values()
-        names = {o.name for o in options if o.is_bare or o is self.data} | self.declaration.required
-        names |= {"claim"} if self.name != "prior" else set()
-        return [
-            key for key, each in self.fields.items() if each.option and each.option.name in names
-        ]
+        required, options = self.declaration.required, self.declaration.options.values()
+        names = {each.name for each in options if each.is_bare or each is self.data}
+        # Another claim about an example's own data is still that example.
+        names |= set() if names & required else required
+        return [key for key, f in self.fields.items() if f.option and f.option.name in names]
 
     def field_of(self, option: str | None, values: Values | None = None) -> Field | None:
         """The field of this key or option; of several, the first that is in use."""

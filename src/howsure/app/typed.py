@@ -133,7 +133,8 @@ def scores(text: str, labels: str) -> dict[str, Any]:
 
 
 def _one_to_a_line(named: str) -> str:
-    return re.sub(rf"(= *{_PAIR.pattern})[,; \t]+(?=\S)", r"\1\n", named)
+    next_name = r"(?!\d{3}\b[^=])(?=[^=\n]*=)"
+    return re.sub(rf"(= *{_PAIR.pattern})[,; \t]++{next_name}", r"\1\n", named)
 
 
 def _without_heading(text: str) -> list[str]:

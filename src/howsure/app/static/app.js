@@ -195,6 +195,8 @@ function edited(field, delay = 0) {
   leaveExample(field);
   const pair = field.dataset.key === "count" && !delay && valueOf("count").match(/^\s*([\d,]+)\s*(?:\/|\t|(?:out )?of|in)\s*([\d,]+)\s*$/);
   if (pair) ["count", "size"].forEach((key, index) => setValue(key, pair[index + 1]));
+  // Events are values of the outcome column, so they go when it does.
+  if (field.dataset.key === "pick_outcome" && !valueOf("pick_outcome")) ["pick_event", "pick_non_event"].forEach((key) => setValue(key, ""));
   // Counts that were typed on another page are out of date now.
   if ("counts" in field.dataset) all("input[data-counts]").forEach((input) => input.remove());
   setValue("start", "");
