@@ -261,6 +261,16 @@ def test_typed_text_is_never_read_as_a_path(slug, tmp_path):
             assert "31337" not in shown.replace(",", "")
 
 
+def test_a_visitors_text_stays_as_typed_and_has_a_limit():
+    shown = words_shown(opened("?v=2&page=compare&groups=<b>x --y=1/9%0Az=2/9"))
+    assert "<b>x --y" in shown
+    parts = [u["parts"] for u in answer.updates(opened("?v=2&page=compare&groups=<b>=1/9 z=2/9"))]
+    assert "<b>" not in repr(parts)
+    assert "over 20,000 characters" in words_shown(
+        opened("?v=2&page=score&scores=" + "1 " * 10_001)
+    )
+
+
 def test_without_the_extra_the_message_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "shiny", None)
     ran = howsure("app")

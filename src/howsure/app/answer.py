@@ -93,21 +93,16 @@ def _answer(question: Question) -> Iterator[Update]:
     segments = rows.segments_of(result, sort := given.get("sort", ""))
     shown = None
     if segments is not None:
-        start = given.get("start", "")[:9]
-        shown = rows.shown(
-            segments, int(start) if start.isdecimal() else 0, getattr(result, "tau", None)
-        )
+        start, tau = given.get("start", "")[:9], getattr(result, "tau", None)
+        shown = rows.shown(segments, int(start) if start.isdecimal() else 0, tau)
         # The sortable table takes the place of the view's own lists of segments.
         names = set(segments["Name"])
         view = replace(view, figures=[each for each in view.figures if not _lists(each, names)])
     pieces = html.parts(link=partial(links.next_step, is_example="example" in given))
-    charts, width = (
-        _spelled(list(view.charts()), page),
-        _PHONE_WIDTH if question.is_narrow else WIDTH,
-    )
-    has_own_rows = isinstance(result, TabularResult) and (
-        shown is None or hasattr(result, "segment_table")
-    )
+    charts = _spelled(list(view.charts()), page)
+    width = _PHONE_WIDTH if question.is_narrow else WIDTH
+    rows_are_shown = shown is not None and not hasattr(result, "segment_table")
+    has_own_rows = isinstance(result, TabularResult) and not rows_are_shown
     parts = {
         "answer": pieces.answer(view),
         "main_chart": pieces.charts(charts[:1], width),
@@ -118,9 +113,8 @@ def _answer(question: Question) -> Iterator[Update]:
     }
     yield {"parts": {key: str(each) for key, each in parts.items()}, "fault": None}
     if charts[1:]:
-        yield {
-            "parts": {"other_charts": str(pieces.charts(charts[1:], width) + parts["other_charts"])}
-        }
+        others = pieces.charts(charts[1:], width) + parts["other_charts"]
+        yield {"parts": {"other_charts": str(others)}}
 
 
 def _lists(block: object, names: set[str]) -> bool:
@@ -131,8 +125,7 @@ def _fault(question: Question, error: InputError) -> dict[str, Any]:
     """The one field that the message belongs beside. A field still blank is prompted for."""
     page, values = question.page, question.values
     mentioned = [o.name for o in page.declaration.options.values() if o.flag in error.message]
-    named = [error.option, *mentioned, page.data.name if page.data else None]
-    named.append(page.subject[0])
+    named = [error.option, *mentioned, page.data.name if page.data else None, *page.subject]
     if error.option == "prior" and values.get("prior_kind") == "text":
         named[0] = "prior_text"
     candidates = (page.field_of(name, values) for name in named)
@@ -155,7 +148,6 @@ def _spelled(value: Any, page: Page) -> Any:
     if type(value) in (list, tuple):
         return [_spelled(each, page) for each in value]
     if is_dataclass(value) and not isinstance(value, Call | type):
-        return replace(
-            value, **{f.name: _spelled(getattr(value, f.name), page) for f in fields(value)}
-        )
+        parts = {each.name: _spelled(getattr(value, each.name), page) for each in fields(value)}
+        return replace(value, **parts)
     return value

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import jinja2
 from htmltools import HTML, Tag, tags
 from shiny import ui
 from starlette.requests import Request
@@ -11,21 +10,12 @@ from howsure.app import links, uploads
 from howsure.app.fields import DATA, FILE, PRIOR, Field
 from howsure.app.pages import PAGES, SAME_COUNTS, page_named
 from howsure.app.rows import ROWS_PER_PAGE
-from howsure.display.formats import printable
-from howsure.display.html import stylesheet
+from howsure.display import html
 from howsure.options import MORE, QUESTION, READING, SAMPLING
 from howsure.version import __version__
 
 _TITLE = Field("title", "Title", help="For the report, the chart and the Markdown.")
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("howsure.app"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_TEMPLATES.filters["printable"] = printable
+_TEMPLATES = html.templates("howsure.app")
 _TEMPLATES.globals.update(uploads=uploads, rows_per_page=ROWS_PER_PAGE)
 
 
@@ -59,7 +49,7 @@ def page_for(request: Request) -> Tag:
     head = ui.head_content(
         tags.link(rel="icon", href="static/icon.svg"),
         tags.link(rel="stylesheet", href="static/app.css"),
-        tags.style(HTML(stylesheet())),
+        tags.style(HTML(html.stylesheet())),
         tags.script(src="static/app.js", defer=""),
     )
     return ui.page_bootstrap(head, HTML(body), title=f"{page.label} - howsure", lang="en")

@@ -140,7 +140,9 @@ def _from_0_1(page: Page, given: Values) -> dict[str, str]:
         elif key == "looks":
             text = ", ".join(each.strip().replace(" ", "") for each in each_of(text))
         elif key == "claim":
-            text = re.sub(rf"(?>{NUMBER})(?!\s*%)", lambda n: f"{typed.in_percent(n[0])}%", text)
+            text = re.sub(
+                rf"(?<![\d.])(?>{NUMBER})(?!\s*%)", lambda n: f"{typed.in_percent(n[0])}%", text
+            )
         if key == "data" and page.name == "compare":
             # The first group was the control, and spaces could stand inside a number.
             groups = [line.rpartition("=") for line in text.splitlines() if line.strip()]

@@ -13,6 +13,7 @@ from howsure.app.examples import EXAMPLES
 from howsure.app.fields import DATA, FILE, USUAL_FOR_A_FILE, Field, Values, field_for
 from howsure.errors import respelled
 from howsure.options import MORE, QUESTION, Option
+from howsure.parsing import flag
 from howsure.results.analysis import Declaration, declaration_of
 
 _LABELS = {"plan_compare": "Plan two groups"}
@@ -197,7 +198,7 @@ class Page:
         for page in self, *PAGES.values():
             if option := page.declaration.options.get(name):
                 return f"“{option.label}”"
-        return _OUTPUTS.get(name, name.replace("_", " "))
+        return _OUTPUTS.get(name, flag(name))
 
     def _fields_for(self, option: Option[Any]) -> Iterator[Field]:
         field = field_for(option, self.name)

@@ -25,6 +25,7 @@ _ROWS_SHOWN, _COLUMNS_SHOWN = 5, 30
 
 
 class Preview(NamedTuple):
+    name: str
     columns: list[str]
     rows: list[tuple[str, ...]]
     sheet: str | None
@@ -149,6 +150,7 @@ def _preview(
                     dict.fromkeys([*values.get(option, []), *filter(None, found)])
                 )
         return Preview(
+            file.shown_as,
             table.names[:_COLUMNS_SHOWN],
             source.attempt(first_rows),
             table.sheet,

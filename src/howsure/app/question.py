@@ -60,9 +60,8 @@ class Question:
 
     def files_in(self, key: str) -> list[NamedFile]:
         names = self.page.fields[key].lines(self.given)
-        files = {name: examples.saved(name) for name in names if name in examples.FILES} | {
-            **self.files
-        }
+        files = {name: examples.saved(name) for name in names if name in examples.FILES}
+        files.update(self.files)
         with blame(key):
             for name in names:
                 if name not in files:
@@ -158,7 +157,6 @@ class Question:
 
     def _check_is_complete(self, arguments: Mapping[str, Any]) -> None:
         page, values = self.page, self.values
-        needed = [name for name in page.declaration.options if name in page.declaration.required]
         if page.name == "monitor" and not self.has_file:
             are_named = isinstance(arguments.get("data"), dict)
             if "data" in arguments and are_named != self.compares_groups:
@@ -167,9 +165,10 @@ class Question:
                     "Those without are for a claim. Choose the one that fits.",
                     option=page.design_key,
                 )
-        needed += page.designs.get(values.get(page.design_key, ""), ())[1:2]
         if "prior_kind" in page.subject and not self.has_file and "prior" not in arguments:
             raise NotReadyError("Say what was known before, or choose a file.", option="prior_kind")
+        needed = [name for name in page.declaration.options if name in page.declaration.required]
+        needed += page.designs.get(values.get(page.design_key, ""), ())[1:2]
         for name in needed:
             missing = page.field_of(name, values)
             if missing and name not in arguments and name != "control":
@@ -178,10 +177,10 @@ class Question:
         if self.compares_groups and "control" not in arguments:
             names = self.group_names()
             if self.has_file and len(names) < 2 and not arguments.keys() & {"by", "each_row"}:
-                others = ", or a second --outcome, or add a file for each" * (
-                    "groups" in page.fields
-                )
-                raise NotReadyError(f"Pick the column of groups under --by{others}.", option="by")
+                ask = "Pick the column of groups under --by"
+                if page.name == "compare":
+                    ask += ", or a second --outcome, or add a file for each"
+                raise NotReadyError(f"{ask}.", option="by")
             # A file's groups come in no order that the visitor chose.
             if self.has_file or _NAMES_FOR_A_CONTROL & {name.lower() for name in names[1:]}:
                 raise NotReadyError("Choose the group that is the control.", option="control")

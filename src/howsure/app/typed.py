@@ -16,8 +16,8 @@ from howsure.data.counting.scores import typed_scores
 from howsure.errors import InputError, quoted
 from howsure.parsing import NUMBER
 
-_WHOLE = r"\d{1,3}(?:,\d{3})+|\d+"
-_PAIR = re.compile(rf"({_WHOLE})(?: */ *| +(?:out of|of|in) +)({_WHOLE})(?![\d./%])")
+_WHOLE = r"\d{1,3}(?:,\d{3}){1,5}|\d{1,20}"
+_PAIR = re.compile(rf"(?<!\d)({_WHOLE})(?: */ *| +(?:out of|of|in) +)({_WHOLE})(?![\d./%])")
 _BARE_NUMBER = re.compile(rf"(?<![\w.,/])(?>{NUMBER})(?![\w.,/]|\s*(?:%|point))")
 
 
@@ -30,7 +30,8 @@ class AmbiguousError(NotReadyError):
 
 
 def in_percent(fraction: str) -> str:
-    return f"{Decimal(fraction).scaleb(2).normalize():f}"
+    number = Decimal(fraction).scaleb(2).normalize()
+    return f"{number:f}" if abs(number.adjusted()) < 20 else str(number)
 
 
 def settled(text: str, unit: str = "%") -> str:
@@ -134,11 +135,11 @@ def scores(text: str, labels: str) -> dict[str, Any]:
 
 def _one_to_a_line(named: str) -> str:
     next_name = r"(?!\d{3}\b[^=])(?=[^=\n]*=)"
-    return re.sub(rf"(= *{_PAIR.pattern})[,; \t]++{next_name}", r"\1\n", named)
+    return re.sub(rf"(= *+{_PAIR.pattern})[,; \t]++{next_name}", r"\1\n", named)
 
 
 def _without_heading(text: str) -> list[str]:
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    lines = [re.sub(" +", " ", line.strip()) for line in text.splitlines() if line.strip()]
     return lines[1:] if len(lines) > 1 and not re.search(r"[\d=]", lines[0]) else lines
 
 
@@ -156,7 +157,7 @@ def _named_counts(line: str) -> tuple[str, tuple[str, ...]]:
                     "the events and the trials."
                 )
         return "".join(cells[:-2]), tuple(cells[-2:])
-    found = re.fullmatch(rf"(?:(.*?)(?:\s*[=:]\s*|\s+))??{_PAIR.pattern}[,;]?", line)
+    found = re.fullmatch(rf"(?:(.{{0,200}}?)(?:\s*+[=:]\s*+|\s++))??{_PAIR.pattern}[,;]?", line)
     # In '1 200/3000', the 1 may be a name or a thousand.
     if not found or re.search(r"(^|[\s=:])\d{1,3} \d{3}\b", line):
         raise InputError(

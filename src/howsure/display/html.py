@@ -15,12 +15,12 @@ from howsure.display.formats import printable
 
 
 def as_notebook(view: View) -> str:
-    return _templates().get_template("notebook.html").render(view=view)
+    return templates().get_template("notebook.html").render(view=view)
 
 
 def as_report(view: View, record: Sequence[tuple[str, str]]) -> str:
     """One file that loads nothing. `record` is what a reader needs to repeat the analysis."""
-    return _templates().get_template("report.html").render(view=view, record=record)
+    return templates().get_template("report.html").render(view=view, record=record)
 
 
 def parts(link: Callable[[Call], tuple[str, str]] | None = None) -> Any:
@@ -28,11 +28,11 @@ def parts(link: Callable[[Call], tuple[str, str]] | None = None) -> Any:
 
     There, details are folded away, and `link` gives the words and the address of a next step.
     """
-    return _templates().get_template("parts.html").make_module({"link": link, "folds": True})
+    return templates().get_template("parts.html").make_module({"link": link, "folds": True})
 
 
 def stylesheet() -> str:
-    return _templates().get_template("view.css").render()
+    return templates().get_template("view.css").render()
 
 
 def _image_address(chart: Chart, width: float = WIDTH) -> str:
@@ -40,9 +40,9 @@ def _image_address(chart: Chart, width: float = WIDTH) -> str:
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def templates(package: str = "howsure.display") -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("howsure.display"),
+        loader=jinja2.PackageLoader(package),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
