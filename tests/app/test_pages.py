@@ -217,11 +217,11 @@ def test_a_step_not_yet_taken_is_a_prompt_beside_its_field(link, key):
 
 
 def test_segments_sort_by_number_and_are_never_rounded_to_an_end_or_onto_tau():
-    counts = hs.Counts([0, 0, 90], [10**7, 148, 100], names=["2", "10", "1"])
+    counts = hs.Counts([0, 0, 90], [10**7, 147, 100], names=["2", "10", "1"])
     result = hs.decide(counts, "p < 2%")
     shown = rows.shown(rows.segments_of(result, "-Name"), 0, result.tau).columns
     assert shown["Name"] == ["10", "2", "1"]
-    assert shown["Chance %"] == ["95.1", ">99.9", "<0.1"]
+    assert shown["Chance %"] == ["94.97", ">99.9", "<0.1"]
     assert shown["Estimate %"][1] == "<0.001"
     predicted = rows.segments_of(hs.predict(counts, next=10), "")
     assert predicted["Estimate"][0] == pytest.approx(10 * 91 / 102)

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 from app.browsing import BLANK, answers, fill, go, pick, press, shows, started, unfold, upload
 
 import howsure as hs
+from howsure.app.pages import PAGES
 
 PHONE = {"viewport": {"width": 375, "height": 500}, "is_mobile": True, "has_touch": True}
 
@@ -154,6 +155,29 @@ def test_on_a_phone_the_box_and_the_verdict_stay_in_view(visit):
         assert box.bounding_box()["y"] == place
     assert {page.get_attribute(f"#{key}", "inputmode") for key in ("count", "tau")} == {"decimal"}
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_every_page_opens_on_an_answer_that_fits_a_phone(visit):
+    page = visit(**PHONE)
+    for each in PAGES.values():
+        go(page, each.label)
+        page.locator("h1", has_text=each.question).wait_for()
+        if each.examples:
+            assert len(page.get_attribute("#main_chart img", "alt")) > 40
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_a_lot_an_imperfect_test_and_a_prediction(visit):
+    page = visit(BLANK("decide") + "&count=4&size=50&claim=p<20%25")
+    unfold(page, "How the trials were collected")
+    fill(page, lot="1,200")
+    assert answers(page, hs.decide("4/50", "p < 20%", lot=1200))
+    fill(page, lot="", sensitivity="84", specificity="399/401")
+    assert answers(page, hs.decide("4/50", "p < 20%", sensitivity=0.84, specificity="399/401"))
+    fill(page, sensitivity="", specificity="")
+    go(page, "Predict")
+    fill(page, next="500")
+    assert answers(page, hs.predict("4/50", next=500))
 
 
 def test_eval_results_need_no_choices_and_compare_takes_a_file_for_each_group(visit):

@@ -192,7 +192,7 @@ class Page:
         for option in self.declaration.options.values():
             for word, label in option.kind.choices.items():
                 text = re.sub(rf"(?<={option.flag}) {word}(?![\w-])", f" set to “{label}”", text)
-        return respelled(text, self._label_of)
+        return respelled(text, self._label_of).replace("” “", "” and “")
 
     def _label_of(self, name: str) -> str:
         for page in self, *PAGES.values():
