@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from howsure.data.readers.delimited import rows as delimited_rows
-from howsure.data.readers.delimited.quotes import _is_odd_so_far
+from howsure.data.readers.delimited.block import Block
 from howsure.data.readers.delimited.rows import Body, survey
 
 FILLER = "pass,1,x\n" * 40_000
@@ -113,10 +113,33 @@ def test_lines_that_end_in_a_comma_are_no_rows(save, counted):
     assert counted(save('to,ok\n"1 Main St,\nSpringfield,\nIL",1\nx,0\n'), outcome="ok") == (1, 2)
 
 
-@pytest.mark.parametrize("size", [1, 63, 64, 65, 1000])
-def test_the_running_parity_is_that_of_numpy(size):
-    flags = np.random.default_rng(size).random(size) < 0.3
-    assert np.array_equal(_is_odd_so_far(flags), np.logical_xor.accumulate(flags))
+@pytest.mark.parametrize("fields", [1, 2, 3, 40, 300])
+def test_fields_are_counted_as_the_csv_module_counts_them(fields):
+    rng = np.random.default_rng(fields)
+    values = ["a", "", "bcd", '"a,\nb"', '"""a"""', "x" * 70, '"' + ",\n" * 70 + '"']
+    for _ in range(60):
+        # A short row and a long one leave the number of separators right.
+        changes = rng.permutation([0] * 6 + [[0, 0], [1, 0], [-1, 0], [1, -1]][rng.integers(4)])
+        some = values[: rng.integers(1, len(values) + 1)]
+        text = "".join(",".join(rng.choice(some, fields + each)) + "\n" for each in changes)
+        lengths = [len(cells) or 1 for cells in csv.reader(io.StringIO(text))]
+        block = Block(text.encode(), ",")
+        assert block.is_plain()
+        assert block.fields_by_row().tolist() == lengths
+        assert block.all_rows_have(fields) == (set(lengths) == {fields})
+
+
+@pytest.mark.parametrize("before", range(58, 68))
+def test_neighbouring_bytes_are_seen_wherever_they_stand(before):
+    def block(rest):
+        return Block(b"a" * before + rest, ",")
+
+    assert block(b',"b"\n').is_plain()
+    for stray in (b'"b"\n', b',"b"c\n', b',"b\n'):
+        assert not block(stray).is_plain()
+    assert not block(b'\n"b"\n').has_odd_start()
+    for odd in (b"\n,\n", b'\n""\n', b"\n(2 rows)\n"):
+        assert block(odd).has_odd_start()
 
 
 @given(st.lists(st.sampled_from(["a", ",", ",", '"', '""', "\n", "\n", "\r\n", " "]), max_size=14))

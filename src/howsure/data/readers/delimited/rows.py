@@ -16,15 +16,15 @@ from typing import BinaryIO, Literal
 
 import numpy as np
 
-from howsure.data.readers.delimited.quotes import QuotedBlock
+from howsure.data.readers.delimited.block import Block
 from howsure.data.readers.header import Cells, is_number, width
 from howsure.data.readers.local import Workspace
 from howsure.data.readers.table import BLANKS, folded
-from howsure.data.readers.text import MAX_LINE_LENGTH, line_too_long
+from howsure.data.readers.text import MAX_LINE_LENGTH, line_too_long, whole_lines
 from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
 
-_BLOCK = 2**18
+_BLOCK = 2**19
 _NOT_DATA = r"# +[^\d\s]|\(\d+ rows?\b"
 """How a line starts if it is a remark, or the row count that a database's shell prints last."""
 _FOOTER = re.compile(
@@ -73,8 +73,6 @@ def survey(body: Body) -> Literal["regular", "has empty rows", "ragged", "irregu
     trailing blanks throughout. Whatever is in doubt is irregular.
     """
     separator = body.separator.encode()
-    unmarked = bytes(set(range(256)) - set(separator + b"\n"))
-    full_row = separator * (body.fields - 1) + b"\n"
     trailing = separator * (body.fields - body.columns)
     not_data = re.compile(rf"\n(?:{_NOT_DATA})".encode())
     empty_row = re.compile(rb'\n[ \t\r"' + re.escape(separator) + rb"]*+\n")
@@ -82,31 +80,28 @@ def survey(body: Body) -> Literal["regular", "has empty rows", "ragged", "irregu
     with body.path.open("rb") as file:
         for _ in range(body.skipped):
             file.readline()
-        while block := _whole_rows(file, body.label):
-            if b'"' in block:
-                quoted_block = QuotedBlock(block, body.separator)
-                if not quoted_block.is_plain() or _joins_rows(quoted_block, body):
-                    return "irregular"
-                block = quoted_block.flattened()
+        while text := _whole_rows(file, body.label):
+            block = Block(text, body.separator)
+            if block.has_quotes and (not block.is_plain() or _joins_rows(block, body)):
+                return "irregular"
             ends = (
-                block[:200].splitlines()[:1]
-                + block[-2000:].rstrip(b"\r\n " + separator).splitlines()[-1:]
+                block.flattened(slice(200)).splitlines()[:1]
+                + block.flattened(slice(-2000, None)).rstrip(b"\r\n " + separator).splitlines()[-1:]
             )
             if any(_FOOTER.fullmatch(line.decode(errors="replace")) for line in ends):
                 return "irregular"
-            if _has_odd_start(block, separator):
-                if not_data.search(b"\n" + block):
+            if block.has_odd_start():
+                text = b"\n" + block.flattened()
+                if not_data.search(text):
                     return "irregular"
-                if empty_row.search(b"\n" + block):
+                if empty_row.search(text):
                     has_empty_rows = True
-                    block = re.sub(rb"\n[\r\n]+", b"\n", block).lstrip(b"\r\n")
-            marks = block.translate(None, unmarked)
-            rows = len(marks) // len(full_row)
-            if marks == full_row * rows:
-                if trailing and _rows_ending_in(trailing, block) < rows:
+                    block = Block(re.sub(rb"\n[\r\n]+", b"\n", text)[1:], body.separator)
+            if block.all_rows_have(body.fields):
+                if trailing and _rows_ending_in(trailing, block) < block.rows:
                     return "irregular"
                 ragged.add(False)
-            elif _is_ragged(marks, body) and not _rows_ending_in(separator, block):
+            elif _is_ragged(block, body) and not _rows_ending_in(separator, block):
                 ragged.add(True)
             else:
                 return "irregular"
@@ -115,27 +110,28 @@ def survey(body: Body) -> Literal["regular", "has empty rows", "ragged", "irregu
     return "has empty rows" if has_empty_rows else "regular"
 
 
-def _rows_ending_in(end: bytes, block: bytes) -> int:
-    return block.count(end + b"\n") + (block.count(end + b"\r\n") if b"\r" in block else 0)
+def _rows_ending_in(end: bytes, block: Block) -> int:
+    text = block.flattened()
+    return text.count(end + b"\n") + (text.count(end + b"\r\n") if b"\r" in text else 0)
 
 
-def _is_ragged(marks: bytes, body: Body) -> bool:
+def _is_ragged(block: Block, body: Body) -> bool:
     """Whether no row is too long, and the shortest are common and have more than one field."""
-    fields = np.diff(np.flatnonzero(np.frombuffer(b"\n" + marks, np.uint8) == ord("\n")))
+    fields = block.fields_by_row()
     are_common = (fields == fields.min()).sum() > max(1, _RARE * len(fields))
     return bool(are_common and fields.min() > 1 and fields.max() <= body.columns)
 
 
 def _whole_rows(file: BinaryIO, label: str) -> bytes:
     """The next block, carried on to the end of a line that is outside quotation marks."""
-    parts = [file.read(_BLOCK), file.readline(MAX_LINE_LENGTH)]
-    marks = sum(_count_quotes(part) for part in parts if b'"' in part)
+    parts = [whole_lines(file, _BLOCK)]
+    marks = _count_quotes(parts[0]) if b'"' in parts[0] else 0
     added = 0
     while marks % 2 and parts[-1] and added < MAX_LINE_LENGTH:
         parts.append(file.readline(MAX_LINE_LENGTH))
         marks += parts[-1].count(b'"')
         added += len(parts[-1])
-    if max(map(len, parts)) == MAX_LINE_LENGTH:
+    if len(parts[0]) == _BLOCK + MAX_LINE_LENGTH or MAX_LINE_LENGTH in map(len, parts[1:]):
         raise line_too_long(label)
     block = b"".join(parts)
     return block + b"\n" if block and not block.endswith(b"\n") else block
@@ -146,16 +142,7 @@ def _count_quotes(part: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord('"')))
 
 
-def _has_odd_start(block: bytes, separator: bytes) -> bool:
-    """Whether a line's text starts with a separator, or with a space, '#', '(' or the like."""
-    codes = np.frombuffer(block, np.uint8)
-    odd = (codes <= ord("(")) | (codes == ord(separator))
-    if b'"' in block:
-        odd[:-1] &= odd[1:] | (codes[:-1] != ord('"'))
-    return bool(odd[0] or (odd[1:] & (codes[:-1] == ord("\n"))).any())
-
-
-def _joins_rows(block: QuotedBlock, body: Body) -> bool:
+def _joins_rows(block: Block, body: Body) -> bool:
     for text in block.rows_that_may_be_several(body.columns, spaced=body.spaced):
         lines = [line + "\n" for line in text.split("\n")]
         if _are_rows(lines, next(csv.reader(lines, delimiter=body.separator)), body):

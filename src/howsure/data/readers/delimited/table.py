@@ -30,7 +30,13 @@ from howsure.data.readers.table import (
     key,
     without_empty_rows,
 )
-from howsure.data.readers.text import MAX_LINE_LENGTH, last_words, line_too_long, not_text
+from howsure.data.readers.text import (
+    MAX_LINE_LENGTH,
+    last_words,
+    line_too_long,
+    not_text,
+    whole_lines,
+)
 from howsure.errors import InputError
 
 _SEPARATORS = ",;\t|"
@@ -130,7 +136,7 @@ class DelimitedTable(InputTable):
 
 def _first_lines(path: Path, label: str) -> list[str]:
     with path.open("rb") as file:
-        top = file.read(BLOCK) + file.readline(MAX_LINE_LENGTH)
+        top = whole_lines(file)
     if len(top) == BLOCK + MAX_LINE_LENGTH:
         raise line_too_long(label)
     # The limit is global. It is never lowered again, because another thread may be reading.
