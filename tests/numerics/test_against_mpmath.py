@@ -163,6 +163,15 @@ def test_a_batch_of_large_shapes_keeps_the_digits_of_its_tails(a, b):
     assert found == pytest.approx(exact, rel=5e-9, abs=0)
 
 
+@pytest.mark.parametrize(("a", "b"), [(120, 120), (120.5, 4e3), (121, 3e9), (5e3, 130), (990, 2e3)])
+def test_a_long_batch_of_medium_shapes_keeps_the_digits_of_its_tails(a, b):
+    scores = np.array([-30, -6, -1.96, -0.33, -0.2, 0, 0.33, 2])
+    rates = 1 / (1 + b / a * np.exp(-scores * np.sqrt(1 / a + 1 / b)))
+    found = lower_tail(*floats(a, b), Point.at(np.repeat(rates, 1000)))[::1000]
+    exact = [float(reference.tails(a, b, rate)[0]) for rate in rates]
+    assert found == pytest.approx(exact, rel=5e-9, abs=0)
+
+
 @pytest.mark.parametrize(("a", "b"), [(0.1, 9e4), (10, 490), (9e4, 0.3), (1e4, 1e9), (4e4, 4e4)])
 def test_the_short_cuts_to_an_interval(a, b):
     for size in (1, 30):

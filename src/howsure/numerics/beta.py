@@ -18,6 +18,8 @@ _MODEST = 1.1e5
 _NEARLY_NORMAL = 4e6
 # From this shape up, Temme's expansion is right to 1e-9. It is quicker than SciPy for a batch.
 _LARGE, _BATCH = 1000.0, 100
+# Its third term carries that down to this shape, which pays only in a long batch.
+_MEDIUM, _LONG_BATCH = 120.0, 4096
 _LOG_SQRT_2PI = 0.5 * np.log(2 * np.pi)
 
 
@@ -88,7 +90,9 @@ def log_kernel(a: Floats, b: Floats, at: Point) -> Floats:
 
 def lower_tail(a: Floats, b: Floats, at: Point, *, relative: bool = True) -> Floats:
     """P(rate < x). With `relative`, it keeps its digits when small; else it is right to 1e-12."""
-    if (a + at.x).size < _BATCH or not np.count_nonzero(large := np.minimum(a, b) >= _LARGE):
+    size = (a + at.x).size
+    least = _LARGE if size < _LONG_BATCH else _MEDIUM
+    if size < _BATCH or not np.count_nonzero(large := np.minimum(a, b) >= least):
         return _by_scipy(relative, a, b, at)
     tail, applies = _temme(a, b, at)
     if np.count_nonzero(rest := ~(applies & large)):
@@ -198,7 +202,7 @@ def _off_weak_spots(a: Floats, b: Floats) -> tuple[Floats, Floats]:
 
 @np.errstate(all="ignore")
 def _temme(a: Floats, b: Floats, at: Point) -> tuple[Floats, Bools]:
-    """The lower tail by Temme's uniform expansion, to its second term, and where that applies.
+    """The lower tail by Temme's uniform expansion, and where that applies.
 
     The kernel is written as exp(-r^2 / 2) times its peak, and integrated by parts in r. The terms
     cancel close to the peak, which is left to other methods.
@@ -209,12 +213,19 @@ def _temme(a: Floats, b: Floats, at: Point) -> tuple[Floats, Bools]:
     r = np.copysign(np.sqrt(2 * fall), rise)
     over_r, over_u = 1 / r, np.sqrt(curvature) / rise
     stirling = (1 / curvature - 1 / total) / 12
-    second = over_r * (over_r * over_r - stirling)
-    second -= total * at.x * at.y / curvature * over_u * over_u * over_u
-    tail = ndtr(r) - np.exp(-fall - stirling - _LOG_SQRT_2PI) * (over_u - over_r + second)
+    over_r2, over_u2 = over_r * over_r, over_u * over_u
+    bend = total * at.x * at.y / curvature * over_u2
+    terms = over_u - over_r + over_r * (over_r2 - stirling) - bend * over_u
+    least_fall: Numbers = 0.02
+    if np.count_nonzero(medium := np.minimum(a, b) < _LARGE):
+        third = over_r * (over_r2 * (stirling - 3 * over_r2) - stirling * stirling / 2)
+        third += bend * over_u * (3 * bend - (at.y - at.x) / rise)
+        terms += np.where(medium, third, 0)
+        least_fall = np.where(medium, 0.05, least_fall)
+    tail = ndtr(r) - np.exp(-fall - stirling - _LOG_SQRT_2PI) * terms
     # Far out, a rate's distance from the mean rounds to the whole mean, and the fall is not finite.
     far = ~(fall < 1e4)
-    return np.where(far, rise > 0, np.maximum(tail, 0)), far | (fall > 0.02)
+    return np.where(far, rise > 0, np.maximum(tail, 0)), far | (fall > least_fall)
 
 
 def _edgeworth(a: Floats, b: Floats, at: Point) -> Floats:

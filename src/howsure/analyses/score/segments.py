@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from howsure.data.counting.count import sorted_by_name
 from howsure.data.counting.scores import Cases
+from howsure.data.counting.trials import sorted_by_name
 from howsure.models.calibration import is_off
 
 
