@@ -124,18 +124,19 @@ def _counts(bits: Bits, ends: Ints) -> Ints:
     word = ends >> 6
     to_word_end = np.bitwise_count(bits).cumsum(dtype=np.int64)[word]
     later_in_word = np.bitwise_count(bits[word] >> (ends & 63).view(np.uint64))
-    return np.diff(to_word_end - later_in_word, prepend=0)
+    counts: Ints = np.diff(to_word_end - later_in_word, prepend=0)
+    return counts
 
 
 def _after(bits: Bits) -> Bits:
     """The bytes that follow the flagged ones."""
-    moved = bits << 1
+    moved = bits << np.uint64(1)
     moved[1:] |= bits[:-1] >> 63
     return moved
 
 
 def _before(bits: Bits) -> Bits:
-    moved = bits >> 1
+    moved = bits >> np.uint64(1)
     moved[:-1] |= bits[1:] << 63
     return moved
 
@@ -143,7 +144,7 @@ def _before(bits: Bits) -> Bits:
 def _is_odd_so_far(bits: Bits) -> Bits:
     """Where the number of flags up to here is odd."""
     for shift in (1, 2, 4, 8, 16, 32):
-        bits = bits ^ (bits << shift)
+        bits = bits ^ (bits << np.uint64(shift))
     # A word is inverted if those before it hold an odd number of flags.
     bits[1:] ^= -np.bitwise_xor.accumulate(bits >> 63)[:-1]
     return bits
