@@ -15,7 +15,8 @@ from howsure.numerics.beta import (
 from howsure.numerics.quadrature import over_one_peak
 from howsure.numerics.search import solve
 
-_MAX_TERMS = 256
+# Summing is quicker than integrating up to this many terms in each problem, or this many in all.
+_MAX_TERMS, _MAX_TERMS_IN_ALL = 256, 4096
 
 
 @np.errstate(invalid="ignore")
@@ -50,9 +51,10 @@ def predictive_at_most(a: Floats, b: Floats, events: Floats, trials: Floats) -> 
     a, b, events, trials = floats(a, b, events, trials)
     chance = (events >= trials).astype(np.float64)
     unsure = (events >= 0) & (events < trials)
+    is_short = events < max(_MAX_TERMS, _MAX_TERMS_IN_ALL // max(events.size, 1))
     for some, method in (
-        (unsure & (events < _MAX_TERMS), _by_summing),
-        (unsure & (events >= _MAX_TERMS), _by_integrating),
+        (unsure & is_short, _by_summing),
+        (unsure & ~is_short, _by_integrating),
     ):
         if some.any():
             (chance[some],) = in_chunks(
