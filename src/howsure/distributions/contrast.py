@@ -143,15 +143,19 @@ def _cumulants(shapes: Floats, of_log: Bools) -> Floats:
     variance = a * b / (total * total * (total + 1))
     lean = 2 * (b - a) / (total * (total + 2))
     fourth = variance * (1.5 * lean * lean * (total + 2) - 6 * variance) / (total + 3)
-    own, whole = 1 / np.maximum(a - 0.5, 0.5), 1 / np.maximum(total - 0.5, 0.5 + b)
-    own2, whole2 = own * own, whole * whole
-    third = own2 * own - whole2 * whole
-    logs = (
-        np.log(whole / own) + (own2 - whole2) / 24,
-        own - whole - third / 12,
-        whole2 - own2,
-        2 * third,
+    # The series for the polygamma functions are poor near 1, so each has one exact term in front.
+    both = np.array([a, total])
+    first, rest = 1 / both, 1 / (both + 0.5)
+    first2, rest2 = first * first, rest * rest
+    polygammas = np.array(
+        [
+            rest2 / 24 - np.log(rest) - first,
+            first2 + rest - rest2 * rest / 12,
+            -2 * first2 * first - rest2,
+            6 * first2 * first2 + 2 * rest2 * rest,
+        ]
     )
+    logs = polygammas[:, 0] - polygammas[:, 1]
     return np.where(of_log, logs, (a / total, variance, variance * lean, fourth))
 
 
