@@ -66,7 +66,7 @@ def test_only_counts_leave_the_engine(monkeypatch, counted, refusal):
     from howsure.data.readers import engines
 
     # The checks on the rows take this many, however long the table is.
-    monkeypatch.setattr("howsure.data.counting.sampling.signs.SAMPLE_ROWS", 4)
+    monkeypatch.setattr("howsure.data.counting.sampling.first_rows.SAMPLE_ROWS", 4)
     fetched, fetch = [], engines._collect
     monkeypatch.setattr(
         engines, "_collect", lambda frame: fetched.append(fetch(frame)) or fetched[-1]

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from howsure.data.counting.count import count
-from howsure.data.counting.sampling import signs
+from howsure.data.counting.sampling import first_rows
 from howsure.data.counting.sampling.names import names_a_counter, names_a_weight, names_an_id
 from howsure.data.counting.sampling.variation import chance_of_spread, chance_of_uneven_difference
 
@@ -68,12 +68,14 @@ def test_nor_can_a_few_events_among_large_units_or_groups_that_each_never_differ
     assert found(count(rows, outcome="ok", by="arm")) == [("cluster", "user")]
 
 
-def test_few_users_need_less_evidence():
-    events, sizes = [5, 1, 5, 1, 4, 1], [6, 5, 6, 7, 5, 5]
+def test_few_users_need_less_evidence_and_few_rows_of_them_need_none():
+    events, sizes = [15, 6, 15, 12, 13, 7], [20, 19, 20, 23, 21, 18]
     assert 0.005 < chance_of_spread(*np.array([events, sizes], float), np.zeros(6, int)) < 0.05
     ok = np.concatenate([np.arange(n) < y for y, n in zip(events, sizes, strict=True)])
     rows = {"user": np.repeat(range(6), sizes), "ok": ok}
     assert found(count(rows, outcome="ok")) == [("cluster", "user")]
+    rows = {"photo": np.repeat(range(6), 4), "ok": [1, 1, 1, 0] * 6}
+    assert found(count(rows, outcome="ok")) == [("item", "photo")]
 
 
 def test_an_id_that_only_some_failures_have_is_no_cluster():
@@ -89,7 +91,7 @@ def test_a_value_that_comes_once_in_each_segment_is_no_repeat():
 
 @pytest.mark.parametrize("order", [np.repeat, np.tile])
 def test_the_first_kept_rows_give_the_sign_and_all_rows_the_check(monkeypatch, order):
-    monkeypatch.setattr(signs, "SAMPLE_ROWS", 103)
+    monkeypatch.setattr(first_rows, "SAMPLE_ROWS", 103)
     items = np.concatenate([np.arange(500, 700), order(np.arange(40), 10)])
     counts = count({"photo": items, "ok": items % 2}, outcome="ok", where="photo<40")
     assert (found(counts), counts.checks[0].trials[0]) == ([("item", "photo")], pytest.approx(40))
@@ -155,7 +157,7 @@ def test_three_days_can_show_that_a_difference_varies(count_groups):
 
 @pytest.mark.parametrize("sample", [50, 500])
 def test_a_reversal_in_a_long_file_that_is_sorted_by_group(monkeypatch, count_groups, sample):
-    monkeypatch.setattr(signs, "SAMPLE_ROWS", sample)
+    monkeypatch.setattr(first_rows, "SAMPLE_ROWS", sample)
     events, trials = [81, 192, 234, 55], [87, 263, 270, 80]
     rows = {
         "treatment": np.repeat([*"aabb"], trials),

@@ -8,14 +8,13 @@ from scipy.special import chdtrc
 
 from howsure.data.counting.comparing.column_each import ColumnEach
 from howsure.data.counting.comparing.layouts import SHARE, Layout
+from howsure.data.counting.sampling.first_rows import SAMPLE_ROWS, unused_columns
 from howsure.data.counting.sampling.names import names_a_counter, names_a_weight, names_an_id
 from howsure.data.counting.sampling.signs import (
     BEYOND_CHANCE,
     LEAST_UNITS,
     MANY_UNITS,
-    SAMPLE_ROWS,
     occur_evenly,
-    unused_columns,
     weight_columns,
 )
 from howsure.data.readers.table import Column

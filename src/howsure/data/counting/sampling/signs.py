@@ -3,7 +3,7 @@
 A sign only proposes a check. It must be rare in honest data, since each can hold back a verdict.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice, starmap
 from typing import NamedTuple
 
@@ -11,14 +11,14 @@ import numpy as np
 import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
-from howsure.data.counting.sampling.design import Control, Design
+from howsure.data.counting.sampling.design import Control
+from howsure.data.counting.sampling.first_rows import CELL, SAMPLE_ROWS, FirstRows
 from howsure.data.counting.sampling.names import (
-    names_a_counter,
     names_a_question,
     names_a_weight,
     names_an_id,
 )
-from howsure.data.counting.sampling.rows import POSITION, TrialRows
+from howsure.data.counting.sampling.rows import POSITION
 from howsure.data.counting.sampling.variation import (
     chance_of_spread,
     chance_of_uneven_difference,
@@ -26,15 +26,7 @@ from howsure.data.counting.sampling.variation import (
 )
 from howsure.data.numbers import amounts
 from howsure.data.readers.table import WEIGHT, Column, InputTable
-from howsure.display.formats import counted
-from howsure.errors import quoted
-from howsure.lazy import lazy
-from howsure.notes import Note, Severity
 from howsure.numerics.arrays import Floats
-
-SAMPLE_ROWS = 100_000
-MAX_COLUMNS = 30
-"""In a wider table, columns named like ids and weights come first, and then those on the left."""
 
 LEAST_UNITS = 5
 MANY_UNITS = 10
@@ -42,17 +34,13 @@ MANY_UNITS = 10
 BEYOND_CHANCE = 0.005
 
 _FAR_BEYOND_CHANCE = 0.001
-_FEW_IDS, _BEYOND_CHANCE_AMONG_FEW = 30, 0.05
+_FEW_UNITS, _BEYOND_CHANCE_AMONG_FEW = 30, 0.05
 """Few users or cards can only ever give weak evidence that they differ."""
-_FEW_EVENTS, _LARGE_UNIT = 5, 10
-"""Fewer events cannot show whether units of this many rows or more differ."""
+_LARGE_UNIT, _FEW_EVENTS = 10, 5
 _LEAST_DAYS = 3
 _MAX_LABELS = 100
 _MAX_OF_A_KIND = 3
 """Each sign costs another pass over all the rows."""
-_DATE = r"^(\d{4}-\d\d|\d\d?[./]\d\d?[./]\d\d)"
-_CELL = "cell"
-"""A number for each segment, or for each stratum in it. Rates may differ between cells."""
 _TRIALS = pl.col(TRIALS)
 
 
@@ -63,14 +51,6 @@ class Sign(NamedTuple):
     """None for rows of counts that no column names."""
     is_shared: bool = False
     """Whether the groups being compared went through the same items or clusters."""
-
-
-def unused_columns(table: InputTable, used: Sequence[Column]) -> list[Column]:
-    """Those to look for signs in. A file of eval results says itself how it was collected."""
-    taken, named = {each.key for each in used}, zip(table.names, table.keys, strict=True)
-    unused = [Column(name, key, "") for name, key in named if name and key not in taken]
-    unused.sort(key=lambda each: not (names_an_id(each.name) or names_a_weight(each.name)))
-    return [] if table.implied else unused[:MAX_COLUMNS]
 
 
 def weight_columns(table: InputTable, top: pl.DataFrame, columns: Iterable[Column]) -> list[Column]:
@@ -96,17 +76,15 @@ def occur_evenly(counts: pl.Series, *, is_cut: bool) -> bool:
     return bool(alike >= 0.9 * (len(counts) - is_cut))
 
 
-class Sample:
-    """The first rows that are kept, with the columns that no option uses."""
+def _is_thin(rows: int, units: int, rarer: float, is_id: bool) -> bool:
+    """Whether there is too little to show if units differ. `rarer` counts the rarer outcome."""
+    if rows > _LARGE_UNIT * units:
+        return rarer < (_FEW_EVENTS if is_id else 1)
+    return units < _FEW_UNITS or not rarer
 
-    def __init__(self, rows: TrialRows, design: Design, used: Sequence[Column] = ()) -> None:
-        self._rows, self._design = rows, design
-        taken = *rows.by, *rows.columns, *design.columns, *used
-        self._unused = unused_columns(rows.source.table, taken)
-        self._strata = [each for each in (design.strata, design.within) if each]
-        dated = [each for each in [design.cluster] if each and names_a_counter(each.name)]
-        self._named = [*self._strata, *dated]
-        self._adds_rows = rows.outcome is None and bool((rows.sums[WEIGHT] > 1).any())
+
+class Sample(FirstRows):
+    """The first rows, and the signs in them."""
 
     def signs(self, control: Control | None) -> list[Sign]:
         """The most telling first. With a `control`, the segments are groups to compare."""
@@ -128,66 +106,10 @@ class Sample:
             signs += islice(new, _MAX_OF_A_KIND)
         return signs
 
-    @property
-    def first_rows(self) -> tuple[pl.DataFrame, list[Column]] | None:
-        """The rows, and their columns that might hold dates. None if there are no such columns."""
-        columns = [*self._named, *self._unused]
-        return (
-            (self._frame, [each for each in columns if each.key in self._frame])
-            if columns
-            else None
-        )
-
-    def notes(self) -> list[Note]:
-        """What was summed. It is news only where the rows are counts themselves."""
-        rows, design = self._rows, self._design
-        if not self._adds_rows and (not rows.outcome or rows.source.is_bare):
-            return []
-        named = design.item or design.cluster or design.strata or design.within
-        columns = [named] if named else self._naming_columns if self._adds_rows else []
-        kind = " of counts" if self._adds_rows else ", one for each trial"
-        over = " over " + " and ".join(quoted(each.name) for each in columns) if columns else kind
-        text = f"Summed {counted(int(rows.sums[WEIGHT].sum()), 'row')}{over}."
-        return [Note("summed", text, Severity.REMARK if self._adds_rows else Severity.DETAIL)]
-
-    @lazy
-    def _frame(self) -> pl.DataFrame:
-        rows = self._rows
-
-        def read(columns: Sequence[Column]) -> pl.DataFrame:
-            plain = rows.runner.plain(columns)
-            return rows.runner.fetch(rows.frame([*self._named, *plain], first=SAMPLE_ROWS))
-
-        return self._with_cells(rows.source.attempt(lambda: read(self._unused)))
-
-    @property
-    def _is_cut(self) -> bool:
-        return bool(self._frame.height < self._rows.sums[WEIGHT].sum())
-
-    def _with_cells(self, frame: pl.DataFrame) -> pl.DataFrame:
-        cells = list(dict.fromkeys([*self._rows.keys, *(each.key for each in self._strata)]))
-        cell = pl.struct(cells).rank("dense") if cells else pl.lit(0)
-        return frame.with_columns(cell.cast(pl.Int64).alias(_CELL))
-
-    @lazy
-    def _values(self) -> dict[Column, int]:
-        """How many values each unused column has, if it is mostly filled in and varies."""
-        frame = self._frame
-        filled = (each for each in self._unused if each.key in frame)
-        filled = (each for each in filled if 2 * frame[each.key].null_count() <= frame.height)
-        sizes = {each: frame[each.key].drop_nulls().n_unique() for each in filled}
-        return {column: size for column, size in sizes.items() if size > 1}
-
-    def _units(self, frame: pl.DataFrame, column: Column) -> pl.DataFrame:
-        """Each value's rows, EVENTS and TRIALS in each cell, beside the segments' columns."""
-        filled = frame.lazy().drop_nulls(column.key)
-        sums = pl.len().alias(WEIGHT), pl.col(EVENTS, TRIALS).sum(), pl.col(self._rows.keys).first()
-        return filled.group_by(_CELL, column.key).agg(*sums).collect()
-
     def _repeats(self, control: Control | None) -> Iterator[Sign]:
         """Columns of items or clusters. The one with the most values comes first."""
         frame = self._frame
-        cells = frame.group_by(_CELL).agg(pl.col(EVENTS, TRIALS).sum())
+        cells = frame.group_by(CELL).agg(pl.col(EVENTS, TRIALS).sum())
         rarer = cells.select(pl.min_horizontal(EVENTS, _TRIALS - pl.col(EVENTS)).sum()).item()
         # In rows of counts, every shop has a row for every day, which says nothing of its trials.
         is_log, has_sign = frame.select(_TRIALS.max() <= 1).item(), False
@@ -207,21 +129,19 @@ class Sample:
             is_planned = names_a_question(column.name) or (
                 is_even and (is_id or size >= MANY_UNITS)
             )
-            is_large = is_id and frame.height >= _LARGE_UNIT * size
-            cannot_tell = rarer < _FEW_EVENTS if is_large else not rarer and (is_id or is_even)
-            needs_evidence = is_counter or not (is_planned or (cannot_tell and not has_sign))
+            # Data too thin to tell are checked once, under the column with the most values.
+            is_thin = (
+                not has_sign and (is_id or is_even) and _is_thin(frame.height, size, rarer, is_id)
+            )
+            needs_evidence = is_counter or not (is_planned or is_thin)
             bar = _FAR_BEYOND_CHANCE
             if is_id:
-                bar = _BEYOND_CHANCE_AMONG_FEW if size < _FEW_IDS else BEYOND_CHANCE
+                bar = _BEYOND_CHANCE_AMONG_FEW if size < _FEW_UNITS else BEYOND_CHANCE
             if needs_evidence and self._spread(units, column, control) >= bar:
                 continue
             has_sign, is_shared = True, bool(control) and units.height > size
             is_item = is_even and not (is_counter or self._design.has_strata)
             yield Sign("item" if is_item else "cluster", column, is_shared)
-
-    def _is_counter(self, column: Column) -> bool:
-        first = self._frame[column.key].drop_nulls().head(1).cast(pl.String)
-        return names_a_counter(column.name) or first.str.contains(_DATE).item()
 
     def _spread(self, units: pl.DataFrame, column: Column | None, control: Control | None) -> float:
         """The chance of such uneven rates. For groups that share the units, of the difference."""
@@ -232,7 +152,7 @@ class Sample:
         shared = [len(trials) for _, trials in pairs]
         if pairs and min(shared) >= _LEAST_DAYS and 4 * sum(shared) >= units.height:
             return len(pairs) * min(chance_of_uneven_difference(*each) for each in pairs)
-        events, trials, cell = (units[name].to_numpy() for name in (EVENTS, TRIALS, _CELL))
+        events, trials, cell = (units[name].to_numpy() for name in (EVENTS, TRIALS, CELL))
         return chance_of_spread(events, trials, cell)
 
     def _pairs(
@@ -240,17 +160,17 @@ class Sample:
     ) -> list[tuple[Floats, Floats]]:
         """For each other group, its events and trials beside the control's, in shared units."""
         rows = self._rows
-        cells = rows.placed(rows.as_text(units.select(*rows.keys, _CELL).unique(_CELL)))
+        cells = rows.placed(rows.as_text(units.select(*rows.keys, CELL).unique(CELL)))
         rates = (rows.sums[EVENTS] / rows.sums[TRIALS]).to_numpy()
-        chosen = cells.filter(pl.col(POSITION) == control.position(rows, rates))[_CELL].to_list()
-        is_control = pl.col(_CELL).is_in(chosen)
+        chosen = cells.filter(pl.col(POSITION) == control.position(rows, rates))[CELL].to_list()
+        is_control = pl.col(CELL).is_in(chosen)
         joined = units.filter(~is_control).join(units.filter(is_control), on=column.key)
         return [
             (
                 group.select(f"{EVENTS}_right", EVENTS).to_numpy(),
                 group.select(f"{TRIALS}_right", TRIALS).to_numpy(),
             )
-            for group in joined.partition_by(_CELL)
+            for group in joined.partition_by(CELL)
         ]
 
     def _reversals(self, control: Control) -> Iterator[Sign]:
@@ -262,7 +182,7 @@ class Sample:
         for column in labels:
             units = self._units(frame, column).filter(_TRIALS > 0)
             # Strata that a group lacks say nothing, so the others must hold most of the trials.
-            shared = units.filter(pl.len().over(column.key) == units[_CELL].n_unique())
+            shared = units.filter(pl.len().over(column.key) == units[CELL].n_unique())
             is_enough = shared[TRIALS].to_numpy().sum() >= 0.8 * all_trials
             if is_enough and any(starmap(reverses, self._pairs(shared, column, control))):
                 yield Sign("within", column)
@@ -291,28 +211,6 @@ class Sample:
         labels = [each for each in labels if sums[each.key].n_unique() <= _MAX_LABELS]
         return self._with_cells(sums), labels
 
-    @lazy
-    def _naming_columns(self) -> list[Column]:
-        """The columns that tell a segment's rows of counts apart, such as the day and the shop."""
-        frame, cells = self._frame, self._frame[_CELL].n_unique()
-        merits = {}
-        for column, size in self._values.items():
-            units = frame.n_unique([_CELL, column.key])
-            # A day comes once in each group, where a sum of money is new in every row.
-            is_shared = cells > 1 and units >= 0.8 * size * cells
-            first = frame[column.key].drop_nulls().head(20).cast(pl.String)
-            is_text = first.cast(pl.Float64, strict=False).has_nulls()
-            is_name = is_text or self._is_counter(column) or names_an_id(column.name)
-            numbers_rows = units == frame.height and first.str.contains(r"^\d+$").all()
-            if (is_shared or is_name or numbers_rows) and not names_a_weight(column.name):
-                merits[column] = is_shared, units, is_name
-        chosen, told_apart = list[Column](), cells
-        for column in sorted(merits, key=merits.__getitem__, reverse=True):
-            now = frame.n_unique([_CELL, column.key, *(each.key for each in chosen)])
-            if now > told_apart and len(chosen) < _MAX_OF_A_KIND:
-                chosen, told_apart = [*chosen, column], now
-        return chosen
-
     def _uneven_rows(self, control: Control | None) -> Iterator[Sign]:
         """Rows of counts whose rates vary far beyond chance."""
         if self._frame.height < LEAST_UNITS:
@@ -324,7 +222,7 @@ class Sample:
             if self._is_uneven(self._units(frame, column), least, column, control):
                 yield Sign("cluster", column)
                 return
-        if any(frame.n_unique([_CELL, each.key]) == frame.height for each in columns):
+        if any(frame.n_unique([CELL, each.key]) == frame.height for each in columns):
             return
         # No one column names the rows. Groups are matched by all of them together.
         row = Column("", "unit", "") if columns and control else None
@@ -337,5 +235,5 @@ class Sample:
     def _is_uneven(
         self, units: pl.DataFrame, least: int, column: Column | None, control: Control | None
     ) -> bool:
-        enough = units.filter(pl.len().over(_CELL) >= least)
+        enough = units.filter(pl.len().over(CELL) >= least)
         return bool(enough.height) and self._spread(enough, column, control) < _FAR_BEYOND_CHANCE

@@ -1,0 +1,131 @@
+"""A source's first rows, with the columns that no option uses; and what was summed over them."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from howsure.data.counting.count_rows import EVENTS, TRIALS
+from howsure.data.counting.sampling.design import Design
+from howsure.data.counting.sampling.names import (
+    names_a_counter,
+    names_a_weight,
+    names_an_id,
+)
+from howsure.data.counting.sampling.rows import TrialRows
+from howsure.data.readers.table import WEIGHT, Column, InputTable
+from howsure.display.formats import counted
+from howsure.errors import quoted
+from howsure.lazy import lazy
+from howsure.notes import Note, Severity
+
+SAMPLE_ROWS = 100_000
+MAX_COLUMNS = 30
+"""In a wider table, columns named like ids and weights come first, and then those on the left."""
+
+_DATE = r"^(\d{4}-\d\d|\d\d?[./]\d\d?[./]\d\d)"
+CELL = "cell"
+"""A number for each segment, or for each stratum in it. Rates may differ between cells."""
+_MAX_NAMING_COLUMNS = 3
+
+
+def unused_columns(table: InputTable, used: Sequence[Column]) -> list[Column]:
+    """Those to look for signs in. A file of eval results says itself how it was collected."""
+    taken, named = {each.key for each in used}, zip(table.names, table.keys, strict=True)
+    unused = [Column(name, key, "") for name, key in named if name and key not in taken]
+    unused.sort(key=lambda each: not (names_an_id(each.name) or names_a_weight(each.name)))
+    return [] if table.implied else unused[:MAX_COLUMNS]
+
+
+class FirstRows:
+    """The first rows that are kept, with the columns that no option uses."""
+
+    def __init__(self, rows: TrialRows, design: Design, used: Sequence[Column] = ()) -> None:
+        self._rows, self._design = rows, design
+        taken = *rows.by, *rows.columns, *design.columns, *used
+        self._unused = unused_columns(rows.source.table, taken)
+        self._strata = [each for each in (design.strata, design.within) if each]
+        dated = [each for each in [design.cluster] if each and names_a_counter(each.name)]
+        self._named = [*self._strata, *dated]
+        self._adds_rows = rows.outcome is None and bool((rows.sums[WEIGHT] > 1).any())
+
+    @property
+    def first_rows(self) -> tuple[pl.DataFrame, list[Column]] | None:
+        """The rows, and their columns that might hold dates. None if there are no such columns."""
+        columns = [*self._named, *self._unused]
+        return (
+            (self._frame, [each for each in columns if each.key in self._frame])
+            if columns
+            else None
+        )
+
+    def notes(self) -> list[Note]:
+        """What was summed. It is news only where the rows are counts themselves."""
+        rows, design = self._rows, self._design
+        if not self._adds_rows and (not rows.outcome or rows.source.is_bare):
+            return []
+        named = design.item or design.cluster or design.strata or design.within
+        columns = [named] if named else self._naming_columns if self._adds_rows else []
+        kind = " of counts" if self._adds_rows else ", one for each trial"
+        over = " over " + " and ".join(quoted(each.name) for each in columns) if columns else kind
+        text = f"Summed {counted(int(rows.sums[WEIGHT].sum()), 'row')}{over}."
+        return [Note("summed", text, Severity.REMARK if self._adds_rows else Severity.DETAIL)]
+
+    @lazy
+    def _frame(self) -> pl.DataFrame:
+        rows = self._rows
+
+        def read(columns: Sequence[Column]) -> pl.DataFrame:
+            plain = rows.runner.plain(columns)
+            return rows.runner.fetch(rows.frame([*self._named, *plain], first=SAMPLE_ROWS))
+
+        return self._with_cells(rows.source.attempt(lambda: read(self._unused)))
+
+    @property
+    def _is_cut(self) -> bool:
+        return bool(self._frame.height < self._rows.sums[WEIGHT].sum())
+
+    def _with_cells(self, frame: pl.DataFrame) -> pl.DataFrame:
+        cells = list(dict.fromkeys([*self._rows.keys, *(each.key for each in self._strata)]))
+        cell = pl.struct(cells).rank("dense") if cells else pl.lit(0)
+        return frame.with_columns(cell.cast(pl.Int64).alias(CELL))
+
+    @lazy
+    def _values(self) -> dict[Column, int]:
+        """How many values each unused column has, if it is mostly filled in and varies."""
+        frame = self._frame
+        filled = (each for each in self._unused if each.key in frame)
+        filled = (each for each in filled if 2 * frame[each.key].null_count() <= frame.height)
+        sizes = {each: frame[each.key].drop_nulls().n_unique() for each in filled}
+        return {column: size for column, size in sizes.items() if size > 1}
+
+    def _units(self, frame: pl.DataFrame, column: Column) -> pl.DataFrame:
+        """Each value's rows, EVENTS and TRIALS in each cell, beside the segments' columns."""
+        filled = frame.lazy().drop_nulls(column.key)
+        sums = pl.len().alias(WEIGHT), pl.col(EVENTS, TRIALS).sum(), pl.col(self._rows.keys).first()
+        return filled.group_by(CELL, column.key).agg(*sums).collect()
+
+    def _is_counter(self, column: Column) -> bool:
+        first = self._frame[column.key].drop_nulls().head(1).cast(pl.String)
+        return names_a_counter(column.name) or first.str.contains(_DATE).item()
+
+    @lazy
+    def _naming_columns(self) -> list[Column]:
+        """The columns that tell a segment's rows of counts apart, such as the day and the shop."""
+        frame, cells = self._frame, self._frame[CELL].n_unique()
+        merits = {}
+        for column, size in self._values.items():
+            units = frame.n_unique([CELL, column.key])
+            # A day comes once in each group, where a sum of money is new in every row.
+            is_shared = cells > 1 and units >= 0.8 * size * cells
+            first = frame[column.key].drop_nulls().head(20).cast(pl.String)
+            is_text = first.cast(pl.Float64, strict=False).has_nulls()
+            is_name = is_text or self._is_counter(column) or names_an_id(column.name)
+            numbers_rows = units == frame.height and first.str.contains(r"^\d+$").all()
+            if (is_shared or is_name or numbers_rows) and not names_a_weight(column.name):
+                merits[column] = is_shared, units, is_name
+        chosen, told_apart = list[Column](), cells
+        for column in sorted(merits, key=merits.__getitem__, reverse=True):
+            now = frame.n_unique([CELL, column.key, *(each.key for each in chosen)])
+            if now > told_apart and len(chosen) < _MAX_NAMING_COLUMNS:
+                chosen, told_apart = [*chosen, column], now
+        return chosen
