@@ -1,5 +1,6 @@
 """The checks on the rows: found where they matter, and quiet on honest data."""
 
+import duckdb
 import numpy as np
 import polars as pl
 import pytest
@@ -164,7 +165,8 @@ def test_a_reversal_in_a_long_file_that_is_sorted_by_group(monkeypatch, count_gr
         "stone": np.repeat(["small", "large"] * 2, trials),
         "ok": np.concatenate([np.arange(n) < y for y, n in zip(events, trials, strict=True)]),
     }
-    assert found(count_groups(rows, outcome="ok", by="treatment")) == [("within", "stone")]
+    for table in (rows, duckdb.from_arrow(pl.DataFrame(rows).to_arrow())):
+        assert found(count_groups(table, outcome="ok", by="treatment")) == [("within", "stone")]
 
 
 def test_a_rate_that_changed_is_noted_even_where_the_days_are_clusters(rng, notes):

@@ -90,13 +90,13 @@ class FirstRows:
         return frame.with_columns(cell.cast(pl.Int64).alias(CELL))
 
     @lazy
-    def _values(self) -> dict[Column, int]:
-        """How many values each unused column has, if it is mostly filled in and varies."""
+    def _values(self) -> dict[Column, pl.Series]:
+        """How often each value occurs, in each unused column that is mostly filled and varies."""
         frame = self._frame
         filled = (each for each in self._unused if each.key in frame)
         filled = (each for each in filled if 2 * frame[each.key].null_count() <= frame.height)
-        sizes = {each: frame[each.key].drop_nulls().n_unique() for each in filled}
-        return {column: size for column, size in sizes.items() if size > 1}
+        found = {each: frame[each.key].drop_nulls().unique_counts() for each in filled}
+        return {column: counts for column, counts in found.items() if len(counts) > 1}
 
     def _units(self, frame: pl.DataFrame, column: Column) -> pl.DataFrame:
         """Each value's rows, EVENTS and TRIALS in each cell, beside the segments' columns."""
@@ -113,10 +113,10 @@ class FirstRows:
         """The columns that tell a segment's rows of counts apart, such as the day and the shop."""
         frame, cells = self._frame, self._frame[CELL].n_unique()
         merits = {}
-        for column, size in self._values.items():
+        for column, counts in self._values.items():
             units = frame.n_unique([CELL, column.key])
             # A day comes once in each group, where a sum of money is new in every row.
-            is_shared = cells > 1 and units >= 0.8 * size * cells
+            is_shared = cells > 1 and units >= 0.8 * len(counts) * cells
             first = frame[column.key].drop_nulls().head(20).cast(pl.String)
             is_text = first.cast(pl.Float64, strict=False).has_nulls()
             is_name = is_text or self._is_counter(column) or names_an_id(column.name)

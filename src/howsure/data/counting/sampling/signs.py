@@ -12,7 +12,7 @@ import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.sampling.design import Control
-from howsure.data.counting.sampling.first_rows import CELL, SAMPLE_ROWS, FirstRows
+from howsure.data.counting.sampling.first_rows import CELL, FirstRows
 from howsure.data.counting.sampling.names import (
     names_a_question,
     names_a_weight,
@@ -38,7 +38,7 @@ _FEW_UNITS, _BEYOND_CHANCE_AMONG_FEW = 30, 0.05
 """Few users or cards can only ever give weak evidence that they differ."""
 _LARGE_UNIT, _FEW_EVENTS = 10, 5
 _LEAST_DAYS = 3
-_MAX_LABELS = 100
+_MAX_LABELS, _MAX_COMBINATIONS = 100, 1_000_000
 _MAX_OF_A_KIND = 3
 """Each sign costs another pass over all the rows."""
 _TRIALS = pl.col(TRIALS)
@@ -113,13 +113,12 @@ class Sample(FirstRows):
         rarer = cells.select(pl.min_horizontal(EVENTS, _TRIALS - pl.col(EVENTS)).sum()).item()
         # In rows of counts, every shop has a row for every day, which says nothing of its trials.
         is_log, has_sign = frame.select(_TRIALS.max() <= 1).item(), False
-        for column, size in sorted(self._values.items(), key=lambda each: -each[1]):
+        for column, counts in sorted(self._values.items(), key=lambda each: -len(each[1])):
+            size = len(counts)
             if not LEAST_UNITS <= size <= frame.height - LEAST_UNITS:
                 continue
             is_id = names_an_id(column.name)
-            is_even = 2 * size <= frame.height + 1 and occur_evenly(
-                frame[column.key].drop_nulls().unique_counts(), is_cut=self._is_cut
-            )
+            is_even = occur_evenly(counts, is_cut=self._is_cut)
             if not (is_id or is_even):
                 continue
             units, is_counter = self._units(frame, column), self._is_counter(column)
@@ -190,7 +189,8 @@ class Sample(FirstRows):
     def _labelled_rows(self) -> tuple[pl.DataFrame, list[Column]]:
         """The first rows and their columns of labels; if sorted by group, sums of all the rows."""
         rows, frame = self._rows, self._frame
-        labels = [each for each, size in self._values.items() if size <= _MAX_LABELS]
+        sizes = {each: len(counts) for each, counts in self._values.items()}
+        labels = [each for each, size in sizes.items() if size <= _MAX_LABELS]
         if not self._is_cut:
             return frame, labels
         seen = rows.by_segment(rows.as_text(rows.summed(frame, seen=pl.len())))["seen"]
@@ -198,16 +198,19 @@ class Sample(FirstRows):
         if seen.all() and np.abs(seen / seen.sum() - whole / whole.sum()).max() < 0.05:
             return frame, labels
         # The rows may be sorted by a label too, which then has one value at the top.
-        others = (each for each in self._unused if each.key in frame and each not in self._values)
+        others = (each for each in self._unused if each.key in frame and each not in sizes)
         labels += [each for each in others if not frame[each.key].has_nulls()]
-        combinations = np.cumprod([float(self._values.get(each, 2)) for each in labels])
-        labels = labels[: (combinations <= SAMPLE_ROWS).sum()]
+        combinations = np.cumprod([float(sizes.get(each, 2)) for each in labels])
+        labels = labels[: (combinations <= _MAX_COMBINATIONS / 10).sum()]
         if not labels:
             return frame, []
         keys = [*rows.keys, *(each.key for each in labels)]
+        added = rows.library.col(EVENTS, TRIALS).sum()
         sums = rows.collect(
-            lambda library, each: each.group_by(keys).agg(library.col(EVENTS, TRIALS).sum()), labels
+            lambda _, each: each.group_by(keys).agg(added).head(_MAX_COMBINATIONS), labels
         )
+        if sums.height == _MAX_COMBINATIONS:
+            return frame, []
         labels = [each for each in labels if sums[each.key].n_unique() <= _MAX_LABELS]
         return self._with_cells(sums), labels
 
