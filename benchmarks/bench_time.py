@@ -73,6 +73,10 @@ def stopping():
         print(f"| {base:.1%} | {' | '.join(shares)} |", flush=True)
 
 
+def drift_then(rate, periods):
+    return np.append(np.linspace(0.05, 0.1, 60 - periods), [rate] * periods)
+
+
 def trend_accuracy():
     print("\n## What trend sees in 60 periods of 1,000 trials\n")
     print("| the truth | a step | a drift | interval holds the rate now |\n|---|---|---|---|")
@@ -83,6 +87,9 @@ def trend_accuracy():
         ("a step from 5% to 7%", steady + 0.02 * later, 1e12),
         ("a drift from 5% to 10%", np.linspace(0.05, 0.1, 60), 1e12),
         ("a drift from 5% to 6%", np.linspace(0.05, 0.06, 60), 1e12),
+        ("a step from 5% to 6.5%, 4 periods ago", np.repeat([0.05, 0.065], [56, 4]), 1e12),
+        ("a drift to 10%, then 12% for 3 periods", drift_then(0.12, 3), 1e12),
+        ("a drift to 10%, then 8% for 5 periods", drift_then(0.08, 5), 1e12),
     ):
         days = rng.beta(rates * strength, (1 - rates) * strength, (SERIES, 60))
         found = (hs.trend(hs.Counts(each, 1000)) for each in rng.binomial(1000, days))
@@ -150,6 +157,9 @@ def speed():
         ),
         "monitor, 10M rows of two groups by day, whole process": process(
             howsure, "monitor", *visits, *arms, "--order", "day"
+        ),
+        "monitor, the same by the second, whole process": process(
+            howsure, "monitor", *visits, *arms, "--order", "time"
         ),
     }.items():
         print(f"- {task}: {median_seconds(work, 1):.2g} s", flush=True)

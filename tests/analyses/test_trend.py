@@ -35,7 +35,7 @@ def test_every_figure_against_a_sum_over_all_the_ways_to_cut_the_periods():
     assert r.table["change"].to_list() == pytest.approx([0, *weights @ cuts], abs=1e-9)
     assert r.table["mean"].to_list() == pytest.approx(weights @ levels.mean(), rel=1e-9)
     for end, p in (("lower", 0.025), ("upper", 0.975)):
-        assert weights @ levels.cdf(r.table[end].to_numpy()) == pytest.approx([p] * 7, abs=1e-6)
+        assert weights @ levels.cdf(r.table[end].to_numpy()) == pytest.approx([p] * 7, abs=1e-8)
     lower = optimize.brentq(lambda x: weights @ levels.cdf(x)[:, -1] - 0.025, 0, 1)
     assert r.lower == pytest.approx(lower, rel=1e-8)
 
@@ -113,6 +113,37 @@ def test_a_drift_that_steps_fit_nearly_as_well_needs_both_to_agree():
     assert (r.probability > 0.95, r.verdict) == (True, "undecided")
 
 
+@pytest.mark.parametrize(
+    ("rates", "trials"),
+    [
+        (np.linspace(0.05, 0.06, 60), 1000),
+        (np.linspace(0.05, 0.0503, 60), 1_000_000),
+        ([*np.linspace(0.05, 0.1, 57), 0.12, 0.12, 0.12], 1000),
+    ],
+)
+def test_the_interval_allows_for_moves_too_slight_to_report(rates, trials):
+    found = [hs.trend(drawn(rates, trials, seed)) for seed in range(100)]
+    assert np.mean([r.lower < rates[-1] < r.upper for r in found]) > 0.87
+    for r in found[:10]:
+        assert r.periods[-1][3:6] == pytest.approx((r.mean, r.lower, r.upper), rel=1e-4)
+
+
+def test_a_few_events_are_not_counted_twice_by_the_default_prior():
+    """With no events in n trials, the rule of three gives an upper limit of 3 / n."""
+    assert hs.trend(["0/100"] * 3).upper > 3 / 300
+
+
+def test_a_line_starts_from_the_given_prior_too():
+    assert hs.trend(["0/10"] * 8, prior="beta(300, 9700)").lower > 0.025
+
+
+def test_the_chart_shows_no_move_where_there_were_no_trials():
+    (chart,) = hs.trend(["0/0"] * 9 + ["1/1000", "0/0", "1/1000"]).view().charts()
+    level = next(each for each in chart.layers if each.label == "The fitted level")
+    assert min(level.x) == 8.5
+    assert max(level.y) < 1.1 * min(level.y)
+
+
 def test_a_change_within_a_period_is_not_taken_for_noise():
     r = hs.trend(hs.Counts([250, 236, 228, 130, 62, 74], 6000))
     assert r.dispersion is None
@@ -142,11 +173,18 @@ def test_with_a_given_chance_of_change_other_readings_can_only_withhold():
 
 
 @pytest.mark.parametrize(
-    ("batches", "claim"), [(["0/5", "0/5"], "p < 20%"), (["1/50"], "p > 0.5%")]
+    ("batches", "claim"), [(["0/5", "0/5"], "p < 22%"), (["1/50"], "p > 0.5%")]
 )
 def test_the_default_prior_does_not_decide(batches, claim):
     r = hs.trend(batches, claim, tau=0.93)
     assert (r.probability > 0.93, r.verdict) == (True, "undecided")
+
+
+def test_a_rate_that_cannot_change_is_that_of_estimate_when_it_contradicts_earlier_studies():
+    prior = "studies(2/1000, 3/1000, 1/1000, spread=0.1)"
+    r = hs.trend(["25/50", "25/50"], prior=prior, change=1e-12)
+    assert r.mean == pytest.approx(hs.estimate("50/100", prior=prior).mean, rel=1e-3)
+    assert r.periods[0].mean == pytest.approx(r.mean)
 
 
 def test_a_prior_that_the_data_surprise_does_not_pass_the_gate_alone():

@@ -30,9 +30,12 @@ def control_chart(history: History, title: str, claim: Claim | None) -> Chart:
     low, high = np.minimum(low, observed), np.maximum(high, observed)
     each = "Each period" if per_bar == 1 else f"Every {per_bar:,} periods"
 
-    shown = np.unique(np.linspace(0, size - 1, _MOST_POINTS).round().astype(np.int64))
-    x = np.concatenate([[-0.5], shown, [size - 0.5]])
-    shown, in_steps = np.concatenate([[0], shown, [size - 1]]), history.course.line is None
+    # In an empty period, the mean leans towards the prior, which would look like a move.
+    filled = np.flatnonzero(history.trials)
+    mean = np.interp(np.arange(size), filled, mean[filled])
+    shown = np.unique(np.linspace(filled[0], size - 1, _MOST_POINTS).round().astype(np.int64))
+    x = np.concatenate([[filled[0] - 0.5], shown, [size - 0.5]])
+    shown, in_steps = np.pad(shown, 1, "edge"), history.course.line is None
     layers: list[Layer] = [
         Intervals(places, low, high, observed, f"{each}, with its {level} interval", "third", True),
         Area(x, upper[shown], f"The level's {level} interval", lower[shown], steps=in_steps),

@@ -59,22 +59,18 @@ class TrendProblem(Problem):
 
     def courses(self, prior: Prior) -> list[Course]:
         """One for each segment."""
-        cells, components = math.prod(self._shape), len(prior.components)
-        if self._shape[1] * components > MAX_BETAS or cells * components > MAX_SEGMENT_BETAS:
-            raise InputError(
-                f"{cells:,} periods with a prior of {components:,} components are too much to "
-                "follow. Give a simpler prior, or make the periods longer with --per.",
-                option="prior",
-            )
         if prior not in self._courses:
+            self._check_size(len(prior.components))
             timeline, units = self.timeline, [None] * len(self.counts)
             if timeline.last_seen is not None:
                 units = list(self._spread(timeline.last_seen)[:, ::-1].cumsum(axis=1)[:, ::-1])
             series = zip(self._spread(timeline.events), self._spread(timeline.trials), strict=True)
-            self._courses[prior] = [
+            courses = [
                 Course(*counts, prior, self.change, self.independent, since)
                 for counts, since in zip(series, units, strict=True)
             ]
+            self._check_size(max(len(each.new_rates.a) for each in courses))
+            self._courses[prior] = courses
         return self._courses[prior]
 
     @lazy
@@ -95,6 +91,15 @@ class TrendProblem(Problem):
             "leave it out with --where."
         )
         return [Note("long_gap", text, Severity.WARNING)]
+
+    def _check_size(self, components: int) -> None:
+        cells = math.prod(self._shape)
+        if self._shape[1] * components > MAX_BETAS or cells * components > MAX_SEGMENT_BETAS:
+            raise InputError(
+                f"{cells:,} periods with a prior of {components:,} components are too much to "
+                "follow. Give a simpler prior, or make the periods longer with --per.",
+                option="prior",
+            )
 
     @property
     def _shape(self) -> tuple[int, int]:

@@ -21,7 +21,7 @@ _ON_SCREEN, _ON_A_PAGE, _CHARTS = 24, 200, 4
 @describe.register
 def segments_view(r: TrendSegments) -> View:
     size, title = counted(r.size, "segment"), "The rate over time, by segment"
-    text = f"No change is plain in any of the {size}."
+    text = f"The rate has not clearly changed in any of the {size}."
     if r.moved.size:
         text = (
             f"The rate has changed in {r.moved.size:,} of {size}"

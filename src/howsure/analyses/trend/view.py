@@ -49,7 +49,11 @@ def story(history: History) -> str:
         between = f"between about {_named(drift.since)} and {wording.name(drift.until)}"
         return f"It drifted {start} {between}, and seems to have levelled off."
     if not history.changes:
-        return "No change is plain." * (len(history.names) > 1) or "There is only one period."
+        return (
+            "There is only one period."
+            if len(history.names) == 1
+            else "It has not clearly changed."
+        )
     *earlier, last = history.changes
     more = f", after {counted(len(earlier), 'earlier change')}" * bool(earlier)
     return f"It {moved(last)} from {rate(last.before)} to {rate(last.after)} {_when(last)}{more}."

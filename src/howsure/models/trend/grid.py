@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.polynomial import legendre
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from howsure.distributions.betas import Betas
 from howsure.lazy import lazy
@@ -30,6 +30,7 @@ _STRETCH_OVER_WINDOW = 3.0
 # A window whose halves differ by this log likelihood ratio cannot have one rate.
 _SURELY_SPLIT = 70.0
 _LOG_TAIL = 28.0
+_NEGLIGIBLE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,9 @@ class Grid:
         right = _tail(edges[-1] - edges[-2], (centre + _LOG_TAIL / b).max() - edges[-1])
         return cls(np.concatenate([edges[0] + left[::-1], edges, edges[-1] + right]))
 
+    def halved(self) -> "Grid":
+        return Grid(np.union1d(self.edges, self.edges[:-1] + self._halves[:, 0]))
+
     @lazy
     def rates(self) -> Point:
         return Point.at_logit((self.edges[:-1, None] + self._halves * (_NODES + 1)).ravel())
@@ -65,8 +69,27 @@ class Grid:
         """For a density of the logit."""
         return (self._halves * _WEIGHTS).ravel()
 
-    def quantiles(self, masses: Floats, p: float) -> Floats:
-        """For each row of masses at the nodes, which add up to 1."""
+    def summary(self, masses: Floats, level: float, others: Betas | None) -> Floats:
+        """The mean and the interval's ends, for each row of masses at the nodes, which add up to 1.
+
+        `others` are mixed in first. Their weights add up to 1 at most, and a row keeps the rest.
+        """
+        own = np.ones(len(masses))
+        if others is not None:
+            weights = np.exp(others.log_weight)
+            own = np.maximum(1 - weights.sum(axis=0), 0)
+            logs = others.a[..., None] * self.rates.log_x + others.b[..., None] * self.rates.log_y
+            theirs = softmax(logs + np.log(self.weights), axis=2)
+            masses = own[:, None] * masses + (weights[..., None] * theirs).sum(axis=0)
+        ends = (self._quantiles(masses, (1 + side * level) / 2) for side in (-1, 1))
+        figures = np.array([masses @ self.rates.x, *ends])
+        # The nodes are placed for steady rates, and may be too far apart where none fits.
+        if others is not None and (alone := own < _NEGLIGIBLE).any():
+            exact = others.take(alone).normalised
+            figures[:, alone] = exact.mean, *exact.central_interval(level)
+        return figures
+
+    def _quantiles(self, masses: Floats, p: float) -> Floats:
         rows = np.arange(len(masses))
         by_panel = masses.reshape(len(masses), -1, len(_NODES))
         totals = by_panel.sum(axis=2)

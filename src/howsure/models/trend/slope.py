@@ -4,6 +4,9 @@ Steps alone would follow such a rate like a staircase, and always lag behind it.
 the logit, and may bow. Its evidence is by Laplace's approximation.
 """
 
+import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 from typing import NamedTuple
@@ -20,29 +23,44 @@ _SHORTEST = 5
 _BINS = 24
 _STARTS_TRIED = 8
 _PRIOR_ODDS = 0.5
-"""For a drift against a steady rate."""
-_RISE_SD = 1.0
-"""Of the prior for the logit's whole rise or fall."""
+"""For a drift against a steady rate, and as much again for a faint one."""
+_JUMP_ODDS = 1.0
+"""For a drift that ends in a jump, against one that does not."""
+_FAINT_SDS = 2.5
+_RISE_VARIANCE = 12
+"""Over evenly spread trials, a line's whole rise has this many times the variance of its level."""
 _BOWS = {0.2: 0.9, 1.0: 0.1}
-"""The same for a slight bow and a deep one, each with its chance."""
+"""The prior's standard deviation for a slight bow and a deep one, each with its chance."""
 _NEWTON_STEPS = 30
 _END_CHECKED = 1000
 _LOG_MISFIT = 6.0
 
 
 class _Lines(NamedTuple):
-    """Each is level from `start` to `bend`, moves until `stop`, and is level again after that."""
+    """Each is level from `start` to `bend`, moves until `stop`, and is level again after that.
+
+    The last three fields are the priors' standard deviations, in the logit: for the whole rise or
+    fall, for its bow, and for a jump just after `stop`.
+    """
 
     start: Ints
     bend: Ints
     stop: Ints
-    bow_sd: Floats
+    rise: Floats
+    bow: Floats
+    jump: Floats
+
+    @classmethod
+    def of(cls, rows: Sequence[tuple[float, ...]]) -> "_Lines":
+        return cls._make(map(np.array, zip(*rows, strict=True)))
 
     def terms(self, periods: Floats) -> Floats:
         """For each line, the regressors (rows) at its periods (columns)."""
-        x = np.clip((periods - self.bend[:, None]) / (self.stop - self.bend)[:, None], 0, 1)
-        bows = (self.bow_sd[:, None] * x * (1 - x) * (2 * x - 1) ** power for power in range(3))
-        return np.stack([np.ones_like(x), _RISE_SD * x, *bows], axis=1)
+        _, bend, stop, rise, bow, jump = (each[:, None] for each in self)
+        x = np.clip((periods - bend) / (stop - bend), 0, 1)
+        arch, tilt = bow * x * (1 - x), 2 * x - 1
+        terms = [np.ones_like(x), rise * x, arch, arch * tilt, arch * tilt**2]
+        return np.stack(terms + [jump * (periods > stop + 0.5)] * bool(jump.any()), axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,73 +88,134 @@ class Slope:
         variance = self.shares @ (within + (logits - logit) ** 2)
         return Betas.single(1 / (variance * expit(-logit)), 1 / (variance * expit(logit)))
 
+    def jumps(self, periods: int) -> Floats:
+        """The chance that each period starts a new rate, after `start`."""
+        chances = self.shares * (self.lines.jump > 0)
+        return np.bincount(self.lines.stop + 1, chances, periods + 1)[:periods].astype(np.float64)
 
-def fit_slope(series: ChangePoints) -> Slope | None:
-    """The likeliest drift. None if there are too few periods, or it misses the last ones."""
+
+class Slopes(NamedTuple):
+    """Each is None if there are too few periods, or it misses the last ones."""
+
+    smooth: Slope | None
+    ending_in_a_jump: Slope | None
+
+
+def fit_slopes(series: ChangePoints, use_prior: bool) -> Slopes:
+    """With `use_prior`, the prior for a new rate is also that for the middle of a line."""
     if np.count_nonzero(series.trials) < _SHORTEST:
-        return None
-    lines, priors = _candidates(series)
-    log_bf, coefficients, covariances = _regressions(*_binned(series, lines))
+        return Slopes(None, None)
+    smooth, broken = _fit(series, *_smooth_lines(series), use_prior), None
+    # A jump in a rate that has not drifted is among the steps already.
+    if smooth.log_odds_on_steady > 0 and (lines := _lines_with_a_jump(series, smooth)):
+        broken = _fit(series, *lines, use_prior)
+    return Slopes._make(
+        None if each is None or _misses_the_end(series, each) else each for each in (smooth, broken)
+    )
+
+
+def _fit(series: ChangePoints, lines: _Lines, priors: Floats, use_prior: bool) -> Slope:
+    starts = series.last_start[:, lines.start]
+    # Without a prior, half an event and half a non-event keep a line with none of either finite.
+    shapes = np.full((2, len(priors)), 0.5)
+    if use_prior:
+        shapes = np.array([series.prior.a, series.prior.b])[:, starts.argmax(axis=0), 0]
+        # A line moves no further than two rates from that prior would lie apart.
+        reach = np.minimum(np.sqrt(2 / shapes[0] + 2 / shapes[1]), 1)
+        lines = lines._replace(
+            rise=lines.rise * reach, bow=lines.bow * reach, jump=lines.jump * reach
+        )
+    log_bf, coefficients, covariances = _regressions(*_binned(series, lines, *shapes))
     on_steady = np.log(_PRIOR_ODDS * priors) + log_bf
-    log_odds = log_sum(series.last_start[:, lines.start]) + on_steady
+    log_odds = log_sum(starts) + on_steady
     best = int(log_odds.argmax())
     own = np.flatnonzero((lines.start == lines.start[best]) & (log_odds > log_odds[best] - 7))
-    slope = Slope(
+    total = float(log_sum(on_steady[own]))
+    return Slope(
         int(lines.start[best]),
         int(lines.bend[best]),
         int(lines.stop[best]),
         float(log_sum(log_odds)),
-        float(log_sum(on_steady[own])),
+        total,
         _Lines._make(each[own] for each in lines),
-        np.exp(on_steady[own] - log_sum(on_steady[own])),
+        np.exp(on_steady[own] - total),
         coefficients[own],
         covariances[own],
     )
-    return None if _misses_the_end(series, slope) else slope
 
 
-def _candidates(series: ChangePoints) -> tuple[_Lines, Floats]:
+def _turns(last: int) -> list[int]:
+    """The periods at which a line may turn. They lie ever closer together towards now."""
+    return sorted({last - round(last * 0.72**power) for power in range(1, 20)} - {last})
+
+
+def _smooth_lines(series: ChangePoints) -> tuple[_Lines, Floats]:
     """The lines to try, and each one's prior chance given its start.
 
-    They turn at periods that lie ever closer together towards now. Lines that level off or bow
-    deeply are tried only where the rate has plainly moved.
+    Lines that level off or bow deeply are tried only where the rate has plainly moved.
     """
     last, filled = len(series.events) - 1, np.cumsum(series.trials > 0).tolist()
-    turns = sorted({last - round(last * 0.72**power) for power in range(1, 20)} - {last})
-    has_moved, lines, priors = bool(series.steps), [], []
+    turns, has_moved, lines, priors = _turns(last), bool(series.steps), [], []
     for start in (0, *(step.at for step in series.steps[-_STARTS_TRIED:])):
-        spans = combinations([start, *(each for each in turns if each > start), last], 2)
-        own = [
-            (start, bend, stop, bow_sd)
-            for (bend, stop), bow_sd in product(spans, [*_BOWS][: 1 + has_moved])
+        spans = [
+            (bend, stop)
+            for bend, stop in combinations([start, *(x for x in turns if x > start), last], 2)
             if filled[stop] - filled[bend] >= _SHORTEST - 1
             and (stop == last or (has_moved and last - stop >= max(_SHORTEST, (stop - bend) / 4)))
         ]
         # Equal chances for the four kinds: moving from the start or later, and until now or not.
-        kinds = np.array([2 * (bend == start) + (stop == last) for _, bend, stop, _ in own], int)
-        weights = np.array([_BOWS[bow_sd] for *_, bow_sd in own])
-        totals = np.bincount(kinds, weights)
-        lines += own
-        priors += (weights / totals[kinds] / np.count_nonzero(totals)).tolist()
-    return _Lines._make(map(np.array, zip(*lines, strict=True))), np.array(priors)
+        kinds = Counter((bend == start, stop == last) for bend, stop in spans)
+        for (bend, stop), (bow, share) in product(spans, [*_BOWS.items()][: 1 + has_moved]):
+            lines.append((start, bend, stop, 1.0, bow, 0.0))
+            priors.append(share / kinds[bend == start, stop == last] / len(kinds))
+        if (start, last) in spans:
+            faint = _faint(series, start, _RISE_VARIANCE)
+            lines.append((start, start, last, faint, faint, 0.0))
+            priors.append(1.0)
+    return _Lines.of(lines), np.array(priors)
 
 
-def _binned(series: ChangePoints, lines: _Lines) -> tuple[Floats, Floats, Floats]:
-    """For each line: the events, trials and regressors of its two level parts and its bins."""
+def _faint(series: ChangePoints, start: int, variance: float = 1) -> float:
+    """The size of a move that the periods from `start` on can only just show, in the logit.
+
+    Those are the moves that a steady rate would hide. `variance` is that of the move's estimate
+    over that of the level's.
+    """
+    events, trials = series.counts(start, len(series.events))
+    return min(
+        _FAINT_SDS * math.sqrt(variance / (events + 1) + variance / (trials - events + 1)), 1
+    )
+
+
+def _lines_with_a_jump(series: ChangePoints, like: Slope) -> tuple[_Lines, Floats] | None:
+    last, filled = len(series.events) - 1, np.cumsum(series.trials > 0)
+    stops = {*_turns(last), last - 1, *(step.at - 1 for step in series.steps[-_STARTS_TRIED:])}
+    rises = {1.0, _faint(series, like.start, _RISE_VARIANCE)}
+    lines, priors = [], []
+    for bend, stop, bow, rise in product({like.start, like.bend}, stops, _BOWS, rises):
+        if filled[stop] - filled[bend] >= _SHORTEST - 1 and filled[stop] < filled[last]:
+            for jump in (1.0, _faint(series, stop + 1)):
+                lines.append((like.start, bend, stop, rise, bow * rise, jump))
+                # The latest jumps are the ones that matter now, and the hardest to see.
+                priors.append(_BOWS[bow] / (last - stop))
+    return (_Lines.of(lines), _JUMP_ODDS * np.array(priors) / sum(priors)) if lines else None
+
+
+def _binned(
+    series: ChangePoints, lines: _Lines, a: Floats, b: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """For each line: the events, trials and regressors of its two level parts and its bins.
+
+    The prior's shapes come last, as events and non-events in the middle of the trials.
+    """
     end, bend = len(series.events), lines.bend[:, None]
     moving = bend + (lines.stop[:, None] + 1 - bend) * np.arange(_BINS + 1) // _BINS
     cuts = np.column_stack([lines.start, moving, np.full(len(bend), end)])
     events, trials = series.counts(cuts[:, :-1], cuts[:, 1:])
     moments = np.diff(np.append(0, np.cumsum(series.trials * np.arange(end)))[cuts])
-    # Half an event and half a non-event in the middle keep a line with none of either finite.
     middle = moments.sum(axis=1) / trials.sum(axis=1)
     periods = np.column_stack([moments / np.where(trials > 0, trials, 1), middle])
-    extra = np.ones(len(bend))
-    return (
-        np.column_stack([events, extra / 2]),
-        np.column_stack([trials, extra]),
-        lines.terms(periods),
-    )
+    return np.column_stack([events, a]), np.column_stack([trials, a + b]), lines.terms(periods)
 
 
 def _regressions(y: Floats, n: Floats, terms: Floats) -> tuple[Floats, Floats, Floats]:

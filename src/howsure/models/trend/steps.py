@@ -4,7 +4,7 @@ Log chances here are relative to each period's best-fitting rate, which keeps th
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -95,8 +95,11 @@ class ChangePoints:
         events, trials = (each[end] - each[start] for each in self._running[:2])
         return np.minimum(events, trials), trials
 
-    def levels(self, level: float) -> Levels:
-        """A forward and a backward pass. The model reads the same in either direction."""
+    def levels(self, level: float, rivals: Callable[[Ints], Betas | None]) -> Levels:
+        """A forward and a backward pass. The model reads the same in either direction.
+
+        `rivals` gives other models' rates in some periods, if any, weighted by their chances.
+        """
         grid, fresh = self._grid, self._fresh
         weights = np.exp(self._log_hazard_weights + self._forward[-1] - self._log_evidence(-1))
         likely = weights > _NEGLIGIBLE
@@ -116,16 +119,17 @@ class ChangePoints:
             past *= (likelihoods / fresh)[:, None]
             past *= future
             masses = ((weights / past.sum(axis=2))[:, None] @ past)[:, 0]
-            mean[chunk] = masses @ grid.rates.x
-            lower[chunk] = grid.quantiles(masses, (1 - level) / 2)
-            upper[chunk] = grid.quantiles(masses, (1 + level) / 2)
+            others = rivals(np.arange(len(mean))[chunk])
+            mean[chunk], lower[chunk], upper[chunk] = grid.summary(masses, level, others)
         forward, backward = self._forward[:, likely], np.log(chances[::-1]).cumsum(axis=0)[::-1]
         change = np.exp(forward[:-1] + np.log(hazards) + backward - forward[-1]) @ weights
         return Levels(mean, lower, upper, np.append(0, np.minimum(change[1:], 1)))
 
     @lazy
     def _grid(self) -> Grid:
-        return Grid.for_series(self.events, self.trials, self.prior)
+        """A given chance of change asks for exact figures, and quantiles need finer panels."""
+        grid = Grid.for_series(self.events, self.trials, self.prior)
+        return grid if self.change is None else grid.halved()
 
     @lazy
     def _fresh(self) -> Floats:
