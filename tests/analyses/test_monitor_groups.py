@@ -239,3 +239,31 @@ def test_refusals(command, says, tmp_path):
     ran = howsure("monitor " + command.format(file=file.as_posix()))
     assert ran.status == 2
     assert says in " ".join(ran.err.split())
+
+
+def test_a_group_that_starts_late_does_not_flatten_the_chart():
+    r = hs.monitor({"A": ["100/1000"] * 9, "B": ["0/0"] * 6 + ["120/1000"] * 3})
+    low, high = r.view().charts()[0].y.limits
+    assert -10 < low < 0 < high < 10
+
+
+@pytest.mark.parametrize("last", ["2024-01-01T09:00:00", "2024-01-01 09:00", " 2024-01-01"])
+def test_a_time_that_is_written_otherwise_keeps_its_place(last):
+    rows = {"t": ["2024-01-01T10:00:00", last], "events": [1, 2], "trials": [10, 20]}
+    assert [each.trials for each in hs.monitor(rows, "p < 5%", order="t").looks] == [20, 30]
+
+
+def test_running_totals_are_pointed_out():
+    def codes(*sizes):
+        groups = {"A": [(n // 10, n) for n in sizes], "B": [(n // 9, n) for n in sizes]}
+        return [note.code for note in hs.monitor(groups).notes]
+
+    assert codes(1000, 2000, 3000) == ["running_totals"]
+    assert codes(1000, 2000, 1500) == codes(1000, 2000) == []
+
+
+@pytest.mark.parametrize("analysis", [hs.monitor, hs.trend])
+def test_neither_of_item_and_cluster_is_ignored(analysis):
+    log = {"t": [1, 2], "q": [1, 2], "topic": [1, 1], "ok": [1, 0]}
+    with pytest.raises(hs.InputError, match="only one"):
+        analysis(log, "p < 5%", outcome="ok", order="t", item="q", cluster="topic")

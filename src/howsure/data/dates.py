@@ -25,7 +25,16 @@ _CLOCKS = ("%H:%M:%S", "%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
 _TIMES = ("", *(f" {clock}" for clock in _CLOCKS))
 _ZONED = ("%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M%#z", "%a, %d %b %Y %H:%M:%S %z")
 _COMPACT = ("%Y%m%d %H%M%S", "%Y%m%d %H%M%S%#z")
+_ISO_TIME = r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+)?(Z?)"
 _MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%B %Y", "%B-%Y")
+
+
+def iso_form(value: object) -> str | None:
+    """Its format, if this is a time as programs write one."""
+    if not isinstance(value, str) or not (found := re.fullmatch(_ISO_TIME, value)):
+        return None
+    mark, fraction, zone = found.groups()
+    return f"%Y-%m-%d{mark}%H:%M:%S{'%.f' if fraction else ''}{zone}"
 
 
 def date_readings(text: pl.Series) -> list[pl.Series]:
@@ -73,4 +82,6 @@ def parsed(text: pl.Series, forms: list[str]) -> pl.Series:
 def _fits(first: pl.Series, form: str) -> bool:
     # Comparing the punctuation first spares Polars a hundred forms that cannot fit.
     marks, wanted = (re.sub(r"%\W?\w|\w|\s", "", each) for each in (first[0], form))
-    return marks.startswith(wanted) and not parsed(first, [form]).has_nulls()
+    # Polars takes a space as optional, and would read January 1965 as the 19th, in 2065.
+    has_parts = len(re.findall(r"\d+|[^\W\d]+", first[0])) >= 3 or form in _COMPACT
+    return has_parts and marks.startswith(wanted) and not parsed(first, [form]).has_nulls()

@@ -104,10 +104,8 @@ class MonitoredGroups(TabularResult):
         independent: bool,
     ) -> Self:
         chosen = _find_control(names, control)
-        events, trials = (
-            np.bincount(timeline.segment, each, len(names))
-            for each in (timeline.events, timeline.trials)
-        )
+        batches = looks_of(timeline, len(names), are_typed)
+        events, trials = batches.totals
         split, split_notes = check_split(shares, names, trials, chosen)
         counts = zip(names, events.tolist(), trials.tolist(), strict=True)
         return cls(
@@ -119,7 +117,7 @@ class MonitoredGroups(TabularResult):
             ),
             split=split,
             rule=rule,
-            batches=looks_of(timeline, len(names), are_typed),
+            batches=batches,
             unit=timeline.unit,
             _totals=timeline.totals,
             _split_notes=split_notes,

@@ -3,17 +3,25 @@
 import numpy as np
 
 from howsure.analyses.monitor.groups import Contrast, GroupLook, MonitoredGroups
-from howsure.analyses.monitor.view import assumptions
+from howsure.analyses.monitor.shared_view import (
+    EvidenceScale,
+    assumptions,
+    settled_words,
+    trials_axis,
+    undecided_words,
+)
 from howsure.decision.split import MISMATCH_LEAD
 from howsure.decision.verdict import VERDICTS
 from howsure.display.blocks import Facts, Headline, Table, View
-from howsure.display.chart import Area, Axis, Chart, Curve, Dots, Layer, Marker
+from howsure.display.chart import Area, Axis, Chart, Curve, Dots, Intervals, Layer, Marker
 from howsure.display.formats import counted, from_log, number, points, rate, setting
 from howsure.models import binomial
 from howsure.results import wording
 from howsure.results.result import describe
 
 _ON_SCREEN, _IN_CHART, _MOST_CURVES = 8, 200, 4
+_WIDEST_SHOWN = 3
+"""An interval in the chart, over the last one."""
 _STEADY = (
     "Each trial went to its group at random. The base rate and the split may move from look to "
     "look, but not both within one."
@@ -53,17 +61,11 @@ def groups_view(r: MonitoredGroups) -> View:
 def _pair_headline(r: MonitoredGroups, c: Contrast, claim: str) -> str:
     whose = f"{wording.name(c.name)}'s rate"
     if c.verdict == "undecided":
-        text = (
-            f"Undecided after {counted(r.trials, 'trial')}: it is not yet settled whether {whose} "
-            f"is {claim}."
-        )
-        return text + " Keep going, and run this again." * (not r.holds_gate and not c.stopped_at)
+        keep_going = not r.holds_gate and not c.stopped_at
+        return undecided_words(r.trials, f"{whose} is {claim}", keep_going)
     if c.verdict == "refuted":
         claim = claim.removeprefix("not ") if claim.startswith("not ") else f"not {claim}"
-    text = (
-        f"{c.verdict.capitalize()} after {counted(c.stopped_at or 0, 'trial')}: {whose} is {claim}."
-    )
-    return text + " You can stop." * (not r.holds_gate)
+    return settled_words(c.verdict, c.stopped_at or 0, f"{whose} is {claim}", r.holds_gate)
 
 
 def _several_headline(r: MonitoredGroups, claim: str) -> str:
@@ -77,12 +79,13 @@ def _pair_facts(r: MonitoredGroups, c: Contrast) -> list[tuple[str, str]]:
         f"{wording.name(each.name)}: {wording.counts_words(each.events, each.trials)}"
         for each in r.groups
     )
-    facts = [("So far", f"{counts}; over {counted(len(r.running_trials), 'look')}.")]
+    facts = [("So far", f"{counts}. That is {counted(len(r.running_trials), 'look')}.")]
     mean, lower, upper = c.difference
     if mean is not None:
         text = (
-            f"About {points(mean, upper - lower)} points, look for look. The {setting(r.level)} "
-            f"interval is {_interval(lower, upper)}, and is safe to read at every look."
+            f"About {points(mean, upper - lower)} points, comparing within each look. The "
+            f"{setting(r.level)} interval is {_interval(lower, upper)}, and is safe to read at "
+            "every look."
         )
         if c.verdict != "undecided" and lower < r.rule.claim.boundary < upper:
             edge = "the margin" if r.margin else "0"
@@ -152,10 +155,9 @@ def _contrasts_table(r: MonitoredGroups) -> Table:
     groups = {each.name: each for each in r.groups}
 
     def counts(name: str) -> tuple[str, str]:
-        observed, trials = groups[name].observed, groups[name].trials
-        return wording.whole_name(
-            name
-        ), "-" if observed is None else f"{rate(observed)} of {trials:,}"
+        _, _, trials, observed = groups[name]
+        seen = "-" if observed is None else f"{rate(observed)} of {trials:,}"
+        return wording.whole_name(name), seen
 
     rows = [
         (
@@ -168,8 +170,9 @@ def _contrasts_table(r: MonitoredGroups) -> Table:
     ]
     columns = ("Group", "Rate", "Points", f"{setting(r.level)} interval", "Verdict", "Needs")
     caption = (
-        "The intervals hold together, at every look. 'Needs' is roughly how many more trials, in "
-        "all groups, would settle it at the rates seen."
+        "'Points' is the difference from the control over the same looks, and the intervals hold "
+        "together at every look. 'Needs' is roughly how many more trials, in all groups, would "
+        "settle it at the rates seen."
     )
     return Table(columns, [(*counts(r.control), "", "", "control", ""), *rows], caption, (0, 4), 24)
 
@@ -182,10 +185,6 @@ def _paths(r: MonitoredGroups) -> dict[str, list[GroupLook]]:
     return {each.name: r.looks_of(each.name, looks) for each in ranked}
 
 
-def _trials_axis(r: MonitoredGroups) -> Axis:
-    return Axis("Trials, in all groups", limits=(0, 1.02 * max(r.trials, 1)))
-
-
 def _difference_chart(r: MonitoredGroups) -> Chart:
     boundary, paths = 100 * r.rule.claim.boundary, _paths(r)
     layers: list[Layer] = []
@@ -193,16 +192,19 @@ def _difference_chart(r: MonitoredGroups) -> Chart:
     for style, (name, path) in enumerate(paths.items()):
         trials, *figures = np.array([each[2:6] for each in path], np.float64).T
         mean, lower, upper = (100 * each for each in figures)
-        # The first looks are so uncertain that they would dwarf the rest.
-        settled = trials >= trials[-1] / 5
+        # A group's first looks are so uncertain that they would dwarf the rest.
+        settled = upper - lower <= _WIDEST_SHOWN * (upper - lower)[-1]
         seen += [lower[settled].min(), upper[settled].max()]
+        known = ~np.isnan(mean)
         band = f"{setting(r.level)} interval, safe at every look" * (not style)
         layers += [
-            Area(np.append(0, trials), np.append(100, upper), band, np.append(-100, lower), style),
+            Area(trials[known], upper[known], band, lower[known], style),
             Curve(trials, mean, wording.name(name), style),
         ]
-        if len(path) == 1:
-            layers.append(Dots(trials, mean, style=style))
+        if known.sum() == 1:
+            layers.append(
+                Intervals(trials[-1:], lower[-1:], upper[-1:], mean[-1:], "", style, True)
+            )
     for c in r.contrasts if len(r.groups) == 2 else ():
         for look, verdict in r.processes[c.name].settling_looks:
             at = next(each for each in paths[c.name] if each.look == look + 1)
@@ -217,7 +219,7 @@ def _difference_chart(r: MonitoredGroups) -> Chart:
     ends = (f"{wording.name(name)}, {_interval(*path[-1][4:6])}" for name, path in paths.items())
     return Chart(
         f"The difference from {wording.name(r.control)} as the trials came in",
-        _trials_axis(r),
+        trials_axis("Trials, in all groups", r.trials),
         Axis("Difference (points)", limits=(min(seen) - room, max(seen) + room)),
         layers,
         f"The interval, in points, ends at: {'; '.join(ends)}.",
@@ -225,22 +227,20 @@ def _difference_chart(r: MonitoredGroups) -> Chart:
 
 
 def _evidence_chart(r: MonitoredGroups) -> Chart:
-    needed, paths = next(iter(r.processes.values())).log_needed, _paths(r)
-    # The path beyond this says nothing more, and would flatten the part that matters.
-    low, high = -max(needed, np.log(20)) - 1.5, 2 * needed + np.log(30)
+    scale, paths = EvidenceScale(next(iter(r.processes.values())).log_needed), _paths(r)
     layers: list[Layer] = []
     for style, (name, path) in enumerate(paths.items()):
         trials = [0, *(each.trials for each in path)]
-        logs = np.array([(0, 0), *((each.log_bf_claim, each.log_bf_against) for each in path)])
-        favour, against = np.exp(logs.clip(low - 5, high + 5)).T
+        favour = scale.path([each.log_bf_claim for each in path])
+        against = scale.path([each.log_bf_against for each in path])
         layers.append(Curve(trials, favour, f"For the claim about {wording.name(name)}", style))
         layers += [Curve(trials, against, "Against it", "second")] * (len(r.groups) == 2)
-    layers.append(Marker(np.exp(needed), f"Needed: {number(np.exp(needed))}", upright=False))
+    layers.append(scale.marker(upright=False))
     ends = (f"{wording.name(k)}, {from_log(path[-1].log_bf_claim)}" for k, path in paths.items())
     return Chart(
         "The evidence at each look",
-        _trials_axis(r),
-        Axis("Evidence (log scale)", limits=(np.exp(low), np.exp(high)), log=True),
+        trials_axis("Trials, in all groups", r.trials),
+        scale.axis("Evidence"),
         layers,
         f"The evidence for the claim ends at: {'; '.join(ends)}.",
     )

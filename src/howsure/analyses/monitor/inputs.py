@@ -17,11 +17,14 @@ from howsure.analyses.inputs import (
 from howsure.counts import Counts, looks_like_counts, parse_many_counts
 from howsure.data.timeline import Timeline
 from howsure.errors import InputError, quoted
+from howsure.notes import Note, Severity
 from howsure.options import MAX_TYPED_VALUES, InMemory, Typed
 from howsure.parsing import blame
 
 MAX_LOOKS = 50_000_000
 
+_ENTRIES_CHECKED = 10_000
+_FEWEST_RISES = 4
 _EXAMPLE = "A=10/100 B=12/100 A=9/100 B=15/100"
 
 
@@ -103,10 +106,10 @@ def read_groups(
         )
     with blame("data"):
         batches = parse_many_counts(x for look in zip(*groups.values(), strict=True) for x in look)
-    flat = _checked(Timeline.of_batches(batches, independent))
+    flat = Timeline.of_batches(batches, independent)
     moment, segment = np.divmod(flat.moment, len(groups))
     totals = Counts(np.bincount(segment, flat.events), np.bincount(segment, flat.trials))
-    return list(groups), Timeline(flat.events, flat.trials, moment, segment, totals)
+    return list(groups), _checked(Timeline(flat.events, flat.trials, moment, segment, totals))
 
 
 def _is_named(item: object) -> bool:
@@ -131,4 +134,20 @@ def _checked(timeline: Timeline) -> Timeline:
             f"There are {len(timeline):,} looks, and the limit is {MAX_LOOKS:,}. Make each day or "
             "batch one look, with --order on its column."
         )
+    if _only_grows(timeline):
+        text = (
+            "Every look has more trials than the last, and no fewer events. If these are running "
+            "totals, this answer is too sure: give each look's own counts."
+        )
+        timeline.totals.notes += (Note("running_totals", text, Severity.WARNING),)
     return timeline
+
+
+def _only_grows(timeline: Timeline) -> bool:
+    """Dashboards export running totals, which would count the first trials again at each look."""
+    order = np.argsort(timeline.segment[:_ENTRIES_CHECKED], kind="stable")
+    segment, events, trials = (
+        np.diff(each[order]) for each in (timeline.segment, timeline.events, timeline.trials)
+    )
+    is_growth = ((trials > 0) & (events >= 0) & (events <= trials))[segment == 0]
+    return len(is_growth) >= _FEWEST_RISES and bool(is_growth.all())

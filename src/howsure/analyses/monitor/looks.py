@@ -19,8 +19,12 @@ class Looks(NamedTuple):
 
     events: Floats
     trials: Floats
-    waiting: int
-    """The latest trials, which do not fill a look yet."""
+    totals: Floats
+    """Each group's events (first row) and trials, with those that fill no look yet."""
+
+    @property
+    def waiting(self) -> int:
+        return int(self.totals[1].sum() - self.trials.sum())
 
 
 def looks_of(timeline: Timeline, groups: int, as_given: bool) -> Looks:
@@ -43,12 +47,14 @@ def looks_of(timeline: Timeline, groups: int, as_given: bool) -> Looks:
             f"{MAX_GROUP_LOOKS:,} in all. Give --order a column of hours or days.",
             option="order",
         )
-    cell = (np.cumsum(ends) - ends)[timeline.moment] * groups + timeline.segment
+    look = np.cumsum(ends, dtype=np.int32)
+    look -= ends
+    cell = (look * groups)[timeline.moment] + timeline.segment
     events, trials = (
         np.bincount(cell, each, (size + 1) * groups).reshape(-1, groups).T
         for each in (timeline.events, timeline.trials)
     )
-    waiting = int(trials[:, size].sum())
+    totals = np.array([events.sum(axis=1), trials.sum(axis=1)])
     if not size:
-        return Looks(np.zeros((groups, 1)), np.zeros((groups, 1)), waiting)
-    return Looks(*floats(events[:, :size], trials[:, :size]), waiting)
+        return Looks(np.zeros((groups, 1)), np.zeros((groups, 1)), totals)
+    return Looks(*floats(events[:, :size], trials[:, :size]), totals)

@@ -3,11 +3,14 @@
 import numpy as np
 
 from howsure.analyses.monitor.segments import MonitoredSegments
-from howsure.analyses.monitor.view import assumptions
+from howsure.analyses.monitor.shared_view import (
+    EvidenceScale,
+    assumptions,
+)
 from howsure.decision.sequential import EProcess
 from howsure.decision.verdict import REFUTED
 from howsure.display.blocks import Facts, Headline, Table, Text, View
-from howsure.display.chart import Axis, Chart, Dots, Layer, Marker
+from howsure.display.chart import Axis, Chart, Dots, Layer
 from howsure.display.formats import chance, counted, number, setting
 from howsure.models import binomial
 from howsure.results import wording
@@ -59,23 +62,19 @@ def _table(r: MonitoredSegments) -> Table:
 
 
 def _chart(r: MonitoredSegments) -> Chart:
-    shown, needed = r.table[r.worst_first[:_IN_CHART]], EProcess(r.watch.rule).log_needed
-    # Evidence beyond this says nothing more, and would flatten the part that matters.
-    low, high = -max(needed, np.log(20)), 2 * needed + np.log(30)
+    shown = r.table[r.worst_first[:_IN_CHART]]
+    scale = EvidenceScale(EProcess(r.watch.rule).log_needed)
     words, places = r.watch.rule.claim.words, np.arange(shown.height)
-    favour, against = (
-        np.exp(shown[name].to_numpy().clip(low, high))
-        for name in ("log_bf_claim", "log_bf_against")
-    )
+    favour, against = (scale.dots(shown[name]) for name in ("log_bf_claim", "log_bf_against"))
     layers: list[Layer] = [
         Dots(favour, places, f"For the rate being {words}"),
         Dots(against, places, "Against it", "second"),
-        Marker(np.exp(needed), f"Needed: {number(np.exp(needed))}"),
+        scale.marker(upright=True),
     ]
     some = f", for the worst {shown.height}" * (shown.height < len(r.totals))
     return Chart(
         f"The evidence now{some}",
-        Axis("Bayes factor (log scale)", limits=(np.exp(low - 0.4), np.exp(high + 0.4)), log=True),
+        scale.axis("Bayes factor"),
         Axis("", names=[wording.whole_name(name) for name in shown["name"]]),
         layers,
         f"The evidence for and against the claim in each segment: {wording.tally(r.verdicts)}.",

@@ -3,11 +3,17 @@
 import numpy as np
 
 from howsure.analyses.monitor.result import Monitoring
+from howsure.analyses.monitor.shared_view import (
+    EvidenceScale,
+    assumptions,
+    settled_words,
+    trials_axis,
+    undecided_words,
+)
 from howsure.decision.sequential import EProcess
 from howsure.display.blocks import Facts, Headline, Table, Text, View
 from howsure.display.chart import Area, Axis, Chart, Curve, Dots, Layer, Marker
 from howsure.display.formats import chance, counted, from_log, number, setting
-from howsure.errors import quoted
 from howsure.models import binomial
 from howsure.numerics.arrays import Ints
 from howsure.parsing import percent_text
@@ -22,19 +28,11 @@ _IN_CHART = 500
 def monitor_view(r: Monitoring) -> View:
     claim, needed = r.rule.claim, number(1 / (1 - r.tau))
     looks = counted(len(r.running_trials), "look")
-    if r.verdict != "undecided":
-        finding = claim.words if r.verdict == "supported" else f"not {claim.words}"
-        text = (
-            f"{r.verdict.capitalize()} after {counted(r.stopped_at or 0, 'trial')}: the rate is "
-            f"{finding}."
-        )
-        text += "" if r.holds_gate else " You can stop."
+    if r.verdict == "undecided":
+        text = undecided_words(r.trials, f"the rate is {claim.words}", not r.holds_gate)
     else:
-        text = (
-            f"Undecided after {counted(r.trials, 'trial')}: it is not yet settled whether the "
-            f"rate is {claim.words}."
-        )
-        text += "" if r.holds_gate else " Keep going, and run this again."
+        finding = f"the rate is {'not ' * (r.verdict == 'refuted')}{claim.words}"
+        text = settled_words(r.verdict, r.stopped_at or 0, finding, r.holds_gate)
     ((_, _, probability, log_for, log_against),) = r.rows_at(slice(-1, None))
     facts = [
         (
@@ -63,14 +61,6 @@ def monitor_view(r: Monitoring) -> View:
         prior=[Text(wording.prior_sentence(r.prior), detail=r.prior.is_default)],
         assumptions=assumptions(r.watch.unit, *binomial.assumptions(r.prior)),
     )
-
-
-def assumptions(unit: str, *others: str) -> list[str]:
-    items = f"Each {quoted(unit)} is independent of the rest, and has had all its tries."
-    return [
-        "The trials are in the order they happened, and none was left out.",
-        *(items if unit and each == binomial.INDEPENDENT else each for each in others),
-    ]
 
 
 def _some_looks(r: Monitoring, most: int) -> Ints:
@@ -105,27 +95,30 @@ def _table(r: Monitoring) -> Table:
 
 
 def _evidence_chart(r: Monitoring) -> Chart:
-    looks, needed = _some_looks(r, _IN_CHART), EProcess(r.rule).log_needed
+    looks, scale = _some_looks(r, _IN_CHART), EvidenceScale(EProcess(r.rule).log_needed)
     _, trials, _, *factors = r.columns_at(looks)
-    # The path beyond this says nothing more, and would flatten the part that matters.
-    low, high = -max(needed, np.log(20)) - 1.5, 2 * needed + np.log(30)
-    favour, against = (np.exp(np.clip(np.append(0, each), low - 5, high + 5)) for each in factors)
+    favour, against = map(scale.path, factors)
     x = np.append(0, trials)
     layers: list[Layer] = [
         Curve(x, favour, f"For the rate being {r.rule.claim.words}"),
         Curve(x, against, "Against it", "second"),
-        Marker(np.exp(needed), f"Needed: {number(np.exp(needed))}", upright=False),
+        scale.marker(upright=False),
     ]
     for look, verdict in r.settling_looks:
-        name, at = ("Supported", "Refuted")[verdict], 1 + np.searchsorted(looks, look)
-        height = min((favour, against)[verdict][at], np.exp(high - 0.2))
+        name, at = ("Supported", "Refuted")[verdict], np.searchsorted(looks, look)
+        height = scale.dots(factors[verdict][at])
         layers.append(
-            Dots(x[at], height, f"{name} after {x[at]:,} trials", wording.as_verdict(name.lower()))
+            Dots(
+                trials[at],
+                height,
+                f"{name} after {trials[at]:,} trials",
+                wording.as_verdict(name.lower()),
+            )
         )
     return Chart(
         "The evidence at each look",
-        Axis("Trials", limits=(0, 1.02 * max(r.trials, 1))),
-        Axis("Bayes factor (log scale)", limits=(np.exp(low), np.exp(high)), log=True),
+        trials_axis("Trials", r.trials),
+        scale.axis("Bayes factor"),
         layers,
         f"The evidence for the claim ends at {from_log(factors[0][-1])}, and against it at "
         f"{from_log(factors[1][-1])}.",
@@ -157,7 +150,7 @@ def _rate_chart(r: Monitoring) -> Chart:
         )
     return Chart(
         "The rate as the trials came in",
-        Axis("Trials", limits=(0, 1.02 * max(r.trials, 1))),
+        trials_axis("Trials", r.trials),
         Axis("Rate", "rate", (max(low - margin, 0), min(high + margin, 1))),
         layers,
         f"It ends at {wording.counts_words(r.events, r.trials)}.",

@@ -17,6 +17,7 @@ from howsure.data.counting.sampling.rows import POSITION, TrialRows
 from howsure.data.counting.sampling.signs import Sample
 from howsure.data.counting.sampling.worth import checks
 from howsure.data.counting.trials import open_trials
+from howsure.data.dates import iso_form
 from howsure.data.options import given_options
 from howsure.data.readers.table import WEIGHT, Column
 from howsure.data.timeline import Timeline
@@ -49,10 +50,8 @@ def count_in_order(
                 option="order",
             )
         timed = TimedRows(selection, order)
-        rows = timed.fetch()
-        if timed.order:
-            rows = rows.with_columns(order_key(selection, timed.order, rows[WHEN]).alias(WHEN))
-        elif control and timed.rows.outcome is None and not timed.unit:
+        rows = timed.fetch() if timed.order is None else _in_time(timed, timed.order)
+        if control and not (timed.order or timed.rows.outcome or timed.unit):
             rows = _in_rounds(rows)
         if timed.unit:
             rows = _each_unit_once(timed, timed.unit, rows)
@@ -87,8 +86,14 @@ class TimedRows:
                     "own column, or leave one out.",
                     option=column.option,
                 )
+        if design.item and design.cluster:
+            raise InputError(
+                "Over time, --item and --cluster each count one of theirs as a trial, so only one "
+                "can be given. Name the larger groups alone.",
+                option="cluster",
+            )
         self.rows = TrialRows(selection, by, credit=bool(design.item or source.table.implied))
-        self.design = with_implied_item(design, self.rows)
+        self.design = design if design.cluster else with_implied_item(design, self.rows)
         self.unit = self.design.item or self.design.cluster
         total = self.rows.sums[TRIALS].cast(pl.Float64).sum()
         if not 0 < total <= MAX_TRIALS:
@@ -135,10 +140,12 @@ class TimedRows:
                     option=self.unit.option,
                 )
         if rows.keys:
-            stored = fetched.select(rows.keys).unique()
+            keys = fetched.lazy().select(rows.keys)
+            stored = keys.unique().collect(engine="streaming")
             named = rows.placed(rows.as_text(stored).with_row_index("stored")).sort("stored")
-            places = stored.with_columns(named[POSITION])
-            fetched = fetched.join(places, rows.keys, maintain_order="left", nulls_equal=True)
+            places = stored.with_columns(named[POSITION]).lazy()
+            placed = keys.join(places, rows.keys, maintain_order="left", nulls_equal=True)
+            fetched = fetched.hstack(placed.select(POSITION).collect(engine="streaming"))
         return fetched.select(
             each for each in (WHEN, UNIT, POSITION, EVENTS, TRIALS) if each in fetched
         )
@@ -197,6 +204,18 @@ def segments_of(rows: pl.DataFrame) -> Ints:
     if POSITION in rows:
         return rows[POSITION].to_numpy().astype(np.int64)
     return np.zeros(rows.height, np.int64)
+
+
+def _in_time(timed: TimedRows, order: Column) -> pl.DataFrame:
+    """The rows, with a WHEN that sorts as time does."""
+    if timed.rows.library is pl and (form := iso_form(timed.first_values().first())):
+        # Parsing as the rows stream by spares holding the text of a long log's times.
+        text = order.values.cast(pl.String).str
+        rows = timed.fetch(lambda _: text.to_datetime(form, strict=False, cache=False))
+        if not rows[WHEN].has_nulls():
+            return rows
+    rows = timed.fetch()
+    return rows.with_columns(order_key(timed.rows.selection, order, rows[WHEN]).alias(WHEN))
 
 
 def _sorted(rows: pl.DataFrame) -> pl.DataFrame:

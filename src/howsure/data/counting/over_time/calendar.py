@@ -48,16 +48,23 @@ def whole_hours(values: pl.Series) -> pl.Series:
     return values.str.replace(r"([T ]\d\d)$", "${1}:00") if values.dtype == pl.String else values
 
 
-def moments_of(text: pl.Series, key: pl.Series, years: bool) -> pl.Series | None:
-    """The values as times on the local clock, if they are dates or periods of a year."""
+def moments_of(text: pl.Series, key: pl.Series, numbers: bool) -> pl.Series | None:
+    """The values as times on the local clock, if they are dates or periods of a year.
+
+    With `numbers`, they are known to be times, so 2024 is a year and 1704067200 a Unix time.
+    """
     if key.dtype == pl.Date:
         return key.cast(pl.Datetime("us"))
     if isinstance(key.dtype, pl.Datetime):
         return key.dt.replace_time_zone(None).cast(pl.Datetime("us"))
     first, moments = text[0], None
-    if re.fullmatch(r"(1[89]|2[01])\d\d(\d\d){0,2}", first) and (years or len(first) > 4):
+    if re.fullmatch(r"(1[89]|2[01])\d\d(\d\d){0,2}", first) and (numbers or len(first) > 4):
         same_length = text.set(text.str.len_chars() != len(first), None)
         moments = parsed(same_length + "0101"[: 8 - len(first)], ["%Y%m%d"])
+    elif numbers and re.fullmatch(r"1\d{9}(\d{3})?(\.\d+)?", first):
+        seconds = text.cast(pl.Float64, strict=False) / (1000 if float(first) > 1e12 else 1)
+        seconds = seconds.set(~seconds.is_between(1e9, 1e10), None)
+        moments = (seconds * 1e6).cast(pl.Int64).cast(pl.Datetime("us"))
     elif re.fullmatch(r"\d{4}[- ]?[QW]\d\d?|[QW]\d\d?[- /]\d{4}", first):
         year, number = (key // 10_000).cast(pl.String), key // 100 % 100
         if "Q" in first:

@@ -67,7 +67,7 @@ def _by_calendar(timed: TimedRows, per: str | None) -> tuple[pl.DataFrame, Perio
     # The slow way will refuse a bad value as it was written.
     with suppress(InputError):
         key, *_ = order_keys(timed.rows.selection, order, calendar.whole_hours(rows[WHEN]))
-        moments = calendar.moments_of(as_text(key.head(1)), key, years=False)
+        moments = calendar.moments_of(as_text(key.head(1)), key, numbers=False)
         if moments is not None and (per or calendar.spans_days(moments)):
             return rows, _in_calendar(timed, moments, per)
     return None
@@ -84,7 +84,7 @@ def _by_value(timed: TimedRows, per: str | None) -> tuple[pl.DataFrame, Periods]
     rows = rows.filter((_TRIALS > 0) | (as_text(rows[WHEN]) != ""))
     text, readings = as_text(rows[WHEN]), []
     for key in order_keys(timed.rows.selection, order, rows[WHEN]):
-        moments = calendar.moments_of(text, key, years=per is not None)
+        moments = calendar.moments_of(text, key, numbers=per is not None)
         if moments is not None and (per or (is_log and calendar.spans_days(moments))):
             readings.append(_in_calendar(timed, moments, per))
         elif per is None:
