@@ -76,7 +76,7 @@ def parse_number(value: object, what: str, *, percent: bool = False) -> float:
 def parse_positive(value: object, what: str) -> float:
     number = parse_number(value, what)
     if number <= 0:
-        raise InputError(f"{flag(what)} is {quoted(value)}, but must be above 0.", option=what)
+        raise InputError(f"{_subject(what)} is {quoted(value)}, but must be above 0.", option=what)
     return number
 
 
@@ -87,7 +87,7 @@ def parse_probability(value: object, what: str, *, ends: bool = False) -> float:
         return number
     span = "from 0 to 1 (100%)" if ends else "above 0 and below 1 (100%)"
     raise InputError(
-        f"{flag(what)} must be {span}, not {quoted(value)}.{_percent_hint(value, number)}",
+        f"{_subject(what)} must be {span}, not {quoted(value)}.{_percent_hint(value, number)}",
         option=what,
     )
 
@@ -98,7 +98,7 @@ def parse_difference(value: object, what: str) -> float:
     if -1 < number < 1:
         return number + 0.0
     raise InputError(
-        f"{flag(what)} must be between -1 and 1 (-100% and 100%), not {quoted(value)}."
+        f"{_subject(what)} must be between -1 and 1 (-100% and 100%), not {quoted(value)}."
         f"{_percent_hint(value, number)}",
         option=what,
     )
@@ -113,7 +113,7 @@ def parse_whole(value: object, what: str, *, least: int = 0, most: int = MAX_TRI
     ambiguous = isinstance(value, str) and re.fullmatch(r"\s*[1-9]\d{0,2}\.000\s*", value)
     if ambiguous or number != math.floor(number) or not least <= number <= most:
         raise InputError(
-            f"{flag(what)} must be a whole number from {least:,} to {most:,}, with no decimal "
+            f"{_subject(what)} must be a whole number from {least:,} to {most:,}, with no decimal "
             f"point, not {quoted(value)}.",
             option=what,
         )
@@ -124,7 +124,7 @@ def parse_choice(value: object, what: str, choices: Sequence[str]) -> str:
     if isinstance(value, str) and value.strip().lower() in choices:
         return value.strip().lower()
     raise InputError(
-        f"{flag(what)} must be {' or '.join(choices)}, not {quoted(value)}.", option=what
+        f"{_subject(what)} must be {' or '.join(choices)}, not {quoted(value)}.", option=what
     )
 
 
@@ -139,6 +139,11 @@ def each_of(values: object) -> list[Any]:
     if isinstance(values, range) and len(values[:100_001]) > 100_000:
         raise InputError(f"{quoted(values)} has over 100,000 values. Give fewer.")
     return [item for one in values for item in (each_of(one) if isinstance(one, str) else [one])]
+
+
+def _subject(what: str) -> str:
+    """For the start of a sentence. A prior's name, as in "beta's mean", keeps its spelling."""
+    return what[0].upper() + what[1:] if what.startswith(("the ", "a ")) else flag(what)
 
 
 def _percent_hint(value: object, number: float) -> str:

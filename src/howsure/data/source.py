@@ -18,6 +18,7 @@ import polars as pl
 from howsure.counts import Origin
 from howsure.data.options import Reading, one_column
 from howsure.data.readers.formats import read_files, sheets_in
+from howsure.data.readers.header import check_header_is_no_data
 from howsure.data.readers.local import Workspace, locate
 from howsure.data.readers.table import (
     Column,
@@ -79,6 +80,8 @@ class Source:
                     self.table, origin = self._open_frame(data, lone_name, wanted)
                 else:
                     self.table, origin = self._open_files(name, wanted)
+            if reading.header is None and (row := self.table.header_row):
+                check_header_is_no_data(row, wanted, self.table.label)
         except BaseException:
             self.workspace.close()
             raise

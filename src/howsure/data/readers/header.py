@@ -15,6 +15,9 @@ HEAD_ROWS = 1_000
 Cells: TypeAlias = Sequence[str]
 
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]+%?\s*")
+_OUTCOMES = "0", "1", "true", "false", "yes", "no"
+_OUTCOME_OPTIONS = "outcome", "label", "truth"
+_NUMBER_OPTIONS = "events", "non_events", "percent", "trials", "score"
 _MAX_TITLE_ROWS = 10
 """How many rows as full as the table's may come before its header."""
 
@@ -133,6 +136,22 @@ def _heads_columns(rows: Sequence[Cells], index: int, columns: int) -> bool:
         elif set_apart and 2 * len(values) <= len(below):
             return True
     return False
+
+
+def check_header_is_no_data(row: int, wanted: Wanted, label: str) -> None:
+    """In a file with no header, the first row would pass for one, and be lost from the count."""
+    counted_columns = [
+        (name, folded(name) in _OUTCOMES if option in _OUTCOME_OPTIONS else is_number(name))
+        for option, name in wanted
+        if option in _OUTCOME_OPTIONS or option in _NUMBER_OPTIONS
+    ]
+    if counted_columns and all(could_be_data for _, could_be_data in counted_columns):
+        raise InputError(
+            f"{quoted(counted_columns[0][0])} in row {row} of {label} could be a column's name or "
+            f"a value. If it is a name, set --header to {row}. If the file has no header, set "
+            "--header to 0, and name the columns by number.",
+            option="header",
+        )
 
 
 def title_notes(rows_above: Sequence[Cells]) -> list[Note]:
