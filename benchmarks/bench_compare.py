@@ -33,17 +33,17 @@ def last_is_best(groups):
 
 def main():
     heading("Compare, the whole of to_dict()")
-    for count, events, trials, prior, goal in (
-        (2, 100, 1000, None, 2),
-        (10, 100, 1000, None, 2),
-        (2, 10, 100, None, 2),
-        (2, 3, 100, None, 2),
-        (2, 0, 100, None, 2),
-        (2, 2 * 10**7, 10**9, None, None),
-        (10, 2 * 10**7, 10**9, None, None),
-        (2, 2 * 10**10, 10**12, None, None),
-        (2, 100, 1000, "robust(beta(10, 90))", 1),
-        (100, 100, 1000, None, None),
+    for count, events, trials, prior in (
+        (2, 100, 1000, None),
+        (10, 100, 1000, None),
+        (2, 10, 100, None),
+        (2, 3, 100, None),
+        (2, 0, 100, None),
+        (2, 2 * 10**7, 10**9, None),
+        (10, 2 * 10**7, 10**9, None),
+        (2, 2 * 10**10, 10**12, None),
+        (2, 100, 1000, "robust(beta(10, 90))"),
+        (100, 100, 1000, None),
     ):
         groups = arms(count, events, trials)
         race(
@@ -51,7 +51,6 @@ def main():
             lambda groups=groups, prior=prior: hs.compare(groups, prior=prior).to_dict(),
             "bayesian-testing evaluate()",
             by_simulation(groups).evaluate,
-            goal=goal,
             repeats=101 if count < 100 else 5,
         )
     for events, trials in ((100, 1000), (2 * 10**5, 10**7)):

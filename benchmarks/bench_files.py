@@ -2,7 +2,8 @@
 
 import polars as pl
 from logs import log_file, print_memory
-from timing import DATA, heading, howsure, process, python, race
+from tenfold import ten_times
+from timing import DATA, heading, howsure, process, python, race, seconds
 
 PANDAS = """
 import pandas as pd
@@ -26,16 +27,9 @@ heading("Large files")
 for kind, millions, columns in (("csv", 20, 3), ("parquet", 20, 3), ("csv", 5, 20)):
     path = log_file(millions * 10**6, kind, extra_columns=columns - 3)
     task, ours = f"{millions} million rows, {columns} columns, {kind}", process(*decide(path))
-    for name, script, goal in (("pandas and SciPy", PANDAS, 2.5), ("bare Polars", POLARS, 0.77)):
+    for name, script in (("pandas and SciPy", PANDAS), ("bare Polars", POLARS)):
         peer = python(script.format(kind=kind, path=path))
-        race(
-            task,
-            ours,
-            name,
-            peer,
-            goal=goal if columns == 3 else None,
-            repeats=3 if columns == 3 else 1,
-        )
+        race(task, ours, name, peer, repeats=3 if columns == 3 else 1)
 
 # Quotation marks are checked before the rows are read, which takes time of its own.
 log = pl.read_parquet(log_file(5 * 10**6, "parquet"))
@@ -47,9 +41,12 @@ for name, rows, style in (
     rows.write_csv(path := str(DATA / "quoted.csv"), quote_style=style)
     peer = python(PANDAS.format(kind="csv", path=path))
     task = f"{rows.height:,} rows of CSV, {name}"
-    race(task, process(*decide(path)), "pandas and SciPy", peer, repeats=1)
+    race(task, process(*decide(path)), "pandas and SciPy", peer, repeats=3)
 
 print()
-for millions in (5, 50):
-    for kind in ("csv", "parquet"):
-        print_memory(f"{millions} million rows, {kind}", *decide(log_file(millions * 10**6, kind)))
+for kind in ("csv", "parquet"):
+    path = log_file(20 * 10**6, kind)
+    print_memory(f"20 million rows, {kind}", *decide(path))
+    task, command = f"200 million rows in ten files, {kind}", decide(ten_times(path))
+    print(f"- {task}: {seconds(process(*command)):.2g} s", flush=True)
+    print_memory(task, *command)

@@ -4,7 +4,8 @@ import numpy as np
 from logs import log_file, print_memory
 from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import confusion_matrix
-from timing import DATA, heading, howsure, process, python, race
+from tenfold import ten_times
+from timing import DATA, heading, howsure, process, python, race, seconds
 
 import howsure as hs
 
@@ -43,7 +44,7 @@ np.testing.assert_allclose(
 )
 
 heading("Scored cases")
-race("5 million scores", ours, "scikit-learn", weighted_confusion, goal=10)
+race("5 million scores", ours, "scikit-learn", weighted_confusion)
 path = log_file(20_000_000, "csv", scored=True)
 command = howsure, "score", path, "--threshold", "0.25"
 race(
@@ -51,7 +52,6 @@ race(
     process(*command),
     "pandas",
     python(PANDAS.format(path=path)),
-    goal=2,
     repeats=3,
 )
 
@@ -60,6 +60,8 @@ own, peer = np.mean([promised_over_true(seed) for seed in range(200)], axis=0)
 print(
     f"- Rare scores, recalibrated, promise {own:.2f} times their events; scikit-learn's {peer:.2f}"
 )
+tenfold = process(howsure, "score", ten_times(path), "--threshold", "0.25")
+print(f"- 200 million rows in ten files: {seconds(tenfold):.2g} s", flush=True)
 print_memory("20 million rows", *command)
 everything = "--label", "fraud", "--by", "merchant", "--out", str(DATA / "decisions.parquet")
 print_memory("the same with --label, --by and --out", *command, *everything)

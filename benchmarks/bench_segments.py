@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy import stats
-from timing import heading, median_seconds, row
+from timing import heading, median_seconds, row, seconds
 
 import howsure as hs
 
@@ -22,8 +22,8 @@ def by_scipy(events, trials):
     return stats.beta.cdf(0.02, a, b), a / (a + b), stats.beta.interval(0.95, a, b)
 
 
-def ours(counts, repeats=3, **options):
-    return median_seconds(lambda: hs.decide(hs.Counts(*counts), "p < 2%", **options).table, repeats)
+def ours(counts, **options):
+    return lambda: hs.decide(hs.Counts(*counts), "p < 2%", **options).table
 
 
 def main():
@@ -31,25 +31,18 @@ def main():
     for kind in ("small", "large"):
         counts = segments(kind, 10**6)
         peer = median_seconds(lambda counts=counts: by_scipy(*counts), 1 if kind == "large" else 3)
-        row(f"1M segments, {kind} counts", ours(counts), PEER, peer, goal=8)
-        row(f"1M, {kind}, highest density", ours(counts, interval="hdi"), PEER, peer, goal=2)
-        row(
-            f"1M, {kind}, robust prior",
-            ours(counts, 1, prior="robust(beta(3, 97))"),
-            PEER,
-            peer,
-            goal=4,
-        )
-        pooled = ours(counts, 1, prior="pooled")
-        row(f"1M, {kind}, pooled", pooled, PEER, peer, goal=1)
-        tenth = ours(segments(kind, 10**5), 1, prior="pooled")
-        row(f"1M, {kind}, pooled: growth", pooled, "10 times ours at 100,000", 10 * tenth, goal=1)
-        row(
-            f"10M segments, {kind} counts",
-            ours(segments(kind, 10**7), 1),
-            "10 times the peer at 1M",
-            10 * peer,
-        )
+        for name, options, repeats in (
+            ("", {}, 5),
+            (", highest density", {"interval": "hdi"}, 3),
+            (", robust prior", {"prior": "robust(beta(3, 97))"}, 3),
+            (", pooled", {"prior": "pooled"}, 1),
+        ):
+            own = median_seconds(ours(counts, **options), repeats)
+            row(f"A million segments, {kind} counts{name}", own, PEER, peer)
+    print()
+    for kind in ("small", "large"):
+        own = seconds(ours(segments(kind, 10**7)))
+        print(f"- Ten million segments, {kind} counts: {own:.2g} s", flush=True)
 
 
 if __name__ == "__main__":
