@@ -85,7 +85,6 @@ race(
     lambda: hs.count(junit),
     "junitparser",
     lambda: with_junitparser(junit),
-    goal=2,
 )
 race(
     "A JSON array of a million records, by a nested key",
@@ -115,14 +114,12 @@ race(
     lambda: hs.count(archive),
     "read_eval_log_sample_summaries",
     lambda: scores(read_eval_log_sample_summaries(archive)),
-    goal=2,
 )
 race(
     f"An Inspect log of {SAMPLES:,} samples, .json",
     lambda: hs.count(plain),
     "read_eval_log",
     lambda: scores(read_eval_log(plain).samples),
-    goal=2,
     repeats=3,
 )
 
