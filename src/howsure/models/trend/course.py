@@ -100,8 +100,7 @@ class Course:
         slope = self._slopes.smooth
         if slope is None or slope.log_odds_on_steady < _OVER_STEADY:
             return None
-        has_rival = any(each.at > slope.start for each in self._discounted.steps)
-        return slope if slope.log_odds > _OVER_A_STEP * has_rival else None
+        return slope if self._log_odds(slope) > 0 else None
 
     @property
     def line(self) -> Slope | None:
@@ -188,8 +187,13 @@ class Course:
     def _lines(self) -> list[tuple[Slope, float]]:
         """Those that the figures average over, with their chances. The steps have the rest."""
         slopes = [each for each in self._slopes if each] if self.change is None else []
-        _, *chances = softmax([0, *(each.log_odds for each in slopes)]).tolist()
+        _, *chances = softmax([0, *map(self._log_odds, slopes)]).tolist()
         return [each for each in zip(slopes, chances, strict=True) if each[1] > _LEAST_WEIGHT]
+
+    def _log_odds(self, slope: Slope) -> float:
+        """Against the steps. Their wide prior undersells a small one, so a plain one is helped."""
+        has_rival = any(each.at > slope.start for each in self._discounted.steps)
+        return slope.log_odds - _OVER_A_STEP * has_rival
 
     def _rates_by_lines(self, periods: Ints) -> Betas | None:
         """Weighted by the lines' chances. Before a line starts, its chance goes to the steps."""
