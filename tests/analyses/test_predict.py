@@ -11,6 +11,7 @@ from scipy import stats
 
 import howsure as hs
 from howsure.analyses.predict import total
+from howsure.priors.hierarchy import fit_hierarchy
 
 counts = st.integers(1, 300).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 SHOPS = {"shop": [*"abcd"], "events": [0, 3, 3, 40], "trials": [50, 80, 80, 900]}
@@ -83,11 +84,31 @@ def test_the_cumulants_of_a_mixture():
     assert np.ravel(r.count.cumulants) == pytest.approx(want)
 
 
-def test_segments_that_move_together_get_no_range_for_their_total():
-    r = hs.predict(SHOPS, 500, by="shop", prior="pooled", at_most=9, cost_each=2)
-    assert (r.lower, r.upper, r.probability, r.none, r.cost.budget) == (None,) * 5
-    assert r.mean == pytest.approx(sum(row.mean for row in r.segments))
-    assert "The total has no range" in words(r)
+@pytest.mark.parametrize(("segments", "is_listed"), [(4, True), (150, False)])
+def test_a_pooled_total_against_simulation_from_the_hierarchy(segments, is_listed):
+    random = np.random.default_rng(3)
+    trials = np.full(segments, 40)
+    events = random.binomial(trials, random.beta(8, 72, segments))
+    r = hs.predict(hs.Counts(events, trials), 300, prior="pooled")
+    nodes = fit_hierarchy(events * 1.0, trials * 1.0, hs.priors.pooled().spread)
+    drawn = random.choice(len(nodes.weight), 20_000, p=nodes.weight / nodes.weight.sum())
+    a, b = nodes.betas.a[drawn], nodes.betas.b[drawn]
+    totals = random.binomial(300, random.beta(a + events, b + trials - events)).sum(axis=1)
+    want = np.quantile(totals, [0.025, 0.975])
+    assert [r.lower, r.upper] == pytest.approx(want, abs=0.07 * totals.std())
+    assert ("approximate" in words(r)) != is_listed
+
+
+def test_the_flat_prior_may_not_set_the_range_of_many_small_segments():
+    counts = hs.Counts([0] * 90 + [1] * 10, [20] * 100)
+    r = hs.predict(counts, 100, cost_each=2)
+    assert (r.lower, r.upper, r.cost.budget) == (None, None, None)
+    assert "The overall rate so far would give 50." in words(r.to_text(brief=True))
+    pooled = hs.predict(counts, 100, prior="pooled")
+    assert pooled.lower < 50 < pooled.upper < r.mean
+
+
+def test_segments_that_share_clusters_get_no_range_for_their_total():
     days = {"shop": [*"ab"] * 4, "day": np.repeat(np.arange(4), 2), "events": range(8)}
     assert hs.predict(days | {"trials": [50] * 8}, 500, by="shop", cluster="day").upper is None
 
@@ -133,3 +154,8 @@ def test_refusals(options, says):
 def test_too_many_different_segments_are_refused():
     with pytest.raises(hs.InputError, match="limit is 100,000"):
         hs.predict(hs.Counts(np.zeros(100_001), np.arange(100_001)), 10)
+
+
+def test_a_cost_that_would_overflow_is_refused():
+    with pytest.raises(hs.InputError, match="larger units"):
+        hs.predict("2/40", 10**12, cost_each=1e300)

@@ -13,6 +13,7 @@ from howsure.distributions.betas import Betas
 from howsure.distributions.interval import IntervalChoice
 from howsure.effective import Effective
 from howsure.lazy import lazy
+from howsure.models.effective import worth
 from howsure.models.fit import Check, Fit, Model
 from howsure.numerics.arrays import Floats, Ints
 from howsure.priors.prior import Pooled, Prior
@@ -43,7 +44,7 @@ class Forecast:
     counts: Counts
     model: Model
     sizes: Ints
-    pooled: str | None
+    pooled: Pooled | None
     first: Ints
     """A segment of each distinct kind."""
     index: Ints
@@ -54,7 +55,7 @@ class Forecast:
         model = problem.model(prior)
         first, index = model.distinct_with(sizes)
         check_size(len(first), MAX_LOTS // model.cost, "different segments to predict")
-        pooled = prior.spec if isinstance(prior, Pooled) else None
+        pooled = prior if isinstance(prior, Pooled) else None
         return cls(problem.counts, model, sizes, pooled, first, index)
 
     @lazy
@@ -72,6 +73,24 @@ class Forecast:
         checks = self.fit.checks[len(self.fit.checks) - len(designs) :]
         pairs = zip(designs, checks, strict=True)
         return [(design, check, self._under(check.fit(rows), design)) for design, check in pairs]
+
+    def jointly(self, kinds: slice) -> BetaBinomials:
+        """Pooled segments' events, with a component for each value of what the segments share.
+
+        `events` may have fewer components, which are right for each segment but not for a sum.
+        """
+        counts = (column[self.model.index[self.first[kinds]]] for column in self.model.data[:2])
+        rate, alone = self._shared.shifted(*counts), self.fit.columns["outlier"][kinds]
+        for shape, own in ((rate.a, self.events.rate.a), (rate.b, self.events.rate.b)):
+            shape[:, alone] = own[0, kinds][alone]
+        return BetaBinomials(rate, self.events.trials[kinds])
+
+    @lazy
+    def _shared(self) -> Betas:
+        from howsure.priors.hierarchy import fit_hierarchy
+
+        assert self.pooled
+        return fit_hierarchy(*worth(self.counts), self.pooled.spread).core.betas
 
     def _under(self, fit: Fit, design: Effective | None) -> BetaBinomials:
         assert isinstance(fit.posterior, Betas)

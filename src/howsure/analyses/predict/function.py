@@ -1,5 +1,6 @@
 """The function `predict`, and the options that are its own."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
@@ -81,6 +82,11 @@ def predict(
     if data is None:
         refuse_reading_options(data, reading)
     counts, sizes = read_sized_counts(Counts(0, 0) if data is None else data, reading, NEXT, next)
+    if not math.isfinite((question.cost_each or 0) * float(sizes.sum(dtype=float))):
+        raise InputError(
+            "--cost-each is too large to multiply by the trials to come. Give it in larger units.",
+            option="cost_each",
+        )
     belief = (shared.SEGMENT_PRIOR if counts.segmented else shared.PRIOR).read(prior)
     forecast = Forecast.of(Problem(counts), belief, sizes)
     if not counts.trial_counts.any() and forecast.model.prior.is_default:

@@ -100,6 +100,8 @@ class Prediction(Result):
         """The chance of no event at all."""
         if self.count is None:
             return None
+        if self.forecast.pooled:
+            return float(self.count.below(1)[0])
         return float(self.forecast.events.at_most(0)[self.forecast.index].prod())
 
     @figure
@@ -182,16 +184,19 @@ class Prediction(Result):
             if differ_much(floats(*own), floats(*ends))[0]
         ]
 
-    def _prior_notes(self) -> list[Note]:
-        if not self.prior.is_default:
-            return []
+    @lazy
+    def _mean_under_jeffreys(self) -> float:
         other = Forecast.of(Problem(self.forecast.counts), jeffreys(), self.forecast.sizes)
-        mean = float(other.events.mean[other.index].sum())
-        if abs(mean - self.mean) <= _SWAYED * min(self.mean, self.next - self.mean):
+        return float(other.events.mean[other.index].sum())
+
+    def _prior_notes(self) -> list[Note]:
+        slight = _SWAYED * min(self.mean, self.next - self.mean)
+        if not self.prior.is_default or abs(self._mean_under_jeffreys - self.mean) <= slight:
             return []
         text = (
             "With so few events, or non-events, the default flat prior sways this: under Jeffreys' "
-            f"prior, expect about {number(mean)}. Say what is known with --prior."
+            f"prior, expect about {number(self._mean_under_jeffreys)}. Say what is known with "
+            "--prior."
         )
         return [Note("prior_matters", text)]
 

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from howsure.analyses.predict.result import Prediction
-from howsure.analyses.predict.total import FittedTotal
+from howsure.analyses.predict.total import FittedTotal, shared_total_of
 from howsure.analyses.segments.result import with_groups
-from howsure.display.formats import counted
+from howsure.display.formats import counted, number
 from howsure.distributions.base import Distribution
 from howsure.lazy import lazy
 from howsure.notes import Note, Severity
@@ -36,7 +36,7 @@ class SegmentPrediction(NamedTuple):
 class SegmentPredictions(Prediction, TabularResult):
     @figure
     def pooled(self) -> str | None:
-        return self.forecast.pooled
+        return self.forecast.pooled.spec if self.forecast.pooled else None
 
     @figure
     def segments(self) -> tuple[SegmentPrediction, ...]:
@@ -74,22 +74,44 @@ class SegmentPredictions(Prediction, TabularResult):
 
     @lazy
     def count(self) -> Distribution | None:
-        """None where the segments may rise and fall together, so that their counts do not add."""
-        if self.pooled or (self.design and self.design.option in ("item", "cluster")):
+        """None where a range for the total would be surer than the data."""
+        if self._may_share_units or self._padding_adds_up:
             return None
+        if self.pooled:
+            return shared_total_of(self.forecast.jointly, np.bincount(self.forecast.index))
         return self._in_all(self.forecast.events)
+
+    @property
+    def _may_share_units(self) -> bool:
+        return self.design is not None and self.design.option in ("item", "cluster")
+
+    @lazy
+    def _padding_adds_up(self) -> bool:
+        """The flat prior pulls every segment the same way, so over many it outgrows their luck."""
+        if not self.prior.is_default:
+            return False
+        variance = self.forecast.events.variance[self.forecast.index].sum()
+        # Jeffreys' prior pulls half as hard.
+        pull = 2 * (self.mean - self._mean_under_jeffreys)
+        return bool(pull**2 > variance)
+
+    def _prior_notes(self) -> list[Note]:
+        if not self._padding_adds_up:
+            return super()._prior_notes()
+        seen = self.events / self.trials * self.next
+        text = (
+            "But do not budget by that total: the default flat prior pulls every segment towards "
+            f"50%, and in a sum that adds up. The overall rate so far would give {number(seen)}. "
+            "For a total with a range, set --prior to pooled."
+        )
+        return [Note("prior_matters", text, Severity.WARNING)]
 
     def _own_notes(self) -> list[Note]:
         notes = super()._own_notes()
-        if self.count is None:
-            why, option = (
-                ("are pooled", "--prior")
-                if self.pooled
-                else ("may share items or clusters", "--by")
-            )
+        if self._may_share_units:
             text = (
-                f"The total has no range, since the segments {why} and so rise and fall together. "
-                f"For a range, leave out {option}."
+                "The total has no range, since the segments may share items or clusters and so "
+                "rise and fall together. For a range, leave out --by."
             )
             notes.append(Note("total_without_range", text))
         if isinstance(self.count, FittedTotal):

@@ -1,6 +1,7 @@
-"""The sum of independent counts, such as the events to come in all segments."""
+"""The sum of many counts, such as the events to come in all segments."""
 
 import heapq
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,7 +10,9 @@ from scipy.special import gammainc, gammaincc, gammainccinv, gammaincinv
 
 from howsure.distributions.base import Distribution
 from howsure.distributions.beta_binomial import TIE, BetaBinomials, Count, curve_counts
-from howsure.numerics.arrays import Floats, Ints, Numbers, floats
+from howsure.distributions.betas import Betas
+from howsure.numerics.arrays import CHUNK, Floats, Ints, Numbers, floats
+from howsure.numerics.predictive import log_beta_binomial
 
 MAX_LISTED = 2_000_000
 """The most chances, of all counts and components, that an exact total may take."""
@@ -20,18 +23,51 @@ _MAX_COUNTS = 5000
 
 
 def total_of(counts: BetaBinomials, repeats: Ints) -> Distribution:
-    """Each count is in the sum so many times."""
+    """Of independent counts. Each is in the sum so many times."""
     if repeats.sum() == 1:
         return counts
-    # Ten standard deviations are the least that a list must span, which spares a search.
-    least = 10 * np.sqrt(counts.variance) + 1
-    if repeats.sum() <= _MAX_COUNTS and least @ repeats * len(counts.rate.a) <= MAX_LISTED:
-        first = counts.quantile(_NEGLIGIBLE)
-        last = counts.trials - counts.mirrored.quantile(_NEGLIGIBLE)
-        if (last - first + 1) @ repeats * len(counts.rate.a) <= MAX_LISTED:
-            return _convolved(counts, repeats, first, last)
+    if ends := _ends_to_list(counts, repeats):
+        return _convolved(counts, repeats, *ends, is_shared=False)
     mean, variance, third = (float(each @ repeats) for each in counts.cumulants)
     return FittedTotal(mean, variance**0.5, third / variance**1.5, float(counts.trials @ repeats))
+
+
+def shared_total_of(counts_at: Callable[[slice], BetaBinomials], repeats: Ints) -> Distribution:
+    """Of counts that rise and fall together: whichever component holds, holds for them all.
+
+    They are asked for a slice at a time, since each may have hundreds of components.
+    """
+    weights = np.exp(counts_at(slice(1)).rate.log_weight[:, 0])
+    if repeats.sum() * len(weights) <= MAX_LISTED / 10:
+        counts = counts_at(slice(None))
+        if ends := _ends_to_list(counts, repeats):
+            return _convolved(counts, repeats, *ends, is_shared=True)
+    given, most, step = np.zeros((3, len(weights))), 0.0, max(CHUNK // len(weights), 1)
+    for rows in (slice(start, start + step) for start in range(0, len(repeats), step)):
+        counts = counts_at(rows)
+        a, b, trials = (each.ravel() for each in floats(*counts.rate[1:], counts.trials))
+        cumulants = BetaBinomials(Betas.single(a, b), trials).cumulants
+        given += np.reshape(cumulants, (3, len(weights), -1)) @ repeats[rows]
+        most += float(counts.trials @ repeats[rows])
+    # The law of total cumulance, over the components.
+    mean = float(weights @ given[0])
+    gap = given[0] - mean
+    variance, third = (
+        weights @ (given[1] + gap**2),
+        weights @ (given[2] + 3 * given[1] * gap + gap**3),
+    )
+    return FittedTotal(mean, variance**0.5, third / variance**1.5, most)
+
+
+def _ends_to_list(counts: BetaBinomials, repeats: Ints) -> tuple[Floats, Floats] | None:
+    """The least and the most that each count could well be, unless that is too many to list."""
+    # Ten standard deviations are the least that a list must span, which spares a search.
+    least, most = 10 * np.sqrt(counts.variance) + 1, MAX_LISTED / len(counts.rate.a)
+    if repeats.sum() > _MAX_COUNTS or least @ repeats > most:
+        return None
+    first = counts.quantile(_NEGLIGIBLE)
+    last = counts.trials - counts.mirrored.quantile(_NEGLIGIBLE)
+    return (first, last) if (last - first + 1) @ repeats <= most else None
 
 
 class _Total(Count):
@@ -121,21 +157,30 @@ class FittedTotal(_Total):
         return np.where((value < 0) | (value > self.most), (value < 0) != is_lower, tail)
 
 
-def _convolved(counts: BetaBinomials, repeats: Ints, first: Floats, last: Floats) -> ListedTotal:
+def _convolved(
+    counts: BetaBinomials, repeats: Ints, first: Floats, last: Floats, *, is_shared: bool
+) -> ListedTotal:
     """The two shortest lists are joined first, which keeps the work near the sum of the lengths."""
     lengths = (last - first + 1).astype(np.int64)
     owner, ends = np.repeat(np.arange(len(first)), lengths), lengths.cumsum()
     events = np.arange(ends[-1]) + (first - ends + lengths)[owner]
     each = counts.take(owner)
-    lists = np.split(np.exp(each.rate.log_predictive(events, each.trials)), ends[:-1])
+    # Shared components each have a row of their own, and are averaged only once summed.
+    if is_shared:
+        weights = np.exp(counts.rate.log_weight[:, 0])
+        logs = log_beta_binomial(each.rate.a, each.rate.b, events, each.trials)
+    else:
+        weights, logs = np.ones(1), each.rate.log_predictive(events, each.trials)[None]
+    lists = np.split(np.exp(logs), ends[:-1], axis=1)
     rows = np.repeat(np.arange(len(first)), repeats)
-    queue = sorted((len(lists[row]), i, lists[row]) for i, row in enumerate(rows))
+    queue = sorted((int(lengths[row]), i, lists[row]) for i, row in enumerate(rows))
     while len(queue) > 1:
         (size, place, one), (more, _, other) = heapq.heappop(queue), heapq.heappop(queue)
         padded = 1 << (size + more).bit_length()
         joint = np.fft.irfft(np.fft.rfft(one, padded) * np.fft.rfft(other, padded))
-        heapq.heappush(queue, (size + more - 1, place, joint[: size + more - 1]))
-    return ListedTotal(float(first @ repeats), (queue[0][2] / queue[0][2].sum()).clip(0))
+        heapq.heappush(queue, (size + more - 1, place, joint[:, : size + more - 1]))
+    chances = weights @ queue[0][2]
+    return ListedTotal(float(first @ repeats), (chances / chances.sum()).clip(0))
 
 
 def _running(chances: Floats, place: Numbers) -> Floats:

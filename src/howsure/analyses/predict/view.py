@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from howsure.analyses.predict.segments import SegmentPredictions
 
 _ON_SCREEN, _ON_A_PAGE, _IN_CHART = 24, 200, 30
+_WORTH_SAYING = 1e-6
 
 
 @describe.register
@@ -25,7 +26,7 @@ def prediction_view(r: Prediction) -> View:
     if by_segment is not None:
         coming += f" of {counted(by_segment.figures.height, 'segment')} together"
     facts = [("Cost", _cost(r))] * bool(r.cost)
-    if r.none is not None and r.at_most != 0:
+    if r.none is not None and r.none >= _WORTH_SAYING and r.at_most != 0:
         facts.append(("None", f"The chance of no event at all is {chance(r.none)}."))
     return View(
         f"The events in {coming}",
