@@ -115,8 +115,11 @@ def test_classical_looks_share_the_risk():
     assert 0.03 < result.false_support <= 0.05
 
 
-# Simon (1989), Controlled Clinical Trials 10:1-10, tables 1 and 2: the two rates, alpha and beta,
-# then r1/n1 and r/n of the optimal design with its expected size, and of the minimax design.
+# The settings of tables 1 and 2 in Simon (1989), Controlled Clinical Trials 10:1-10. The figures
+# were not checked against the paper. Each is what a plain search of every design of up to 130
+# patients gives, with scipy.stats.binom, and `searched` below repeats that for the smaller ones.
+# A row has the two rates, alpha and beta; r1/n1, r/n and the mean size of the optimal design; and
+# r1/n1 and r/n of the minimax design.
 SIMONS_TABLES = """
 .05 .25 .10 .10  0/9   2/24   14.5  0/13  2/20
 .05 .25 .05 .20  0/9   2/17   12.0  0/12  2/16
@@ -163,8 +166,35 @@ SIMONS_TABLES = """
 """
 
 
+def searched(p0, p1, alpha, beta, most):
+    """Every design that meets both risks, as its mean size, n, n1, r1 and r."""
+    k = np.arange(most + 1)
+    tables = [
+        (stats.binom.pmf(k, k[:, None], p), stats.binom.sf(k - 1, k[:, None], p)) for p in (p0, p1)
+    ]
+    for n1, n in itertools.combinations(range(1, most + 1), 2):
+        still_needed = (k[:n] + 1 - k[: n1 + 1, None]).clip(0)
+        risk, power = (
+            (exactly[n1, : n1 + 1, None] * at_least[n - n1][still_needed])[::-1].cumsum(axis=0)[
+                -2::-1
+            ]
+            for exactly, at_least in tables
+        )
+        for r1, r in np.argwhere((risk <= alpha) & (power >= 1 - beta)).tolist():
+            yield n1 + tables[0][1][n1, r1 + 1] * (n - n1), n, n1, r1, r
+
+
+@pytest.mark.parametrize("row", SIMONS_TABLES.strip().splitlines()[:8])
+def test_the_table_of_simons_designs_is_what_a_plain_search_finds(row):
+    risks, want = row.split()[:4], row.split()[4:]
+    designs = list(searched(*map(float, risks), most=50))
+    optimal, minimax = min(designs), min(designs, key=lambda each: (each[1], each[0]))
+    first, second = ([f"{r1}/{n1}", f"{r}/{n}"] for _, n, n1, r1, r in (optimal, minimax))
+    assert [*first, f"{optimal[0]:.1f}", *second] == want
+
+
 @pytest.mark.parametrize("row", SIMONS_TABLES.strip().splitlines())
-def test_simons_published_designs(row):
+def test_simons_designs(row):
     p0, p1, alpha, beta, *optimal, expected, first, second = row.split()
     for kind, want in (("largest", [first, second]), ("expected", optimal)):
         result = hs.plan(
@@ -288,3 +318,10 @@ def test_power_in_a_lot_against_a_scan_of_every_size(aim):
     chance = np.nan_to_num(more.cdf(result.design.rule.most_against(sizes) - 1))
     assert result.trials == sizes[chance >= 0.8][0]
     assert result.stable_trials == sizes[chance < 0.8][-1] + 1
+
+
+def test_simons_own_names_lead_to_the_options():
+    assert (
+        "his minimax design is largest"
+        in howsure(f"plan {SIMON.replace('expected', 'minimax')}").err
+    )
