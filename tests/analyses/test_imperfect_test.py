@@ -196,8 +196,8 @@ def test_the_checks_on_the_rows_still_guard():
     [
         ("--sensitivity 40% --specificity 50%", "no better than chance"),
         ("--sensitivity 7/10 --specificity 3/10", "no better than chance"),
-        ("--sensitivity 90%", "set --specificity to 100%"),
-        ("--specificity 90%", "set --sensitivity to 100%"),
+        ("--sensitivity 90%", "Give --specificity the share that it clears"),
+        ("--specificity 90%", "Give --sensitivity the share that it finds"),
         ("--sensitivity 90 --specificity 1", "Did you mean 90%?"),
         ("--sensitivity 122/103 --specificity 1", "right calls over the cases"),
         ("--sensitivity 0/0 --specificity 1", "right calls over the cases"),

@@ -159,7 +159,10 @@ def test_clusters_widen_the_rest_of_the_lot_too():
         ("estimate 2/100 --lot 200 --interval hdi", "central, upper or lower"),
         ("estimate 2/100 --lot 200 --sensitivity 0.9 --specificity 0.9", "Leave out --lot"),
         ("decide 2/9 --lot 10 --claim '21% < p < 29%'", "No lot of 10 can meet"),
-        ("decide 0/9 --lot 120 --claim 'p <= 0'", "write 'p < 0.4%'"),
+        ("decide 0/9 --lot 120 --claim 'p < 0'", "no rate can meet it"),
+        ("decide 0/9 --lot 120 --claim 'p >= 0'", "every rate meets it"),
+        ("decide 0/9 --lot 120 --claim 'p < 1'", "Did you mean 1%?"),
+        ("decide 0/9 --claim 'p <= 0'", "no rate can meet it"),
         ("decide 0/9 --lot 120 --claim 'p < 5%' --prior-h1 0.3", "Bayes factor"),
     ],
 )
@@ -184,3 +187,39 @@ def test_refusals(command, says):
 def test_refusals_of_sizes(data, options, says):
     with pytest.raises(hs.InputError, match=says):
         hs.estimate(data, **options)
+
+
+@pytest.mark.parametrize("size", [120, 10**12])
+def test_a_claim_may_name_none_of_the_lot_or_all_of_it(size):
+    """With a flat prior, the chance of no event after n clean trials is (n + 1) / (size + 1)."""
+    clean = 61 / (size + 1)
+    for data, claim, shown, want in [
+        ("0/60", "p <= 0", "p <= 0%", clean),
+        ("0/60", "p = 0%", "p <= 0%", clean),
+        ("0/60", "p > 0", "p > 0%", 1 - clean),
+        ("60/60", "p = 100%", "p >= 100%", clean),
+        ("60/60", "p < 100%", "p < 100%", 1 - clean),
+        ("0/60", "0 < p < 100%", "0% < p < 100%", 1 - clean),
+        ("0/60", "0 <= p < 100%", "p < 100%", 1),
+    ]:
+        r = hs.decide(data, claim, lot=size)
+        assert (r.claim, r.probability) == (shown, pytest.approx(want, rel=1e-9, abs=0))
+
+
+def test_a_plan_to_show_that_a_lot_has_no_event():
+    """One event escapes a sample of 190 from 200 just 5% of the time."""
+    r = hs.plan("p <= 0", allow=0, false_support=0.05, lot=200)
+    assert (r.trials, r.false_support) == (190, pytest.approx(0.05))
+    assert "accept that the lot's rate is 0% if none is an event" in words(r)
+
+
+@pytest.mark.parametrize(("size", "tau"), [(9, 0.8), (9, 0.9), (19, 0.95), (59, 0.95), (99, 0.99)])
+def test_a_chance_that_equals_tau_reaches_it(size, tau):
+    trials = round(tau * (size + 1)) - 1
+    for claim, verdict in (("p <= 0", "supported"), ("p > 0", "refuted")):
+        assert hs.decide((0, trials), claim, lot=size, prior="uniform", tau=tau).verdict == verdict
+
+
+def test_a_power_that_is_just_met_is_met():
+    """One trial finds neither of 2 events in 20 exactly 90% of the time."""
+    assert hs.plan("p <= 99%", lot=20, false_support=0.2, at=0.1, power=0.9).trials == 1

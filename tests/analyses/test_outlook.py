@@ -138,5 +138,5 @@ def test_trials_of_more_than_one_kind_have_no_price(data, options):
 def test_a_withheld_verdict_is_not_turned_into_advice_to_act():
     costs = {"cost_wrong_support": 19, "cost_missed_support": 1, "cost_trial": 5}
     r = hs.decide(REPEATS, "p > 68%", outcome="ok", **costs)
-    assert r.appraisal.value.acts_now
+    assert r.appraisal.value.cost_of_acting < r.appraisal.value.cost_of_holding
     assert words(r).startswith("Undecided")

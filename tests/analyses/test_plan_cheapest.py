@@ -180,3 +180,11 @@ def test_work_that_was_not_foreseen_is_refused_too(limit, monkeypatch):
         monkeypatch.setattr(cheapest, "induct", partial(cheapest.induct, max_work=1000))
     with pytest.raises(hs.InputError, match="past the limit"):
         fraud()
+
+
+def test_a_rule_that_rests_on_the_default_prior_says_so():
+    costs = {"cost_wrong_support": 100, "cost_missed_support": 100, "cost_trial": 5}
+    r = hs.plan("p < 2%", "0/1", **costs)
+    assert (r.status, [note.code for note in r.notes]) == ("refuted", ["prior_matters"])
+    assert hs.plan("p < 2%", "0/1", prior="uniform", **costs).notes == ()
+    assert hs.plan("p < 2%", "30/100", **costs).notes == ()

@@ -19,7 +19,7 @@ FRAUD = [(1.0, 10.0, 490.0)]
 
 def value_of(components, claim, costs, lot=None):
     betas = BetaMixture(tuple(components)).betas
-    return Value(Prospect.of(betas, parse_claim(claim, exact=True), lot), Costs(*costs))
+    return Value(Prospect.of(betas, parse_claim(claim, of_lot=True), lot), Costs(*costs))
 
 
 CASES = [

@@ -2,6 +2,7 @@
 
 from howsure.analyses.options import COST_MISSED_SUPPORT, COST_WRONG_SUPPORT
 from howsure.decision.designs.value import Costs
+from howsure.display.formats import number
 from howsure.errors import InputError
 from howsure.options import COST, MORE, Option
 
@@ -13,6 +14,10 @@ COST_TRIAL = Option(
     "testing is worth paying for.",
     MORE,
 )
+
+
+def cost_text(cost: float) -> str:
+    return "almost nothing" if 0 < cost < 1e-9 else number(cost)
 
 
 def read_costs(wrong: object, missed: object, trial: object) -> Costs | None:

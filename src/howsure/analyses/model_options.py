@@ -1,7 +1,6 @@
 """The options that change the model: a finite lot, and a test that is not always right."""
 
 import copy
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,12 +14,11 @@ from howsure.analyses.segment_sizes import read_sized_counts, size_or_column
 from howsure.counts import Counts, parse_counts
 from howsure.decision.claim import Claim, parse_claim
 from howsure.display.formats import setting
-from howsure.distributions.lot import most_below
 from howsure.errors import InputError, quoted
 from howsure.models.imperfect_test import Accuracy, ImperfectTest
-from howsure.numerics.arrays import Bools, Floats, Ints, Numbers
+from howsure.numerics.arrays import Bools, Ints
 from howsure.options import SAMPLING, Kind, Option, Typed, as_typed, whole
-from howsure.parsing import Number, blame, flag, parse_probability, percent_text
+from howsure.parsing import Number, blame, flag, parse_probability
 
 LotLike = Number | Sequence[int] | None
 """A size, a column's name, or a size for each segment."""
@@ -95,7 +93,7 @@ def read_problem(
             option="lot",
         )
     counts, sizes = read_sized_counts(data, reading, LOT_OR_COLUMN, lot)
-    _check_sample(counts, sizes)
+    check_sample(counts, sizes)
     # Each row is one of the lot's units, so what looks like an item's repeats is a cluster.
     counts = copy.copy(counts)
     counts.checks = tuple(
@@ -109,10 +107,13 @@ def _read_test(sensitivity: object, specificity: object) -> ImperfectTest | None
     if finds is None and clears is None:
         return None
     if finds is None or clears is None:
-        missing, never = (SPECIFICITY, "gives a false alarm") if finds else (SENSITIVITY, "misses")
+        missing, never, cases = SENSITIVITY, "misses", "finds among known events, such as 103/122"
+        if finds:
+            missing, never = SPECIFICITY, "gives a false alarm"
+            cases = "clears among known non-events, such as 399/401"
         raise InputError(
-            f"An imperfect test needs both --sensitivity and --specificity. If it never {never}, "
-            f"set {missing.flag} to 100%.",
+            f"An imperfect test needs both --sensitivity and --specificity. Give {missing.flag} "
+            f"the share that it {cases}, or 100% if it never {never}.",
             option=missing.name,
         )
     if finds.rate + clears.rate <= 1 + 1e-9:
@@ -146,7 +147,8 @@ def _check_readings(counts: Counts) -> None:
     )
 
 
-def _check_sample(counts: Counts, sizes: Ints) -> None:
+def check_sample(counts: Counts, sizes: Ints) -> None:
+    """Refuse counts that cannot be a plain sample from lots of these sizes."""
     for option in (each for each in _design_options(counts) if each != "cluster"):
         instead = "If each row is a unit of its own, use --cluster; otherwise leave"
         raise InputError(
@@ -163,24 +165,12 @@ def _check_sample(counts: Counts, sizes: Ints) -> None:
         )
 
 
-def claimed_counts(claim: Claim, size: int) -> tuple[int, int]:
-    """The fewest and the most events in a lot of this size that meet the claim."""
-    fewest, most = _claimed(claim, size)
-    return int(fewest[0]), int(most[0])
-
-
 def settles(claim: Claim, counts: Counts, sizes: Ints) -> Bools:
     """Where a lot's sample makes the claim true, or false, whatever the rest of the lot holds."""
-    fewest, most = _claimed(claim, sizes.astype(np.float64))
+    fewest, most = claim.counts_in_lots(sizes.astype(np.float64))
     least, greatest = counts.event_counts, counts.event_counts + sizes - counts.trial_counts
     meeting = np.minimum(most, greatest) - np.maximum(fewest, least)
     return np.asarray((meeting < 0) | (meeting == greatest - least))
-
-
-def _claimed(claim: Claim, size: Numbers) -> tuple[Floats, Floats]:
-    too_few = most_below(claim.low, size, inclusive=claim.low > 0 and not claim.low_inclusive)
-    most = most_below(claim.high, size, inclusive=claim.high == 1 or claim.high_inclusive)
-    return too_few + 1, most
 
 
 def read_lot_claim(claim: object, size: int | Ints | None) -> Claim:
@@ -189,13 +179,8 @@ def read_lot_claim(claim: object, size: int | Ints | None) -> Claim:
         return CLAIM.read(claim)
     largest = int(np.max(size))
     with blame(CLAIM.name):
-        if isinstance(claim, str) and re.fullmatch(r"(p|rate) *(<=?|≤|=) *0 *%?", claim.strip()):
-            share = percent_text(float(f"{0.5 / largest:.1g}"))
-            raise InputError(
-                f"To claim that a lot of {largest:,} has no event, write 'p < {share}'."
-            )
-        tested = parse_claim(claim, exact=True)
-        fewest, most = claimed_counts(tested, largest)
+        tested = parse_claim(claim, of_lot=True)
+        fewest, most = tested.counts_in(largest)
         if fewest > most and np.min(size) == largest:
             raise InputError(
                 f"No lot of {largest:,} can meet the claim '{tested}': {most:,} events are too "

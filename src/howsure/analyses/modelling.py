@@ -60,8 +60,8 @@ class Problem:
             from howsure.models import pooled
 
             model = pooled.model(self.counts, prior)
-        assumed = assumptions(self.counts.effective, model.assumptions)
-        model = replace(model, assumptions=assumed)
+        if design := self.counts.effective:
+            model = replace(model, assumptions=assumptions(design, model.assumptions))
         if self.lot is not None:
             model = lot.model(model, self.counts, self.lot)
             work = len(model.data[0])
@@ -69,7 +69,10 @@ class Problem:
         if self.test:
             most = MAX_TESTED * 20 // max(model.cost, 20)
             check_size(len(model.data[0]), most, "different counts to correct for the test")
-            assumed = tuple(SAME_ACCURACY if a == binomial.RECORDED_RIGHTLY else a for a in assumed)
+            assumed = [
+                SAME_ACCURACY if each == binomial.RECORDED_RIGHTLY else each
+                for each in model.assumptions
+            ]
             model = replace(model, fit_to=partial(self.test.fit, model.prior), assumptions=assumed)
         return with_row_checks(model, self.counts.checks)
 

@@ -8,13 +8,17 @@ import numpy as np
 
 from howsure.distributions.base import Distribution
 from howsure.distributions.betas import Betas
+from howsure.distributions.lot import most_below
 from howsure.errors import InputError, quoted
-from howsure.numerics.arrays import Floats
+from howsure.numerics.arrays import Floats, Numbers
 from howsure.numerics.beta import Point
-from howsure.parsing import parse_probability, percent_text
+from howsure.parsing import MAX_TRIALS, parse_probability, percent_text
 
 _EXAMPLES = 'Write it like "p < 2%", "p > 0.9" or "45% < p < 55%".'
 _MAX_CLAIM_LENGTH = 1000
+# An end of 0 or 1 means that the claim has no end there. So where a claim about a lot does name 0%
+# or 100%, that end is moved in by less than one unit of any lot, which changes no count.
+_NONE, _ALL = 0.1 / MAX_TRIALS, 1 - 0.1 / MAX_TRIALS
 
 
 @dataclass(frozen=True)
@@ -57,10 +61,6 @@ class Claim:
         return Claim(high=self.low, high_inclusive=not self.low_inclusive)
 
     @property
-    def strict(self) -> "Claim":
-        return Claim(self.low, self.high)
-
-    @property
     def _above(self) -> "Claim":
         return Claim(low=self.low, low_inclusive=self.low_inclusive)
 
@@ -71,19 +71,36 @@ class Claim:
     @property
     def words(self) -> str:
         """What follows 'the rate is'."""
-        if self.is_range and self == self.strict:
-            return f"between {percent_text(self.low)} and {percent_text(self.high)}"
+        if self.is_range and not (self.low_inclusive or self.high_inclusive):
+            return f"between {end_text(self.low)} and {end_text(self.high)}"
         if self.is_range:
             return f"{self._above.words} and {self._below.words}"
+        if self.high == _NONE or self.low == _ALL:
+            return end_text(self.threshold)
         if self.is_below:
-            return f"{'at most' if self.high_inclusive else 'below'} {percent_text(self.high)}"
-        return f"{'at least' if self.low_inclusive else 'above'} {percent_text(self.low)}"
+            return f"{'at most' if self.high_inclusive else 'below'} {end_text(self.high)}"
+        return f"{'at least' if self.low_inclusive else 'above'} {end_text(self.low)}"
 
     def __str__(self) -> str:
         low, high = "=" * self.low_inclusive, "=" * self.high_inclusive
         if self.is_range:
-            return f"{percent_text(self.low)} <{low} p <{high} {percent_text(self.high)}"
-        return f"p {f'<{high}' if self.is_below else f'>{low}'} {percent_text(self.threshold)}"
+            return f"{end_text(self.low)} <{low} p <{high} {end_text(self.high)}"
+        return f"p {f'<{high}' if self.is_below else f'>{low}'} {end_text(self.threshold)}"
+
+    def counts_in_lots(self, sizes: Numbers) -> tuple[Floats, Floats]:
+        """The fewest and the most events that meet the claim, in a lot of each size."""
+        too_few = most_below(self.low, sizes, inclusive=self.low > 0 and not self.low_inclusive)
+        most = most_below(self.high, sizes, inclusive=self.high == 1 or self.high_inclusive)
+        return too_few + 1, most
+
+    def counts_in(self, size: int) -> tuple[int, int]:
+        fewest, most = self.counts_in_lots(size)
+        return int(fewest[0]), int(most[0])
+
+    def fewest_to_break(self, size: int) -> int:
+        """The fewest outcomes against a one-sided claim that make it false of a lot."""
+        fewest, most = self.counts_in(size)
+        return most - fewest + 1
 
     def facing(self, betas: Betas) -> tuple[Betas, Point]:
         """The distributions and threshold, mirrored if need be so that the claim is 'below'."""
@@ -124,18 +141,26 @@ class Superiority:
         return tail(self.boundary)
 
 
-def parse_claim(value: object, *, exact: bool = False) -> Claim:
-    """Only with `exact` does <= differ from <."""
+def end_text(end: float) -> str:
+    """An end of a claim, as it was typed."""
+    return percent_text(round(end) if end in (_NONE, _ALL) else end)
+
+
+def parse_claim(value: object, *, of_lot: bool = False) -> Claim:
+    """Only in a lot can a single rate have a chance, so that <= differs from <."""
     if isinstance(value, Claim):
         return value
     if not isinstance(value, str) or len(value) > _MAX_CLAIM_LENGTH:
         raise InputError(f"Cannot read {quoted(value)} as a claim. {_EXAMPLES}")
-    return _read(value) if exact else _read(value).strict
+    return _read(value, of_lot)
 
 
 @lru_cache(256)
-def _read(value: str) -> Claim:
+def _read(value: str, of_lot: bool) -> Claim:
     text = value.replace("≤", "<=").replace("≥", ">=")
+    if of_lot:
+        text = re.sub(r"(?<![<>])=(?= *0 *%? *$)", "<=", text)
+        text = re.sub(r"(?<![<>])=(?= *100 *% *$)", ">=", text)
     pieces = [piece.strip() for piece in re.split(r"([<>]=?)", text)]
     signs = {sign[0] for sign in pieces[1::2]}
     if signs == {">"}:
@@ -147,8 +172,16 @@ def _read(value: str) -> Claim:
     what = f"the rate in the claim {quoted(value)}"
     low = parse_probability(terms[0], what, ends=True) if layout[0] == "#" else 0.0
     high = parse_probability(terms[-1], what, ends=True) if layout[-1] == "#" else 1.0
+    low_inclusive = of_lot and layout[0] == "#" and "=" in pieces[1]
+    high_inclusive = of_lot and layout[-1] == "#" and "=" in pieces[-2]
+    # A bare 1 is more often a slip for 1% than a way to write 100%.
+    if of_lot and "1" not in terms:
+        if layout[0] == "#" and (low, low_inclusive) in ((0, False), (1, True)):
+            low = _ALL if low else _NONE
+        if layout[-1] == "#" and (high, high_inclusive) in ((0, True), (1, False)):
+            high = _ALL if high else _NONE
     if low >= high or (low, high) == (0, 1):
         cause = "no rate can meet it" if low >= high else "every rate meets it"
         hint = " Did you mean 1%?" if "1" in terms else ""
         raise InputError(f"The claim {quoted(value)} cannot be tested: {cause}.{hint} {_EXAMPLES}")
-    return Claim(low + 0.0, high, low > 0 and "=" in pieces[1], high < 1 and "=" in pieces[-2])
+    return Claim(low + 0.0, high, low > 0 and low_inclusive, high < 1 and high_inclusive)

@@ -101,7 +101,7 @@ class Continuation:
         reach = min(REACH * known, most)
         if reach < 1:
             return None
-        sizes = np.geomspace(min(max(known / REACH, 1), reach), reach, 13)
+        sizes = np.geomspace(max(min(known, reach) / REACH, 1), reach, 13)
         for _ in range(2):
             sizes = np.unique([min(float(f"{np.ceil(each):.2g}"), most) for each in sizes])
             if reach == most:

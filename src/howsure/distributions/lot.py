@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from howsure.distributions.base import Distribution
-from howsure.distributions.beta_binomial import BetaBinomials
+from howsure.distributions.beta_binomial import TIE, BetaBinomials
 from howsure.distributions.betas import Betas
 from howsure.numerics.arrays import Floats, Numbers, floats
 
@@ -44,11 +44,12 @@ class LotShares(Distribution):
         return self.rest.variance / self.size**2
 
     def below(self, value: Numbers, *, inclusive: bool = False) -> Floats:
-        return self.rest.at_most(most_below(value, self.size, inclusive=inclusive) - self.seen)
+        most = most_below(value, self.size, inclusive=inclusive)
+        return _as_on_paper(self.rest.at_most(most - self.seen))
 
     def above(self, value: Numbers, *, inclusive: bool = False) -> Floats:
         fewest = most_below(value, self.size, inclusive=not inclusive) + 1
-        return self.rest.at_least(fewest - self.seen)
+        return _as_on_paper(self.rest.at_least(fewest - self.seen))
 
     def quantile(self, p: float) -> Floats:
         return (self.seen + self.rest.quantile(p)) / self.size
@@ -59,6 +60,12 @@ class LotShares(Distribution):
         last = most_below(high, self.size, inclusive=True) - self.seen
         counts, chances = self.rest.curve(first[0], last[0])
         return (self.seen + counts) / self.size, chances * self.size
+
+
+def _as_on_paper(chance: Floats) -> Floats:
+    """A lot's chance may be exactly 19 in 20, and must then reach a tau of 95% in floats too."""
+    nearest = np.round(chance, 3)
+    return np.where((np.abs(chance - nearest) < TIE / 10) & (nearest % 1 > 0), nearest, chance)
 
 
 def hypergeometric_at_most(

@@ -17,6 +17,8 @@ from howsure.numerics.search import solve
 # Far enough for the smallest shape that a prior may have.
 _TAIL_STEPS = 2.0 ** np.arange(17)
 _TOLERANCE = 1e-7
+# A tail keeps all of its digits until the density has fallen by a factor of e to this power.
+_FULL_DEPTH = 60
 
 
 class Table(NamedTuple):
@@ -117,7 +119,8 @@ def _is_rough(logs: Floats) -> Bools:
     error = last_terms(np.exp(logs - highest[..., None])) - 1e-14 * np.abs(highest).clip(max=1e12)
     # A peak between two nodes stands above them by a small part of the panel's range.
     could_reach = highest + (highest - logs.min(axis=-1)) / 20 - highest.max()
-    return np.asarray((error * np.exp(np.minimum(could_reach, 0) / 2) > _TOLERANCE).any(axis=0))
+    matters = np.exp(np.minimum(could_reach + _FULL_DEPTH, 0) / 2)
+    return np.asarray((error * matters > _TOLERANCE).any(axis=0))
 
 
 def _areas(edges: Floats, heights: Floats) -> Floats:

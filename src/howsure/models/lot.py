@@ -1,6 +1,6 @@
 """A finite lot: the sample is known, and only the rest is in doubt."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,9 +14,13 @@ from howsure.numerics.arrays import Floats, Ints, Numbers, floats
 from howsure.priors.prior import Prior
 
 _THIS_LOT = "The answer is about this lot alone, not about the process that made it."
-DRAWN_AT_RANDOM = (
-    f"The sample was drawn at random from the whole lot, and no unit was drawn twice. {_THIS_LOT}"
-)
+_AT_RANDOM = "The sample was drawn at random from the whole lot, and no unit was drawn twice."
+
+
+def assumptions(of_rate: Sequence[str], *, is_clustered: bool = False) -> list[str]:
+    of_a_process = binomial.INDEPENDENT, binomial.CONSTANT, binomial.LARGE_POPULATION
+    own = _THIS_LOT if is_clustered else f"{_AT_RANDOM} {_THIS_LOT}"
+    return [own, *(each for each in of_rate if each not in of_a_process)]
 
 
 def model(of_rate: Model, counts: Counts, sizes: Ints) -> Model:
@@ -24,9 +28,7 @@ def model(of_rate: Model, counts: Counts, sizes: Ints) -> Model:
     first, index = of_rate.distinct_with(sizes)
     worth = (column[of_rate.index[first]] for column in of_rate.data)
     lots = floats(counts.event_counts[first], counts.trial_counts[first], sizes[first])
-    of_a_process = binomial.INDEPENDENT, binomial.CONSTANT, binomial.LARGE_POPULATION
-    assumed = [DRAWN_AT_RANDOM] if counts.effective is None else [_THIS_LOT]
-    assumed += [each for each in of_rate.assumptions if each not in of_a_process]
+    assumed = assumptions(of_rate.assumptions, is_clustered=counts.effective is not None)
     fit_to = partial(fit_from, of_rate.fit_to)
     return Model(of_rate.prior, fit_to, (*worth, *lots), index, assumed, of_rate.cost)
 

@@ -84,9 +84,8 @@ def decide(
     >>> r.verdict, round(r.probability, 3), r.passed
     ('undecided', 0.541, False)
     """
-    if lot is None:
-        # A mistake is reported before a long file is read.
-        shared.CLAIM.read(claim)
+    # A mistake is reported before a long file is read, unless the claim depends on its lots.
+    tested = shared.CLAIM.read(claim) if lot is None else None
     costs = read_costs(cost_wrong_support, cost_missed_support, cost_trial)
     sure = shared.read_tau(tau, cost_wrong_support, cost_missed_support)
     choice = IntervalChoice(shared.LEVEL.read(level), shared.INTERVAL.read(interval))
@@ -95,7 +94,7 @@ def decide(
             f"--also has {len(others):,} priors. Give {MAX_OTHER_PRIORS} or fewer.", option="also"
         )
     problem = read_problem(data, reading, lot, sensitivity, specificity)
-    counts, tested = problem.counts, read_lot_claim(claim, problem.lot)
+    counts, tested = problem.counts, tested or read_lot_claim(claim, problem.lot)
     if costs:
         check_appraisable(problem)
     if prior_h1 is not None and not problem.is_binomial:

@@ -1,10 +1,11 @@
 """What to do after a decision: with costs, what pays; without, what would settle it."""
 
+from howsure.analyses.cost_options import cost_text
 from howsure.analyses.decide.result import Decision
 from howsure.call import Call
 from howsure.display.blocks import Block, Facts, NextStep, Text
 from howsure.display.chart import Axis, Chart, Curve, Dots, Layer, Marker
-from howsure.display.formats import chance, counted, number
+from howsure.display.formats import chance, counted
 from howsure.options import Typed
 from howsure.results import designs, wording
 from howsure.results.imperfect_test import narrowing_words
@@ -59,8 +60,8 @@ def action_with_costs(r: Decision) -> str:
     assert r.appraisal
     value = r.appraisal.value
     costs = (
-        f"acting on the claim is expected to cost {_amount(value.cost_of_acting)} in errors, and "
-        f"holding back {_amount(value.cost_of_holding)}."
+        f"acting on the claim is expected to cost {cost_text(value.cost_of_acting)} in errors, and "
+        f"holding back {cost_text(value.cost_of_holding)}."
     )
     return f"Test more. If you must decide now, {costs}" if r.more_data_pay else costs.capitalize()
 
@@ -70,11 +71,11 @@ def advice(r: Decision) -> tuple[str, str] | None:
     if not r.value or r.is_certain:
         return None
     if more := r.value.more_trials:
-        saving = f"That is expected to save {_amount(r.value.gain)}, after paying for them."
+        saving = f"That is expected to save {cost_text(r.value.gain)}, after paying for them."
         return f"Run {counted(more, 'more trial')}", f". {saving}"
     if r.gain_by_stopping_early:
         return "Test more, by a rule that may stop early", (
-            f". That is expected to save at least {_amount(r.gain_by_stopping_early)}, though no "
+            f". That is expected to save at least {cost_text(r.gain_by_stopping_early)}, though no "
             "test of a fixed size is worth its cost."
         )
     if r.judgement.objections or (r.verdict == "supported" and r.holds_gate):
@@ -89,15 +90,15 @@ def _with_value(r: Decision, facts: list[tuple[str, str]]) -> list[Block]:
     if r.is_certain:
         return [Facts(facts)]
     cost_now, more, gain = r.value
-    text = f"No data could be worth more than {_amount(cost_now)}."
+    text = f"No data could be worth more than {cost_text(cost_now)}."
     if not advice(r):
         text += " At this chance, no further test of a fixed size is worth its cost."
     if more:
         spent = more * r.costs.trial
         text = (
-            f"The {counted(more, 'trial')} would cost {_amount(spent)}, and cut the expected cost "
-            f"of errors by {_amount(gain + spent)}. No data could be worth more than "
-            f"{_amount(cost_now)}."
+            f"The {counted(more, 'trial')} would cost {cost_text(spent)}, and cut the expected "
+            f"cost of errors by {cost_text(gain + spent)}. No data could be worth more than "
+            f"{cost_text(cost_now)}."
         )
     facts = [*facts, ("Value", text)]
     if not r.more_data_pay or r.design or r.tested.is_range:
@@ -116,7 +117,7 @@ def gain_chart(r: Decision) -> list[Chart]:
     if not r.appraisal or not r.value or r.is_certain:
         return []
     (sizes, gains), (cost_now, more, gain) = r.appraisal.curve(), r.value
-    best = f"Best: {counted(more, 'more trial')}, to save {_amount(gain)}"
+    best = f"Best: {counted(more, 'more trial')}, to save {cost_text(gain)}"
     layers: list[Layer] = [
         Curve(sizes, gains, "Expected saving, after paying for the trials"),
         Marker(0, "Deciding now", upright=False),
@@ -125,14 +126,10 @@ def gain_chart(r: Decision) -> list[Chart]:
     alt = f"{best}." if more else "No size saves more than it costs."
     return [
         Chart(
-            f"What more trials would save, of the {_amount(cost_now)} at stake",
+            f"What more trials would save, of the {cost_text(cost_now)} at stake",
             Axis("Further trials"),
             Axis("Expected saving"),
             layers,
             alt,
         )
     ]
-
-
-def _amount(cost: float) -> str:
-    return "almost nothing" if 0 < cost < 1e-9 else number(cost)

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 
 from howsure.analyses.appraisal import Appraisal, ValueOfData
 from howsure.analyses.estimate.result import Estimate
-from howsure.analyses.model_options import claimed_counts, settles
+from howsure.analyses.model_options import settles
 from howsure.data.timeline import RateChanged
 from howsure.decision import evidence, sensitivity
 from howsure.decision.claim import Claim
@@ -166,7 +166,7 @@ class Decision(Estimate):
         """Whether the interval holds both rates that meet the claim and rates that do not."""
         if not self.lot:
             return any(self.lower < end < self.upper for end in self.tested.thresholds)
-        fewest, most = claimed_counts(self.tested, self.lot.size)
+        fewest, most = self.tested.counts_in(self.lot.size)
         return self.lot.lower < fewest <= self.lot.upper or self.lot.lower <= most < self.lot.upper
 
     @lazy

@@ -18,10 +18,10 @@ from howsure.analyses.estimate.view import (
     rate_name,
     weight_shifts,
 )
+from howsure.decision.claim import end_text
 from howsure.display.blocks import Block, Headline, Table, Text, View
 from howsure.display.chart import Axis, Chart, Curve, Dots, Layer, Marker
 from howsure.display.formats import chance, from_log, number, rate, setting, share
-from howsure.parsing import percent_text
 from howsure.results import designs, wording
 from howsure.results.count_chart import counts_range
 from howsure.results.imperfect_test import accuracy_words
@@ -90,14 +90,14 @@ def _estimate(r: Decision) -> str:
     text = f"About {rate(r.mean, r.upper - r.lower)} ({interval}), {basis(r)}."
     is_puzzling = r.verdict != "undecided" and r.interval == "central" and not r.value
     if r.interval_straddles and is_puzzling and not r.tested.is_range:
-        text += " " + wording.one_sided_words(r.level, percent_text(r.tested.threshold))
+        text += " " + wording.one_sided_words(r.level, end_text(r.tested.threshold))
     return text
 
 
 def _evidence(r: Decision) -> list[Block]:
     if (factor := r.bayes_factor) is None:
         return []
-    point = f"exactly {percent_text(r.tested.threshold)}"
+    point = f"exactly {end_text(r.tested.threshold)}"
     reading = wording.evidence_words(factor.log_bf10, point)
     text = (
         f"Bayes factor, prior against a rate of {point}: {from_log(factor.log_bf10)} (one-sided "

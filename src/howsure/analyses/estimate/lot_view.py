@@ -1,7 +1,6 @@
 """A lot's events as counts, in words and a chart."""
 
 from howsure.analyses.estimate.result import LotCounts
-from howsure.analyses.model_options import claimed_counts
 from howsure.decision.claim import Claim
 from howsure.display.chart import Chart
 from howsure.display.formats import setting, share
@@ -10,7 +9,7 @@ from howsure.results.count_chart import count_chart, counts_range
 
 
 def claim_in_counts(claim: Claim, size: int) -> str:
-    fewest, most = claimed_counts(claim, size)
+    fewest, most = claim.counts_in(size)
     return counts_range("lower" if most == size else "central", fewest, most)
 
 
@@ -20,7 +19,7 @@ def lot_chart(
     shaded = lot.lower, lot.upper
     label = f"{setting(level)} interval: {counts_range('central', *shaded)}"
     if claim:
-        shaded = claimed_counts(claim, lot.size)
+        shaded = claim.counts_in(lot.size)
         label = (
             f"Chance of {claim_in_counts(claim, lot.size)}: {share(claim.probability(belief)[0])}"
         )

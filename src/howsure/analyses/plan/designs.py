@@ -8,7 +8,6 @@ import numpy as np
 from howsure.decision.designs import classical, sizing, truths
 from howsure.decision.designs.classical import ClassicalRule
 from howsure.decision.designs.design import Design
-from howsure.decision.designs.prospect import fewest_to_break
 from howsure.decision.designs.truths import Believed, Progress, Truth
 from howsure.decision.rule import Rule
 from howsure.display.formats import chance, counted, setting
@@ -81,7 +80,7 @@ def allowing(allowed: int, progress: Progress) -> DesignFor:
         if rule.lot is None:
             reason = "takes over 1e12 trials, which is the limit"
         else:
-            most = min(fewest_to_break(rule.claim, rule.lot) - 1, allowed - 1)
+            most = min(rule.claim.fewest_to_break(rule.lot) - 1, allowed - 1)
             reason = f"cannot be done in a lot of {rule.lot:,}, where {most:,} is the most"
         raise InputError(
             f"Supporting '{rule.claim}' with {allowed:,} against it {reason}. Allow fewer, or ease "

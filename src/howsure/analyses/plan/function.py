@@ -8,7 +8,7 @@ import numpy as np
 from howsure.analyses import options as shared
 from howsure.analyses.cost_options import COST_TRIAL, read_costs
 from howsure.analyses.inputs import Data, provenance, read_counts, refuse_reading_options
-from howsure.analyses.model_options import LOT, read_lot_claim
+from howsure.analyses.model_options import LOT, check_sample, read_lot_claim
 from howsure.analyses.options import PriorLike
 from howsure.analyses.plan import designs
 from howsure.analyses.plan import options as own
@@ -75,6 +75,8 @@ def plan(
     tested = shared.ONE_SIDED_CLAIM.read(read_lot_claim(claim, size))
     rule = (ClassicalRule if risk else Rule)(tested, sure, shared.PRIOR.read(prior), size)
     counts = _counts_so_far(data, {**reading, "trials": trials_column})
+    if size:
+        check_sample(counts, np.array([size]))
     events, done = int(counts.events), int(counts.trials)
     request = Request(
         method=method,
@@ -100,12 +102,6 @@ def _possible_rates(rates: Floats, lot: int | None, events: int, done: int) -> F
     """In a lot, each is moved to the nearest whole number of events, and must fit the data."""
     if lot is None:
         return rates
-    if done > lot:
-        raise InputError(
-            f"--lot is {lot:,}, but the data have {done:,} trials. Give the size of the whole "
-            "lot, with those already seen.",
-            option="lot",
-        )
     in_lot, most = np.round(rates * lot), events + lot - done
     if (impossible := (in_lot < events) | (in_lot > most)).any():
         raise InputError(

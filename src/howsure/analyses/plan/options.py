@@ -41,6 +41,18 @@ def _parse_risk(value: object, name: str) -> float:
     return risk
 
 
+_SIMONS = choice(expected="Fewest on average (optimal)", largest="Fewest at most (minimax)")
+
+
+def _parse_two_stage(value: object, name: str) -> str:
+    try:
+        return _SIMONS.parse(value, name)
+    except InputError as error:
+        raise InputError(
+            f"{error} Simon's optimal design is expected, and his minimax design is largest."
+        ) from None
+
+
 SO_FAR = replace(
     shared.DATA,
     label="Events/trials so far",
@@ -82,7 +94,7 @@ FALSE_SUPPORT = Option(
 )
 TWO_STAGE = Option(
     "two_stage",
-    choice(expected="Fewest on average (optimal)", largest="Fewest at most (minimax)"),
+    replace(_SIMONS, parse=_parse_two_stage),
     "Simon's two-stage design",
     "Simon's design, from --at, --power and --false-support: with the fewest trials expected at "
     "the threshold (optimal), or the smallest largest size (minimax).",

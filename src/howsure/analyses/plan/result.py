@@ -262,4 +262,10 @@ class Plan(TabularResult):
                 "prior. Check it, or soften it with robust(...)."
             )
             notes.append(Note("conflict", text, Severity.WARNING))
+        if self.costs and self.prior.is_default and self.design.rule.judge(*counts).objections:
+            text = (
+                "This rule rests on the default flat prior: from the data alone, the other choice "
+                "may be the better one now. Say what is known with --prior."
+            )
+            notes.append(Note("prior_matters", text, Severity.WARNING))
         return notes

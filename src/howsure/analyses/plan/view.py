@@ -1,5 +1,6 @@
 """A plan in words, with its table of stopping counts."""
 
+from howsure.analyses.cost_options import cost_text
 from howsure.analyses.plan import words
 from howsure.analyses.plan.charts import charts
 from howsure.analyses.plan.result import Fixed, Plan
@@ -32,7 +33,7 @@ def plan_view(r: Plan) -> View:
     if r.operating and not has_ended:
         figures.append(_operating_table(r))
     return View(
-        f"A test of whether the rate is {r.request.rule.claim.words}",
+        f"A test of whether {words.claim(r)}",
         words.headline(r),
         lambda: charts(r),
         answer=answer if has_ended else [*answer, *_how_to_judge(r)],
@@ -75,10 +76,7 @@ def _assumptions(r: Plan) -> tuple[str, ...]:
     elif 0 < r.design.trials[0] < r.so_far["trials"]:
         own.append("Each earlier look was made, and said to go on.")
     usual = binomial.assumptions(r.prior)
-    if r.lot is None:
-        return *own, *usual
-    of_a_process = binomial.INDEPENDENT, binomial.CONSTANT, binomial.LARGE_POPULATION
-    return *own, lot.DRAWN_AT_RANDOM, *(each for each in usual if each not in of_a_process)
+    return *own, *(lot.assumptions(usual) if r.lot else usual)
 
 
 def _at(r: Plan, true_rate: float) -> str:
@@ -121,7 +119,7 @@ def _facts(r: Plan) -> list[Fact]:
 def _good_enough(r: Plan, true_rate: float) -> str:
     claim = r.request.rule.claim
     if r.lot is not None:
-        return f"the events in the lot must be {words.or_better(r, round(true_rate * r.lot))}"
+        return f"the events in the lot must number {words.or_better(r, round(true_rate * r.lot))}"
     shown = rate(true_rate, abs(true_rate - claim.threshold))
     return f"the true rate must be {shown} or {'less' if claim.is_below else 'more'}"
 
@@ -177,7 +175,7 @@ def _cost_facts(r: Plan, cost: float, best: Fixed) -> list[Fact]:
         if best.expected_cost < cost * (1 - 1e-9):
             fixed += " That beats batches this large: give a smaller --batch."
     if r.design.has_stopped:
-        wrong = f"The expected cost of being wrong is {number(cost)}."
+        wrong = f"The expected cost of being wrong is {cost_text(cost)}."
         return [("Cost", wrong), *[("Fixed size", fixed)] * bool(more)]
     looks, chances = r.reaching
     length = f"It takes at most {counted(r.trials, 'trial')} in all"

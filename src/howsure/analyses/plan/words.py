@@ -13,7 +13,7 @@ def headline(r: Plan) -> Headline:
     if not r.design.can_pass:
         return Headline(
             f"This test cannot succeed: no outcome of {counted(r.trials, 'trial')} would support "
-            f"that {_claim(r)}. Use --allow or --power to size it.",
+            f"that {claim(r)}. Use --allow or --power to size it.",
             "warning",
         )
     return Headline(_rule(r))
@@ -41,12 +41,13 @@ def _or_beyond(count: int, *, fewer: bool) -> str:
     return "0" if fewer and not count else f"{count:,} or {'fewer' if fewer else 'more'}"
 
 
-def _claim(r: Plan) -> str:
-    return f"the {'rate' if r.lot is None else 'rate in the lot'} is {r.request.rule.claim.words}"
+def claim(r: Plan) -> str:
+    name = "lot's rate" if r.lot else "rate"
+    return f"the {name} is {r.request.rule.claim.words}"
 
 
 def _rule(r: Plan) -> str:
-    done, accept, size = r.so_far["trials"], f"accept that {_claim(r)}", counted(r.trials, "trial")
+    done, accept, size = r.so_far["trials"], f"accept that {claim(r)}", counted(r.trials, "trial")
     if r.method == "cheapest":
         return f"Test {_pace(r)}, and stop as soon as the table says so. {_cost(r)}"
     if r.method == "two_stage":
@@ -67,7 +68,7 @@ def _rule(r: Plan) -> str:
         if r.trials == done:
             return (
                 f"No more trials are needed: {given} already support{'s' * (not done)} that "
-                f"{_claim(r)}."
+                f"{claim(r)}."
             )
         return f"{run}; {accept} whatever happens, because of {given}."
     allowed = int(r.design.support[-1])
@@ -115,16 +116,17 @@ def _go_on(r: Plan) -> str:
         why = f"You have {_seen(r)}, and this look {_stopping_counts(r, now)}."
     else:
         why = f"You have {_seen(r)}, and the plan has no look at this size."
+    settled = " It will pass however the rest turn out." * cannot_fail(r)
     return (
         f"Go on: run {coming.trials - done:,} more, to {coming.trials:,} in all. {why} At "
-        f"{coming.trials:,}, the plan {_stopping_counts(r, coming)}."
+        f"{coming.trials:,}, the plan {_stopping_counts(r, coming)}.{settled}"
     )
 
 
 def _stop(r: Plan) -> str:
     look, done = r.look(r.design.standing.look), r.so_far["trials"]
     action = (
-        f"Stop, and {'accept' if r.status == 'supported' else 'do not accept'} that {_claim(r)}."
+        f"Stop, and {'accept' if r.status == 'supported' else 'do not accept'} that {claim(r)}."
     )
     if r.method == "cheapest":
         batches = f" {_pace(r)}" * (r.request.batch > 1)
@@ -138,7 +140,7 @@ def _stop(r: Plan) -> str:
     if r.status == "not_supported":
         needs = "no count would have passed"
         if look.support_at is not None:
-            needs = f"it needed {or_better(r, look.support_at)}"
+            needs = f"it needed {or_better(r, look.support_at) if look.support_at else 'none'}"
         return f"{action} The plan has ended with {_seen(r)}, and {needs}."
     if r.status == "supported":
         rule = f"accepts with {or_better(r, look.support_at or 0)}"

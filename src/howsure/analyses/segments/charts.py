@@ -6,11 +6,11 @@ import numpy as np
 
 from howsure.analyses.segments.decided import DecidedSegments
 from howsure.analyses.segments.result import Segments
+from howsure.decision.claim import end_text
 from howsure.decision.verdict import VERDICTS
 from howsure.display.chart import Axis, Chart, Dots, Intervals, Layer, Marker, Style
 from howsure.display.formats import setting, span
 from howsure.numerics.arrays import Ints
-from howsure.parsing import percent_text
 from howsure.results import wording
 
 _ALL_IN_CHART = 40
@@ -66,7 +66,7 @@ def _forest(r: Segments, rows: Ints, title: str, *, named: bool) -> Chart:
         )
         for some, label, style in groups
     ]
-    layers += [Marker(end, f"Threshold: {percent_text(end)}", upright=named) for end in thresholds]
+    layers += [Marker(end, f"Threshold: {end_text(end)}", upright=named) for end in thresholds]
     shown = r.figures[rows]
     ends = [lower.min(), upper.max(), *thresholds]
     if r.pooled and named:

@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from howsure.decision.designs import paths, truths
-from howsure.decision.designs.prospect import fewest_to_break
 from howsure.decision.designs.truths import Believed, Progress, Truth
 from howsure.decision.rule import Rule
 from howsure.lazy import lazy
@@ -140,7 +139,7 @@ class Design:
     @lazy
     def false_support(self) -> float:
         claim, lot, (against, done) = self.rule.claim, self.rule.lot, self.progress
-        if lot is not None and against + lot - done < fewest_to_break(claim, lot):
+        if lot is not None and against + lot - done < claim.fewest_to_break(lot):
             return 0.0  # Too few units are left to break the claim.
         return float(self.support_at(np.array([self.edge_rate]))[0])
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from howsure.decision.claim import Claim
 from howsure.distributions.betas import Betas
-from howsure.distributions.lot import most_below
 from howsure.numerics.arrays import Floats, Ints, log_sum
 from howsure.numerics.beta import Point, log_kernel, lower_tail
 from howsure.numerics.predictive import log_beta_binomial, predictive_at_most
@@ -20,13 +19,6 @@ class Sampled(NamedTuple):
     size: int
     events: int
     trials: int
-
-
-def fewest_to_break(claim: Claim, lot: int) -> int:
-    """The fewest outcomes against a one-sided claim that make it false of a lot."""
-    inclusive = claim.high_inclusive if claim.is_below else not claim.low_inclusive
-    most = int(most_below(claim.threshold, lot, inclusive=inclusive)[0])
-    return most + 1 if claim.is_below else lot - most
 
 
 class Edge(Protocol):
@@ -85,7 +77,7 @@ class _LotEdge:
         )
 
 
-class Outlook(NamedTuple):
+class Outcomes(NamedTuple):
     """A row for each size and a column for each count. Impossible counts have no chance."""
 
     log_chance: Floats
@@ -116,9 +108,7 @@ class Prospect:
             return cls(betas, _RateEdge(at), None, MAX_TRIALS)
         against = lot.events if claim.is_below else lot.trials - lot.events
         rest = lot.size - lot.trials
-        return cls(
-            betas, _LotEdge(fewest_to_break(claim, lot.size) - 1 - against, rest), None, rest
-        )
+        return cls(betas, _LotEdge(claim.fewest_to_break(lot.size) - 1 - against, rest), None, rest)
 
     @property
     def edges(self) -> list[Edge]:
@@ -138,7 +128,7 @@ class Prospect:
         _, true, false = self.after(np.zeros(1, np.int64), np.zeros(1, np.int64), 1)
         return float(true[0, 0]), float(false[0, 0])
 
-    def after(self, sizes: Ints, first: Ints, width: int) -> Outlook:
+    def after(self, sizes: Ints, first: Ints, width: int) -> Outcomes:
         """After each number of further trials, for `width` counts from its `first`.
 
         Only the ends of a row need tails. Neighbours differ by a term that has a closed form.
@@ -169,7 +159,7 @@ class Prospect:
         if len(joint) > 1:
             weight = np.exp(joint - log_chance)
             true, false = ((weight * each).sum(axis=0, keepdims=True) for each in (true, false))
-        return Outlook(np.where(asked == count, log_chance, -np.inf), true[0], false[0])
+        return Outcomes(np.where(asked == count, log_chance, -np.inf), true[0], false[0])
 
 
 def binomial_span(trials: Ints, at: Point, depth: float) -> tuple[Ints, Ints]:

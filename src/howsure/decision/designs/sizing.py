@@ -10,7 +10,8 @@ from scipy.special import expit, logit
 from howsure.decision.designs.design import Design
 from howsure.decision.designs.truths import Progress, Truth
 from howsure.decision.rule import Rule
-from howsure.numerics.arrays import Bools, Floats, Ints, floats
+from howsure.distributions.beta_binomial import TIE
+from howsure.numerics.arrays import Bools, Ints, floats
 from howsure.numerics.search import first_true
 
 MAX_AGAINST = 10**8
@@ -39,7 +40,7 @@ class Sawtooth:
         while (candidate := self._first(self._might_peak_above, allowed)) is not None:
             scanned = np.arange(candidate, candidate + stretch)
             sizes = self._sizes(scanned)
-            reached = self._chance(scanned, sizes) >= self.power
+            reached = self._has_power(scanned, sizes)
             if (reached := reached & (sizes <= self.rule.most_trials)).any():
                 return int(sizes[reached.argmax()])
             allowed, stretch = candidate + stretch, 2 * stretch
@@ -58,7 +59,7 @@ class Sawtooth:
         while end > self.progress.against:
             scanned = np.arange(max(end - stretch, self.progress.against), end)
             sizes = self._sizes(np.append(scanned, end))
-            dips = (self._chance(scanned, sizes[1:] - 1) < self.power) & (np.diff(sizes) > 0)
+            dips = ~self._has_power(scanned, sizes[1:] - 1) & (np.diff(sizes) > 0)
             if dips.any():
                 return int(sizes[1:][dips][-1])
             end, stretch = int(scanned[0]), 2 * stretch
@@ -67,17 +68,16 @@ class Sawtooth:
     def _sizes(self, allowed: Ints) -> Ints:
         return self.rule.fewest_trials(allowed, np.full(len(allowed), self.progress.trials))
 
-    def _chance(self, allowed: Ints, sizes: Ints) -> Floats:
+    def _has_power(self, allowed: Ints, sizes: Ints) -> Bools:
         more = np.maximum(np.minimum(sizes, self.rule.most_trials) - self.progress.trials, 0)
         against, trials = floats(allowed - self.progress.against, more)
-        chance: Floats = self.truth.at_most(against, trials)[0]
-        return chance
+        return np.asarray(self.truth.at_most(against, trials)[0] >= self.power * (1 - TIE))
 
     def _might_peak_above(self, allowed: Ints) -> Bools:
-        return self._chance(allowed, self._sizes(allowed) - 1) >= self.power
+        return self._has_power(allowed, self._sizes(allowed) - 1)
 
     def _trough_is_above(self, allowed: Ints) -> Bools:
-        return self._chance(allowed, self._sizes(allowed + 1)) >= self.power
+        return self._has_power(allowed, self._sizes(allowed + 1))
 
     def _coarse(self, start: int) -> Ints:
         """Every count near `start`, then ever fewer, as far as a test within the limits allows."""
@@ -99,6 +99,7 @@ class Sawtooth:
 def strict_enough(design_at: Callable[[float], Design], tau: float, cap: float) -> Design | None:
     """The design at the least tau, from `tau` up, whose false support is within `cap`."""
     design, low, step = design_at(tau), float(logit(tau)), 0.25
+    cap *= 1 + TIE
     if design.false_support <= cap:
         return design
     while (design := design_at(min(float(expit(low + step)), _LARGEST_TAU))).false_support > cap:

@@ -5,7 +5,6 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from howsure.decision.claim import Claim
-from howsure.decision.designs.prospect import fewest_to_break
 from howsure.distributions.betas import Betas
 from howsure.distributions.lot import hypergeometric_at_most
 from howsure.numerics.arrays import Floats, floats
@@ -110,7 +109,7 @@ def edge_rate(claim: Claim, lot: int | None) -> float:
     """The best rate that breaks the claim: its threshold, or the nearest that a lot can have."""
     if lot is None:
         return claim.threshold
-    against = fewest_to_break(claim, lot)
+    against = claim.fewest_to_break(lot)
     return (against if claim.is_below else lot - against) / lot
 
 

@@ -56,13 +56,8 @@ class Value:
         return self.costs.missed * self.prospect.now()[0]
 
     @property
-    def acts_now(self) -> bool:
-        """Whether acting on the claim is the better choice with no more data."""
-        return self.cost_of_acting <= self.cost_of_holding
-
-    @property
     def cost_now(self) -> float:
-        """The expected cost of that choice, and so the most that any data could be worth."""
+        """The expected cost of the better choice, and so the most that any data could be worth."""
         return min(self.cost_of_acting, self.cost_of_holding)
 
     def gain_at(self, sizes: Ints) -> Floats:
