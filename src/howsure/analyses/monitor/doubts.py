@@ -11,7 +11,7 @@ BEYOND_CHANCE = 0.001
 """How seldom honest looks may be called uneven, since that can take a verdict away."""
 
 
-class Doubt(NamedTuple):
+class OtherReading(NamedTuple):
     code: str
     reading: str
     advice: str
@@ -22,20 +22,20 @@ class Doubt(NamedTuple):
         return Note(self.code, text, Severity.WARNING)
 
 
-UNEVEN_LOOKS = Doubt(
+UNEVEN_LOOKS = OtherReading(
     "overdispersed",
     "once it is allowed that the looks differ far more than chance",
     "Keep going, or add --independent if the trials in a look have nothing in common.",
 )
 
 
-def doubt_of(design: Effective) -> Doubt:
+def doubt_of(design: Effective) -> OtherReading:
     """For a design that the rows suggest."""
     column, otherwise = quoted(design.column), "--independent if that makes no difference"
     if design.option == "weight":
         advice = f"Weights need decide or compare. Or add {otherwise}."
-        return Doubt("weighted", f"if the rows are weighted by {column}", advice)
-    return Doubt(
+        return OtherReading("weighted", f"if the rows are weighted by {column}", advice)
+    return OtherReading(
         "repeated_items" if design.option == "item" else "clustered",
         f"once it is allowed that trials with the same {column} are alike",
         f"Add --item {shell_word(design.column)}, or {otherwise}.",

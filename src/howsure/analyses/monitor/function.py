@@ -10,7 +10,7 @@ from howsure.analyses.monitor import inputs
 from howsure.analyses.monitor.groups import MonitoredGroups
 from howsure.analyses.monitor.result import Monitoring
 from howsure.analyses.monitor.segments import MonitoredSegments
-from howsure.analyses.monitor.watch import Watch
+from howsure.analyses.monitor.watch import Streams
 from howsure.analyses.options import PriorLike
 from howsure.data import options as reading
 from howsure.data.options import Names, OutcomeOptions, given_options
@@ -116,7 +116,7 @@ def monitor(
     tested = shared.ONE_SIDED_CLAIM.read(claim)
     own_rule = Rule(tested, shared.read_tau(*sure), shared.PRIOR.read(prior))
     timeline = inputs.read_batches(data, options, independent)
-    watch, totals = Watch.of(own_rule, timeline, independent), timeline.totals
+    watch, totals = Streams.of(own_rule, timeline, independent), timeline.totals
     if not totals.segmented:
         return Monitoring(watch=watch, **provenance(totals))
     return MonitoredSegments(watch=watch, totals=totals, **provenance(totals))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 from howsure.analyses.inputs import provenance
-from howsure.analyses.monitor.doubts import BEYOND_CHANCE, UNEVEN_LOOKS, Doubt, doubt_of
+from howsure.analyses.monitor.doubts import BEYOND_CHANCE, UNEVEN_LOOKS, OtherReading, doubt_of
 from howsure.analyses.monitor.looks import Looks, looks_of
 from howsure.counts import Counts
 from howsure.data.timeline import Timeline
@@ -32,14 +32,14 @@ _MAX_LOOKS_LISTED = 10_000
 _ENOUGH_TO_OVERLAP = 100
 
 
-class Group(NamedTuple):
+class WatchedGroup(NamedTuple):
     name: str
     events: float
     trials: int
     observed: float | None
 
 
-class Difference(NamedTuple):
+class AnytimeDifference(NamedTuple):
     """The group's rate less the control's. The interval holds at every look."""
 
     mean: float | None
@@ -47,7 +47,7 @@ class Difference(NamedTuple):
     upper: float
 
 
-class Contrast(NamedTuple):
+class WatchedContrast(NamedTuple):
     name: str
     control: str
     verdict: str
@@ -56,7 +56,7 @@ class Contrast(NamedTuple):
     reversed_at: int | None
     probability: float
     """The chance of the claim, as `compare` gives it."""
-    difference: Difference
+    difference: AnytimeDifference
     log_bf_claim: float
     log_bf_against: float
     more_trials: int | None
@@ -81,7 +81,7 @@ class GroupLook(NamedTuple):
 class MonitoredGroups(TabularResult):
     control: str
     level: float
-    groups: tuple[Group, ...]
+    groups: tuple[WatchedGroup, ...]
     split: Split | None
     rule: NotInJson[PairRule]
     batches: NotInJson[Looks]
@@ -112,7 +112,7 @@ class MonitoredGroups(TabularResult):
             control=names[chosen],
             level=level,
             groups=tuple(
-                Group(name, y if timeline.unit else int(y), int(n), y / n if n else None)
+                WatchedGroup(name, y if timeline.unit else int(y), int(n), y / n if n else None)
                 for name, y, n in counts
             ),
             split=split,
@@ -156,7 +156,7 @@ class MonitoredGroups(TabularResult):
         return self.contrasts[0].stopped_at if len(self.groups) == 2 else None
 
     @figure
-    def contrasts(self) -> tuple[Contrast, ...]:
+    def contrasts(self) -> tuple[WatchedContrast, ...]:
         return tuple(map(self._contrast, self.processes))
 
     @figure
@@ -202,7 +202,7 @@ class MonitoredGroups(TabularResult):
         columns = (looks + 1).tolist(), self.running_trials[looks].tolist(), means
         return [GroupLook(name, *row) for row in zip(*columns, *ends, *evidence, strict=True)]
 
-    def _contrast(self, name: str) -> Contrast:
+    def _contrast(self, name: str) -> WatchedContrast:
         process = self.processes[name]
         (last,) = self.looks_of(name, np.array([len(self.running_trials) - 1]))
         settled = [int(self.running_trials[i]) for i, _ in process.settling_looks]
@@ -211,14 +211,14 @@ class MonitoredGroups(TabularResult):
             more, heading = max(int(last.trials * (growth[0] - 1)), 1), VERDICTS[growth[1]]
         if more and more + self.trials > MAX_TRIALS:
             more = heading = None
-        return Contrast(
+        return WatchedContrast(
             name,
             self.control,
             VERDICTS[UNDECIDED if name in self._doubts else process.verdict],
             settled[0] if settled else None,
             settled[1] if settled[1:] else None,
             float(process.now.probability[0]),
-            Difference(last.difference, last.lower, last.upper),
+            AnytimeDifference(last.difference, last.lower, last.upper),
             last.log_bf_claim,
             last.log_bf_against,
             more,
@@ -226,12 +226,12 @@ class MonitoredGroups(TabularResult):
         )
 
     @lazy
-    def _doubts(self) -> dict[str, Doubt]:
+    def _doubts(self) -> dict[str, OtherReading]:
         """For each group that another reading of the rows takes its verdict from, the first."""
         found = ((name, next(self._doubts_of(name), None)) for name in self.processes)
         return {name: doubt for name, doubt in found if doubt}
 
-    def _doubts_of(self, name: str) -> Iterator[Doubt]:
+    def _doubts_of(self, name: str) -> Iterator[OtherReading]:
         process, names = self.processes[name], [each.name for each in self.groups]
         if process.verdict == UNDECIDED:
             return

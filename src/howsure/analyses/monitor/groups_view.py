@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from howsure.analyses.monitor.groups import Contrast, GroupLook, MonitoredGroups
+from howsure.analyses.monitor.groups import GroupLook, MonitoredGroups, WatchedContrast
 from howsure.analyses.monitor.shared_view import (
     EvidenceScale,
     assumptions,
@@ -58,7 +58,7 @@ def groups_view(r: MonitoredGroups) -> View:
     )
 
 
-def _pair_headline(r: MonitoredGroups, c: Contrast, claim: str) -> str:
+def _pair_headline(r: MonitoredGroups, c: WatchedContrast, claim: str) -> str:
     whose = f"{wording.name(c.name)}'s rate"
     if c.verdict == "undecided":
         keep_going = not r.holds_gate and not c.stopped_at
@@ -74,7 +74,7 @@ def _several_headline(r: MonitoredGroups, claim: str) -> str:
     return f"Is the rate {claim}? After {counted(r.trials, 'trial')}, it is {'; '.join(parts)}."
 
 
-def _pair_facts(r: MonitoredGroups, c: Contrast) -> list[tuple[str, str]]:
+def _pair_facts(r: MonitoredGroups, c: WatchedContrast) -> list[tuple[str, str]]:
     counts = "; ".join(
         f"{wording.name(each.name)}: {wording.counts_words(each.events, each.trials)}"
         for each in r.groups
@@ -128,7 +128,7 @@ def _difference(mean: float | None, lower: float, upper: float) -> tuple[str, st
     return ("-", "-") if mean is None else (points(mean, upper - lower), _interval(lower, upper))
 
 
-def _ranked(r: MonitoredGroups) -> list[Contrast]:
+def _ranked(r: MonitoredGroups) -> list[WatchedContrast]:
     return sorted(r.contrasts, key=lambda each: each.log_bf_against - each.log_bf_claim)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from howsure.analyses.monitor.watch import Watch
+from howsure.analyses.monitor.watch import Streams
 from howsure.decision.evidence import log_bf_claim
 from howsure.decision.rule import Rule
 from howsure.decision.verdict import VERDICTS
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-class Look(NamedTuple):
+class RateLook(NamedTuple):
     """With running totals."""
 
     events: float
@@ -37,7 +37,7 @@ class Look(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Monitoring(TabularResult):
-    watch: NotInJson[Watch]
+    watch: NotInJson[Streams]
 
     @figure
     def claim(self) -> str:
@@ -88,15 +88,15 @@ class Monitoring(TabularResult):
         return reported_conflicts(self.prior, self.running_events[-1:], self.running_trials[-1:])[0]
 
     @figure
-    def looks(self) -> tuple[Look, ...]:
-        return tuple(map(Look._make, self.rows_at()))
+    def looks(self) -> tuple[RateLook, ...]:
+        return tuple(map(RateLook._make, self.rows_at()))
 
     @lazy
     def table(self) -> "pl.DataFrame":
         """A row per look."""
         import polars as pl
 
-        return pl.DataFrame(dict(zip(Look._fields, self.columns_at(slice(None)), strict=True)))
+        return pl.DataFrame(dict(zip(RateLook._fields, self.columns_at(slice(None)), strict=True)))
 
     @property
     def rule(self) -> Rule:
@@ -141,7 +141,7 @@ class Monitoring(TabularResult):
     def _json_value(self, key: str) -> Any:
         if key != "looks":
             return super()._json_value(key)
-        return [dict(zip(Look._fields, row, strict=True)) for row in self.rows_at()]
+        return [dict(zip(RateLook._fields, row, strict=True)) for row in self.rows_at()]
 
     def _own_notes(self) -> list[Note]:
         notes = [Note(*each, Severity.HOLDS_GATE) for each in self._later_findings()]

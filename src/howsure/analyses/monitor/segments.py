@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from howsure.analyses.monitor.watch import Watch
+from howsure.analyses.monitor.watch import Streams
 from howsure.counts import Counts
 from howsure.decision.evidence import log_bf_claim
 from howsure.decision.verdict import VERDICTS
@@ -38,7 +38,7 @@ class WatchedSegment(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class MonitoredSegments(TabularResult):
-    watch: NotInJson[Watch]
+    watch: NotInJson[Streams]
     totals: NotInJson[Counts]
 
     @figure

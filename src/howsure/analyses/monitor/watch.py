@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from howsure.analyses.monitor.doubts import BEYOND_CHANCE, UNEVEN_LOOKS, Doubt, doubt_of
+from howsure.analyses.monitor.doubts import BEYOND_CHANCE, UNEVEN_LOOKS, OtherReading, doubt_of
 from howsure.data.timeline import Timeline
 from howsure.decision.rule import Rule
 from howsure.decision.sequential import EProcess
@@ -20,7 +20,7 @@ from howsure.priors.prior import DEFAULT_PRIOR
 
 
 @dataclass(frozen=True, eq=False)
-class Watch:
+class Streams:
     """Streams of looks laid end to end. Stream i runs from `bounds[i]` up to `bounds[i + 1]`."""
 
     rule: Rule
@@ -35,7 +35,7 @@ class Watch:
     independent: bool = True
 
     @classmethod
-    def of(cls, rule: Rule, timeline: Timeline, independent: bool) -> "Watch":
+    def of(cls, rule: Rule, timeline: Timeline, independent: bool) -> "Streams":
         events, trials, totals = timeline.events, timeline.trials, timeline.totals
         sizes = np.array([len(events)])
         if totals.segmented:
@@ -79,7 +79,7 @@ class Watch:
         return np.asarray((self.reached != UNDECIDED) & (self.reached != self.now.verdict))
 
     @lazy
-    def doubts(self) -> list[tuple[Doubt, Ints]]:
+    def doubts(self) -> list[tuple[OtherReading, Ints]]:
         """Each other reading of the rows that takes a verdict away, and from which streams."""
         at_stake = np.flatnonzero((self.reached != UNDECIDED) & ~self.withdrawn)
         failed = (
@@ -111,16 +111,16 @@ class Watch:
         alone = replace(self._some(streams), rule=replace(self.rule, prior=DEFAULT_PRIOR))
         return np.asarray(streams[alone.verdict != SUPPORTED])
 
-    def _some(self, streams: Ints) -> "Watch":
+    def _some(self, streams: Ints) -> "Streams":
         """These streams, taken as independent trials."""
         sizes = np.diff(self.bounds)[streams]
         which, place = positions(sizes)
         looks = self.bounds[streams][which] + place
-        return Watch(
+        return Streams(
             self.rule, self.events[looks], self.trials[looks], np.append(0, sizes.cumsum())
         )
 
-    def _other_readings(self, streams: Ints) -> Iterator[tuple[Doubt, Ints, "Watch"]]:
+    def _other_readings(self, streams: Ints) -> Iterator[tuple[OtherReading, Ints, "Streams"]]:
         for design in self.designs:
             yield doubt_of(design), streams, self._worth(design, streams)
         if self.independent:
@@ -135,10 +135,10 @@ class Watch:
         if uneven:
             bounds = np.cumsum([0, *(len(events) for events, _ in looks)])
             events, trials = np.concatenate(looks, axis=1)
-            other = Watch(self.rule, *_running(events, trials, bounds), bounds)
+            other = Streams(self.rule, *_running(events, trials, bounds), bounds)
             yield UNEVEN_LOOKS, np.array(uneven), other
 
-    def _worth(self, design: Effective, streams: Ints) -> "Watch":
+    def _worth(self, design: Effective, streams: Ints) -> "Streams":
         """These streams, scaled so that they end at the design's effective counts."""
         some = self._some(streams)
 

@@ -44,13 +44,13 @@ def order_key(selection: Selection, column: Column, values: pl.Series) -> pl.Ser
 def order_keys(selection: Selection, column: Column, values: pl.Series) -> list[pl.Series]:
     """Every reading that fits all the values. They agree on the order, or it is refused."""
     source = selection.source
-    may_be_date = _fitting(as_text(values.head(1)).item(), _DATES_LIKE_NUMBERS)
+    may_be_date = _fitting(as_labels(values.head(1)).item(), _DATES_LIKE_NUMBERS)
     is_typed = values.dtype.is_numeric() or values.dtype.is_temporal() or values.dtype == pl.Enum
     if is_typed:
         key = values.fill_nan(None) if values.dtype.is_float() else values
         if not key.has_nulls() and not (may_be_date and values.dtype.is_numeric()):
             return [key.to_physical() if values.dtype == pl.Enum else key]
-    text = as_text(values)
+    text = as_labels(values)
     readings = text_readings(text, source.table.decimal_comma) or _numbered(text)
     complete = [reading for reading in readings if not reading.has_nulls()]
 
@@ -80,7 +80,7 @@ def order_keys(selection: Selection, column: Column, values: pl.Series) -> list[
     return complete
 
 
-def as_text(values: pl.Series) -> pl.Series:
+def as_labels(values: pl.Series) -> pl.Series:
     return values.to_frame("cell").select(cell_text("cell", values.dtype)).to_series()
 
 

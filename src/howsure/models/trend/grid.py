@@ -34,11 +34,11 @@ _NEGLIGIBLE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class LogitGrid:
     edges: Floats
 
     @classmethod
-    def for_series(cls, events: Floats, trials: Floats, prior: Betas) -> "Grid":
+    def for_series(cls, events: Floats, trials: Floats, prior: Betas) -> "LogitGrid":
         y, n = _steady_windows(events, trials)
         a, b = (prior.a + y).ravel(), (prior.b + (n - y)).ravel()
         finer = np.sqrt(np.clip(trials.sum() / np.maximum(n, 1), 1, _STRETCH_OVER_WINDOW))
@@ -57,8 +57,8 @@ class Grid:
         right = _tail(edges[-1] - edges[-2], (centre + _LOG_TAIL / b).max() - edges[-1])
         return cls(np.concatenate([edges[0] + left[::-1], edges, edges[-1] + right]))
 
-    def halved(self) -> "Grid":
-        return Grid(np.union1d(self.edges, self.edges[:-1] + self._halves[:, 0]))
+    def halved(self) -> "LogitGrid":
+        return LogitGrid(np.union1d(self.edges, self.edges[:-1] + self._halves[:, 0]))
 
     @lazy
     def rates(self) -> Point:

@@ -14,7 +14,7 @@ import numpy as np
 from howsure.distributions.betas import Betas
 from howsure.errors import InputError
 from howsure.lazy import lazy
-from howsure.models.trend.grid import Grid
+from howsure.models.trend.grid import LogitGrid
 from howsure.numerics.arrays import Floats, Ints, floats, log_sum
 from howsure.numerics.beta import log_beta, log_kernel
 from howsure.numerics.series import log_likelihood_peak, log_likelihood_ratio
@@ -126,9 +126,9 @@ class ChangePoints:
         return Levels(mean, lower, upper, np.append(0, np.minimum(change[1:], 1)))
 
     @lazy
-    def _grid(self) -> Grid:
+    def _grid(self) -> LogitGrid:
         """A given chance of change asks for exact figures, and quantiles need finer panels."""
-        grid = Grid.for_series(self.events, self.trials, self.prior)
+        grid = LogitGrid.for_series(self.events, self.trials, self.prior)
         return grid if self.change is None else grid.halved()
 
     @lazy

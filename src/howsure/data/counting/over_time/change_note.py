@@ -7,7 +7,7 @@ import polars as pl
 
 from howsure.call import shell_word
 from howsure.data.counting.count_rows import EVENTS, TRIALS
-from howsure.data.counting.order import as_text, text_readings
+from howsure.data.counting.order import as_labels, text_readings
 from howsure.data.counting.over_time import calendar
 from howsure.data.readers.table import Column, folded
 from howsure.data.timeline import RateChanged
@@ -32,7 +32,7 @@ def change_notes(sample: pl.DataFrame, columns: Sequence[Column]) -> list[Note]:
     rows = moments.agg(pl.col(EVENTS, TRIALS).sum()).drop_nulls("when").filter(pl.col(TRIALS) > 0)
     if not 1 < rows.height <= _MOST_MOMENTS:
         return []
-    text = as_text(calendar.whole_hours(rows["when"]).sort())
+    text = as_labels(calendar.whole_hours(rows["when"]).sort())
     orders = [each.rank("dense") for each in text_readings(text, False) if not each.has_nulls()]
     if not orders or any(not each.equals(orders[0]) for each in orders):
         return []

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
-from howsure.data.counting.order import as_text, order_keys
+from howsure.data.counting.order import as_labels, order_keys
 from howsure.data.counting.over_time import calendar
 from howsure.data.counting.over_time.calendar import Periods
 from howsure.data.counting.sampling.rows import POSITION
@@ -67,7 +67,7 @@ def _by_calendar(timed: TimedRows, per: str | None) -> tuple[pl.DataFrame, Perio
     # The slow way will refuse a bad value as it was written.
     with suppress(InputError):
         key, *_ = order_keys(timed.rows.selection, order, calendar.whole_hours(rows[WHEN]))
-        moments = calendar.moments_of(as_text(key.head(1)), key, numbers=False)
+        moments = calendar.moments_of(as_labels(key.head(1)), key, numbers=False)
         if moments is not None and (per or calendar.spans_days(moments)):
             return rows, _in_calendar(timed, moments, per)
     return None
@@ -81,8 +81,8 @@ def _by_value(timed: TimedRows, per: str | None) -> tuple[pl.DataFrame, Periods]
             option="order",
         )
     rows = timed.fetch(empty=True)
-    rows = rows.filter((_TRIALS > 0) | (as_text(rows[WHEN]) != ""))
-    text, readings = as_text(rows[WHEN]), []
+    rows = rows.filter((_TRIALS > 0) | (as_labels(rows[WHEN]) != ""))
+    text, readings = as_labels(rows[WHEN]), []
     for key in order_keys(timed.rows.selection, order, rows[WHEN]):
         moments = calendar.moments_of(text, key, numbers=per is not None)
         if moments is not None and (per or (is_log and calendar.spans_days(moments))):
