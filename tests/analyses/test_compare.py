@@ -301,3 +301,22 @@ def test_each_of_several_groups_is_checked_against_its_own_counts():
     result = hs.compare(pl.concat([BERKELEY, alike]), by="sex", control="F")
     assert [each.verdict for each in result.contrasts] == ["refuted", "undecided"]
     assert "for M from over 99.9999% to" in result.view().headline.text
+
+
+def test_the_control_s_history_cannot_make_a_difference_out_of_days_that_lift_both_groups():
+    events = [560, 640, 500, 700, 610, 590, 660, 540]
+    days = {"arm": [*"A" * 8, *"B" * 8], "day": [*range(8)] * 2, "events": events * 2}
+    days = pl.DataFrame(days).with_columns(trials=5000)
+    options = {"by": "arm", "control": "A", "cluster": "day"}
+    result = hs.compare(days, control_prior="history(11500/100000)", **options)
+    assert result.contrasts[0].probability > 0.95
+    assert result.contrasts[0].verdict == "undecided"
+    assert "leave out --control-prior" in result.view().headline.text
+
+
+def test_no_test_is_sized_from_rows_that_seem_to_repeat():
+    rows = pl.DataFrame({"arm": [*"AB"] * 60, "task": np.arange(120) // 6})
+    rows = rows.with_columns(ok=pl.col("task") % 3 > 0)
+    text = " ".join(str(hs.compare(rows, outcome="ok", by="arm", control="A")).split())
+    assert "add --item task" in text
+    assert "plan-compare" not in text

@@ -197,3 +197,8 @@ def test_sqlite_text_is_not_bent_to_the_declared_type(counted, refusal):
     assert "1 row has a blank" in refusal(table, outcome="ok")
     assert counted(table, missing="drop") == (3, 10)
     assert counted(table, outcome="ok", where={"flag": False}) == (1, 2)
+
+
+def test_an_average_at_the_end_of_a_long_pandas_frame_is_no_trial(refusal):
+    rows = pl.DataFrame({"name": ["a"] * 250_000 + ["Average"], "ok": [0, 1] * 125_000 + [1]})
+    assert "Average" in refusal(rows.to_pandas(), outcome="ok")

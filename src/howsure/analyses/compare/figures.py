@@ -16,7 +16,7 @@ from howsure.distributions.contrast import Request, quantiles_and_gaps, seconds_
 from howsure.distributions.difference import RateDifference
 from howsure.effective import Effective
 from howsure.models.effective import row_check, worth
-from howsure.models.fit import Fit
+from howsure.models.fit import Check, Fit
 from howsure.models.two_groups import Observed
 from howsure.numerics.arrays import Floats, Ints
 from howsure.priors.conflict import reported_conflicts
@@ -42,8 +42,11 @@ def independent(
         (each.option, each.column, row_check(each, partial(_fit_design, rule, each, control)))
         for each in counts.checks
     ]
-    if row_checks:
-        fit = replace(fit, checks=[*fit.checks, *(check for *_, check in row_checks)])
+    checks = [check for *_, check in row_checks]
+    if counts.effective and counts.effective.shared and rule.control_prior is not rule.prior:
+        checks.append(_one_prior_check(rule, counts.effective, control))
+    if checks:
+        fit = replace(fit, checks=[*fit.checks, *checks])
     assert isinstance(fit.posterior, RateDifference)
     joined = Betas.joined(fit.posterior.second, fit.posterior.first)
     every = joined.take([*range(size, size + control), 0, *range(size + control, 2 * size)])
@@ -131,6 +134,17 @@ def _contrasts(
         [None] * size if within is None else np.maximum(chances[2] - chances[3], 0).tolist(),
     )
     return tuple(contrasts), judgement, chances[1]
+
+
+def _one_prior_check(rule: PairRule, design: Effective, control: int) -> Check:
+    """Good days lift every group. A history would pull the control alone back down."""
+    return Check(
+        "control_prior_with_shared_clusters",
+        "with the same prior for every group",
+        partial(_fit_design, replace(rule, control_prior=rule.prior), design, control),
+        advice=f"These {design.unit_plural} may differ from the control's past for every group "
+        "alike, so leave out --control-prior.",
+    )
 
 
 def _fit_design(rule: PairRule, design: Effective, control: int, rows: Ints) -> Fit:

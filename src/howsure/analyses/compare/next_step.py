@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from howsure.analyses.compare.result import Comparison
 from howsure.analyses.compare.rows import Contrast
-from howsure.call import Call
+from howsure.call import Call, shell_word
 from howsure.decision.designs.same_items import MAX_ITEMS, possible_rates
 from howsure.display.formats import points, significant
 from howsure.effective import Effective
@@ -26,6 +26,11 @@ def next_step(r: Comparison, c: Contrast) -> tuple[str, Call | None]:
     # Where a warning stands in the way, the headline has said what to do.
     if c.verdict != "undecided" or r.has_advice or (r.split and r.split.mismatch):
         return "", None
+    # A size worked out from trials that are not independent would be far too small.
+    for option, column, _ in r.figures.row_checks:
+        if column and option != "within":
+            fix = f"--{option} {shell_word(column)}"
+            return f"Before you size a larger test, add {fix}, which the rows suggest.", None
     growth, otherwise = _growth(r, c), _OR_A_MARGIN * (r.margin >= 0)
     if r.pairs:
         text = f"It is too close to say how many more items it needs. Get more{otherwise}."

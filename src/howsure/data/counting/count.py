@@ -16,6 +16,7 @@ from howsure.data.counting.sampling.worth import checks, worth
 from howsure.data.counting.trials import NUMBER, open_trials, trials_by_row
 from howsure.data.counting.trials import sorted_by_name as sorted_by_name
 from howsure.data.options import Names, Values, Where, given_options
+from howsure.data.readers.table import Column
 from howsure.data.source import Source
 from howsure.errors import InputError
 from howsure.parsing import flag
@@ -125,25 +126,27 @@ def counts_from(source: Source, rows: pl.DataFrame, groups: pl.DataFrame | None 
 
 
 def counts_in(
-    selection: Selection, control: Control | None = None, *, shares_items: bool = False
+    selection: Selection, control: Control | None = None, *, shared_item: Column | None = None
 ) -> Counts:
     """The counts in an open source. With a `control`, its segments are groups to compare."""
     reading = selection.source.reading
     if reading.each_row and reading.by:
         raise InputError("--each-row and --by both make segments. Give one.", option="each_row")
     return (
-        _each_row(selection) if reading.each_row else _by_segment(selection, control, shares_items)
+        _each_row(selection) if reading.each_row else _by_segment(selection, control, shared_item)
     )
 
 
-def _by_segment(selection: Selection, control: Control | None, shares_items: bool) -> Counts:
+def _by_segment(
+    selection: Selection, control: Control | None, shared_item: Column | None
+) -> Counts:
     source = selection.source
     by, design = source.columns(source.reading.by, "by"), named_design(source)
     rows = TrialRows(selection, by, credit=bool(design.item or source.table.implied))
     design = with_implied_item(design, rows)
-    if shares_items:
+    if shared_item:
         # What an item does to every group cancels, as it does for a cluster.
-        design = replace(design, cluster=design.item)
+        design = replace(design, item=shared_item, cluster=shared_item)
     effective = worth(rows, design, control)
     sample = Sample(rows, design)
     suggested = list(checks(rows, design, control, sample.signs(control)))

@@ -62,6 +62,7 @@ class _Sums:
         self._layout, self._library = layout, layout.library
         col, reading = layout.library.col, layout.source.reading
         self.items = 0.0
+        self._held: dict[int, Frame] = {}
         self.is_over_k_tries = bool(reading.any_of or reading.all_of)
         self._share = col(EVENTS) / col(TRIALS)
         if self.is_over_k_tries:
@@ -144,6 +145,15 @@ class _Sums:
         return tuple(WorseItem(item, layout.names[i], *rates) for item, i, *rates in listed.rows())
 
     def _gaps(self, control: int) -> Frame:
+        """Both the sums and the list of worse items read them."""
+        if control not in self._held:
+            layout, rows = self._layout, self._find_gaps(control)
+            names = *layout.system_keys, *[ITEM] * bool(layout.items)
+            kept = rows.select(*names, WEIGHT, AMOUNT, "share", "theirs", "gap", "noise")
+            self._held[control] = layout.runner.held(kept)
+        return self._held[control]
+
+    def _find_gaps(self, control: int) -> Frame:
         col = self._library.col
         events, tries = col(EVENTS), col(TRIALS)
         noise = (col(SQUARES) - events * events / tries) / (tries - 1).clip(lower_bound=1.0) / tries

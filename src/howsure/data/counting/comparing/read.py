@@ -81,7 +81,7 @@ def _read(
                 "once.",
                 option="outcome",
             )
-        shares_items = False
+        shared_item = None
         summed = partial(summed_pairs, choose=choose, higher_is_better=control.better != "lower")
         if len(columns) > 1:
             return summed(ColumnEach(selection, columns, items))
@@ -92,7 +92,7 @@ def _read(
                 layout.match(_positions(layout.names, names), drop=drop)
                 if paired or "unmatched" in given or not has_prior:
                     return summed(layout)
-                shares_items = True
+                shared_item = items[0]
                 source.notes.append(_NOT_PAIRED)
         if "unmatched" in given:
             raise InputError(
@@ -102,7 +102,7 @@ def _read(
             )
         if names and control.name is None:
             control = replace(control, name=names[0])
-        counts = counts_in(selection, control, shares_items=shares_items)
+        counts = counts_in(selection, control, shared_item=shared_item)
         # The rows may have been read twice.
         counts.notes = tuple(dict.fromkeys(counts.notes))
         return _reordered(counts, names) if names else counts
