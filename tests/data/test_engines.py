@@ -199,6 +199,7 @@ def test_sqlite_text_is_not_bent_to_the_declared_type(counted, refusal):
     assert counted(table, outcome="ok", where={"flag": False}) == (1, 2)
 
 
-def test_an_average_at_the_end_of_a_long_pandas_frame_is_no_trial(refusal):
-    rows = pl.DataFrame({"name": ["a"] * 250_000 + ["Average"], "ok": [0, 1] * 125_000 + [1]})
-    assert "Average" in refusal(rows.to_pandas(), outcome="ok")
+def test_an_average_at_the_end_of_a_long_pandas_frame_is_no_trial(counted):
+    names, scores = [*"ab"] * 125_000 + ["Average"], [0.25, 0.75] * 125_000 + [0.5]
+    rows = pl.DataFrame({"name": names, "score": scores}).to_pandas()
+    assert counted(rows, outcome="score", item="name") == (125_000, 250_000)

@@ -62,7 +62,7 @@ def test_outcomes_that_never_differ_cannot_clear_a_column(rng):
 
 def test_nor_can_a_few_events_among_large_units_or_groups_that_each_never_differ(rng):
     users = rng.integers(20, size=1000)
-    for events, signs_found in ((2, [("cluster", "user")]), (40, [])):
+    for events, signs_found in ((1, [("cluster", "user")]), (40, [])):
         rows = {"user": users, "ok": np.arange(1000) < events}
         assert found(count(rows, outcome="ok")) == signs_found
     rows = {"user": rng.integers(200, size=600), "arm": [0, 1] * 300, "ok": [0, 1] * 300}
@@ -198,6 +198,8 @@ def test_a_difference_that_reverses_within_a_column(count_groups):
     }
     assert found(count_groups(stones, by="treatment")) == [("within", "stone")]
     assert found(count(stones, by="treatment")) == []
+    erased = stones | {"events": [90, 150, 270, 50], "trials": [100, 300, 300, 100]}
+    assert found(count_groups(erased, by="treatment")) == [("within", "stone")]
     assert found(count_groups(stones | {"events": [60, 120, 234, 55]}, by="treatment")) == []
     for trials, signs_found in ((3, [("within", "stone")]), (300, [])):
         lone = pl.DataFrame(

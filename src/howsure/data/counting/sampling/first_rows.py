@@ -67,7 +67,8 @@ class FirstRows:
         columns = [named] if named else self._naming_columns if self._adds_rows else []
         kind = " of counts" if self._adds_rows else ", one for each trial"
         over = " over " + " and ".join(quoted(each.name) for each in columns) if columns else kind
-        text = f"Summed {counted(int(rows.sums[WEIGHT].sum()), 'row')}{over}."
+        verb = "Standardised" if design.within else "Weighted" if design.strata else "Summed"
+        text = f"{verb} {counted(int(rows.sums[WEIGHT].sum()), 'row')}{over}."
         return [Note("summed", text, Severity.REMARK if self._adds_rows else Severity.DETAIL)]
 
     @lazy
