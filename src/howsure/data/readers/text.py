@@ -14,6 +14,8 @@ from howsure.errors import InputError, quoted
 
 MAX_LINE_LENGTH = 16 * 2**20
 
+_SMALL_BLOCK = 2**18
+"""It stays in the processor's cache while it is looked at."""
 _LAST_ASCII = 127
 _DOS_END = "\x1a"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -25,7 +27,7 @@ def as_utf8(path: Path, encoding: str | None, label: str, workspace: Workspace) 
     is_utf8, odd_line_ends = True, False
     decoder = codecs.getincrementaldecoder("utf-8")()
     with path.open("rb") as file:
-        while block := whole_lines(file):
+        while block := whole_lines(file, _SMALL_BLOCK):
             # NumPy tells ASCII in a quarter of the time that `bytes.isascii` takes.
             if is_utf8 and np.frombuffer(block, np.uint8).max() > _LAST_ASCII:
                 sample = sample or block
