@@ -140,6 +140,12 @@ def test_neighbouring_bytes_are_seen_wherever_they_stand(before):
     assert not block(b'\n"b"\n').has_odd_start()
     for odd in (b"\n,\n", b'\n""\n', b"\n(2 rows)\n"):
         assert block(odd).has_odd_start()
+        assert Block(odd[1:], ",").has_odd_start()
+
+
+def test_a_bare_majority_of_full_lines_may_be_several_rows():
+    text = b'"x,1\nnote\ny",0\n"x,1\nnote\nnote\ny",0\n'
+    assert list(Block(text, ",").rows_that_may_be_several(2, spaced=False)) == ['"x,1\nnote\ny",0']
 
 
 @given(st.lists(st.sampled_from(["a", ",", ",", '"', '""', "\n", "\n", "\r\n", " "]), max_size=14))
