@@ -60,7 +60,7 @@ def test_outcomes_that_never_differ_cannot_clear_a_column(rng):
     assert found(count(dated, outcome="ok")) == []
 
 
-def test_nor_can_a_few_events_among_large_units_or_groups_that_each_never_differ(rng):
+def test_nor_can_one_event_among_large_units_or_groups_that_each_never_differ(rng):
     users = rng.integers(20, size=1000)
     for events, signs_found in ((1, [("cluster", "user")]), (40, [])):
         rows = {"user": users, "ok": np.arange(1000) < events}

@@ -34,9 +34,9 @@ MANY_UNITS = 10
 BEYOND_CHANCE = 0.005
 
 _FAR_BEYOND_CHANCE = 0.001
-_FEW_UNITS, _BEYOND_CHANCE_AMONG_FEW = 30, 0.05
+_BEYOND_CHANCE_AMONG_FEW = 0.05
 """Few users or cards can only ever give weak evidence that they differ."""
-_LARGE_UNIT, _FEW_EVENTS = 10, 5
+_LARGE_UNIT = 10
 _LEAST_DAYS = 3
 _MAX_LABELS, _MAX_COMBINATIONS = 100, 1_000_000
 _MAX_OF_A_KIND = 3
@@ -79,8 +79,9 @@ def occur_evenly(counts: pl.Series, *, is_cut: bool) -> bool:
 def _is_thin(rows: int, units: int, rarer: float, is_id: bool) -> bool:
     """Whether there is too little to show if units differ. `rarer` counts the rarer outcome."""
     if rows > _LARGE_UNIT * units:
-        return rarer < (_FEW_EVENTS if is_id else 1)
-    return units < _FEW_UNITS or not rarer
+        # It takes two events to show that they come together.
+        return rarer < (2 if is_id else 1)
+    return units < MANY_UNITS or not rarer
 
 
 class Sample(FirstRows):
@@ -135,7 +136,7 @@ class Sample(FirstRows):
             needs_evidence = is_counter or not (is_planned or is_thin)
             bar = _FAR_BEYOND_CHANCE
             if is_id:
-                bar = _BEYOND_CHANCE_AMONG_FEW if size < _FEW_UNITS else BEYOND_CHANCE
+                bar = _BEYOND_CHANCE_AMONG_FEW if size < MANY_UNITS else BEYOND_CHANCE
             if needs_evidence and self._spread(units, column, control) >= bar:
                 continue
             has_sign, is_shared = True, bool(control) and units.height > size
