@@ -1,5 +1,6 @@
 """What needs no browser."""
 
+import gzip
 import html
 import re
 import socket
@@ -17,6 +18,7 @@ from howsure.app.pages import PAGES, page_named
 from howsure.app.question import Question
 from howsure.display.blocks import NextStep
 from howsure.errors import InputError
+from howsure.files import NamedFile
 from howsure.results.analysis import declaration_of
 
 EXAMPLES = [(page.slug, name) for page in PAGES.values() for name in page.examples]
@@ -269,6 +271,118 @@ def test_a_visitors_text_stays_as_typed_and_has_a_limit():
     assert "over 20,000 characters" in words_shown(
         opened("?v=2&page=score&scores=" + "1 " * 10_001)
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("Under 1%", "p < 1%"),
+        ("p < 5", "p < 5%"),
+        ("<0.5%", "p <0.5%"),
+        ("the rate is at least 90 percent", "p >= 90%"),
+        ("no more than 2.5", "p <= 2.5%"),
+        ("between 45 and 55%", "45% < p < 55%"),
+        ("45% < p < 55%", "45% < p < 55%"),
+        ("2% > p", "2% > p"),
+    ],
+)
+def test_a_claim_may_be_in_words_and_its_numbers_are_in_percent(text, meant):
+    assert typed.claim(text) == meant
+
+
+@pytest.mark.parametrize(
+    ("text", "offered"),
+    [("failure rate < 5%", ("p < 5%",)), ("not under 5", ()), ("p isn't over 5%", ())],
+)
+def test_a_claim_about_something_else_than_p_is_never_taken_for_one(text, offered):
+    with pytest.raises(InputError) as raised:
+        result_of(opened(links.address(PAGES["decide"], {"count": "1/9", "claim": text})))
+    assert getattr(raised.value, "readings", ()) == offered
+
+
+@pytest.mark.parametrize(
+    ("link", "options"),
+    [
+        ("allow=1&false_support=5", {"allow": 1, "false_support": 0.05}),
+        ("plan_design=trials&plan_trials=80&allow=2", {"trials": 80, "allow": 2}),
+    ],
+)
+def test_a_plan_with_its_own_boundary_says_that_how_sure_is_not_used(link, options):
+    question = opened(f"?v=2&page=plan&claim=p<5%25&tau=90&{link}")
+    assert result_of(question).to_dict() == hs.plan("p<5%", **options).to_dict()
+    assert "not used" in next(answer.updates(question))["parts"]["tau-field"]
+
+
+def test_named_batches_go_to_compare_as_totals_until_the_visitor_changes_those():
+    def on_compare(values):
+        return opened(links.address(PAGES["compare"], values)).given
+
+    first = on_compare({"batches": "A=1/9 B=2/9 A=3/10 B=4/11"})
+    assert first["groups"] == "A=4/19\nB=6/20"
+    later = first | {"batches": "A=1/5 B=2/5"}
+    assert on_compare(later)["groups"] == "A=1/5\nB=2/5"
+    assert on_compare(later | {"groups": "x=1/2 y=1/3"})["groups"] == "x=1/2 y=1/3"
+
+
+@pytest.mark.parametrize(
+    ("columns", "picked", "spare"),
+    [
+        ("a,b", "", set()),
+        ("a,b", "&pick_outcome=a", {"events", "trials"}),
+        ("a,b", "&pick_outcome=a&pick_trials=b", {"events"}),
+        ("a,b", "&pick_events=a", {"outcome", "event"}),
+        ("Events,Trials", "", {"outcome", "event"}),
+    ],
+)
+def test_pickers_that_a_file_does_not_need_are_spare(columns, picked, spare, tmp_path):
+    (path := tmp_path / "log").write_text(f"{columns}\n1,5\n")
+    question = opened(f"?v=2&page=estimate&file=log{picked}", log=NamedFile(path, "log"))
+    parts = next(answer.updates(question))["parts"]
+    assert {key for key in parts if "data-spare" in parts[key]} == {
+        f"pick_{n}-field" for n in spare
+    }
+
+
+@pytest.mark.parametrize(
+    ("link", "key", "says"),
+    [
+        ("prior&prior_kind=range&prior_low=6&prior_high=2", "prior_high", "must be above 6%"),
+        ("prior&prior_kind=range&prior_low=6&prior_high=6", "prior_high", "must be above 6%"),
+        ("decide&count=1/9&claim=" + "p" * 20_001, "claim", "“Claim” has over 20,000"),
+        ("score&scores=0.2%091%090", "scores", "Paste one column"),
+        ("score&scores=0.2%09a%0A0.3%09b%0A0.4%09c", "scores", "Paste one column"),
+        ("score&scores=0.2%091%0A0.3%090&label=1+0", "scores", "Paste one column"),
+        ("monitor&batches=A=1/9%0A2/9", "batches", "Name every batch"),
+    ],
+    ids=lambda text: text[:40],
+)
+def test_typed_text_that_cannot_be_used_is_refused_beside_its_field(link, key, says):
+    (fault,) = (u["fault"] for u in answer.updates(opened(f"?v=2&page={link}")) if "fault" in u)
+    assert (fault["key"], fault["is_prompt"]) == (key, False)
+    assert says in fault["text"]
+
+
+@pytest.mark.parametrize(
+    ("contents", "says"),
+    [
+        (gzip.compress(b"events,trials\n1,9\n", mtime=0)[:-9], "damaged"),
+        (b"PK\x03\x04 and no more", "damaged"),
+        (gzip.compress(gzip.compress(b"events,trials\n1,9\n")), "packed twice"),
+        (gzip.compress(b"PK\x03\x04"), "packed twice"),
+    ],
+    ids=["cut gzip", "cut zip", "gzip in gzip", "zip in gzip"],
+)
+def test_a_damaged_or_twice_packed_upload_is_refused(contents, says, tmp_path):
+    (path := tmp_path / "log").write_bytes(contents)
+    with pytest.raises(InputError, match=f"'log' is {says}"):
+        result_of(opened("?v=2&page=estimate&file=log", log=NamedFile(path, "log")))
+
+
+def test_an_answer_with_no_rows_has_none_to_download():
+    (refusal,) = answer.download(
+        opened("?v=2&page=prior&prior_kind=text&prior_text=jeffreys"), "table.csv"
+    )
+    assert "no rows to download" in refusal.message
 
 
 def test_without_the_extra_the_message_gives_the_install_command(monkeypatch):

@@ -62,6 +62,8 @@ def test_an_error_names_its_field_beside_it_and_marks_only_it(visit):
     fill(page, claim="p < 2%")
     assert shows(page, "#pick_outcome-field .prompt", "“Outcome”")
     assert not page.locator("[aria-invalid], .fault").count()
+    press(page, "Go to “Trials”")
+    assert page.evaluate("document.activeElement.id") == "pick_trials"
     upload(page, "photo.png", b"\x89PNG\r\n\x1a\n" + bytes(99))
     assert shows(page, "#file-field .fault", "not a table")
 
@@ -192,8 +194,17 @@ def test_eval_results_need_no_choices_and_compare_takes_a_file_for_each_group(vi
     upload(page, "pr.xml", junit(12), into=".add input")
     assert shows(page, "#answer", "80 trials")
     go(page, "Compare")
+    press(page, "Go to “Control”")
+    assert page.evaluate("document.activeElement.id") == "control"
+    assert 0 < page.locator("#control").bounding_box()["y"] < page.viewport_size["height"]
+    assert page.inner_text("label[for=file]") == "Your files"
+    pickers = "#pick_header, #pick_outcome, #pick_event, #pick_events, #pick_trials"
+    assert not page.locator(pickers).locator("visible=true").count()
     page.select_option("select#control", "main")
     assert shows(page, "#answer .hs-refuted", "main")
+    upload(page, "log.csv", "arm,result\na,1\n")
+    page.locator("#pick_outcome").wait_for()
+    assert page.locator(pickers).locator("visible=true").count() == 5
 
 
 def test_monitor_follows_a_comparison_and_a_design_has_its_controls(visit):

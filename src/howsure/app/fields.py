@@ -26,7 +26,7 @@ _MEANS_ANOTHER_THING_ON_EACH_PAGE = {"trials", "at"}
 
 # Where an option's own help is about how to type it in a command.
 _HELP = {
-    "claim": "Such as p < 2% or p > 90%.",
+    "claim": "About the rate of events, p. Such as p < 2%, or over 90%.",
     "tau": "",
     "better": "",
     "plan_at": "Such as 1, 2, 5.",
@@ -78,6 +78,8 @@ class Field:
     half: bool = False
     in_use: str = ""
     """A value that other fields have settled, shown in place of this one's."""
+    is_spare: bool = False
+    """The file at hand has no need of it, so it is folded away."""
 
     @property
     def name(self) -> str:

@@ -58,6 +58,8 @@ def opening_values(page: Page, query: Values) -> dict[str, str]:
             if isinstance(batches := typed.batches(values["batches"]), Counts):
                 values["count"] = str(batches.event_counts.sum())
                 values["size"] = str(batches.trial_counts.sum())
+    if "groups" in page.fields and values.get("groups", "") in ("", values.get("summed")):
+        values |= _summed_groups(values.get("batches", ""))
     if "batches" in page.fields and values.get("count") and values.get("size"):
         values.setdefault("batches", f"{values['count']}/{values['size']}")
     carried = {
@@ -66,6 +68,18 @@ def opening_values(page: Page, query: Values) -> dict[str, str]:
     # The first way of asking goes unnamed in a link, so another is picked only in its absence.
     is_first = any(way[1] in carried for way in list(page.designs.values())[:1])
     return values if is_first else page.design_for(carried) | values
+
+
+def _summed_groups(batches: str) -> dict[str, str]:
+    """Each group's totals. The copy in `summed` tells later whether the visitor changed them."""
+    with suppress(InputError):
+        if batches.strip() and isinstance(named := typed.batches(batches), dict):
+            lines = (
+                f"{name}={sum(events for events, _ in pairs)}/{sum(trials for _, trials in pairs)}"
+                for name, pairs in named.items()
+            )
+            return dict.fromkeys(["groups", "summed"], "\n".join(lines))
+    return {}
 
 
 def next_step(call: Call, *, is_example: bool) -> tuple[str, str]:

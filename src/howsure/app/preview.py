@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from howsure.analyses.options import read_tau
-from howsure.app.fields import Field
+from howsure.app.fields import FILE, Field
 from howsure.app.question import COSTS, Question
 from howsure.app.typed import AmbiguousError
 from howsure.data.options import Reading
@@ -73,7 +73,29 @@ def check_header(question: Question, preview: Preview | None) -> None:
 
 
 def filled_fields(question: Question, preview: Preview | None) -> Iterator[Field]:
-    """The fields whose choices or value depend on the data or on other fields."""
+    """The fields whose choices, value or place depend on the data or on other fields."""
+    unneeded = _unneeded(question, preview) if preview else set()
+    for each in _filled(question, preview):
+        is_spare = each.section == FILE and each.name in unneeded
+        yield replace(each, is_spare=is_spare and not each.text(question.values))
+
+
+def _unneeded(question: Question, preview: Preview) -> set[str]:
+    """A file has outcomes or counts, and one of test or eval results names its own columns."""
+    outcomes, counts = {"outcome", "event"}, {"events", "trials"}
+    unneeded = {"header"} if preview.header_row is None else set()
+    if "events" not in (each.name for each in question.page.section(FILE)):
+        return unneeded
+    if preview.format:
+        return unneeded | outcomes | counts
+    if question.chosen("outcome"):
+        return unneeded | counts
+    if question.chosen("events") or counts <= {name.lower() for name in preview.choices}:
+        return unneeded | outcomes
+    return unneeded
+
+
+def _filled(question: Question, preview: Preview | None) -> Iterator[Field]:
     values = preview.values if preview else {}
     for each in question.page.fields.values():
         if each.is_column:
@@ -91,8 +113,12 @@ def filled_fields(question: Question, preview: Preview | None) -> Iterator[Field
                 sheets = _sheets(question.files_in(question.page.file_key)[0])
             read = preview.sheet if preview and not question.chosen("sheet") else None
             yield _listing(each, sheets, f"(found: {read})" if read else "(let howsure find it)")
+        elif each.name == "header":
+            yield each
         elif each.key == "control":
             yield _control(each, question, values.get("by", []))
+        elif each.key == "tau" and question.has_fixed_boundary:
+            yield replace(each, in_use="not used", help="The plan's own boundary takes its place.")
         elif each.key == "tau":
             sure = ""
             with suppress(InputError, ValueError):

@@ -52,6 +52,13 @@ class Question:
         kind = self.page.fields.get("prior_kind")
         return kind is not None and self.page.is_active(kind, self.values)
 
+    @property
+    def has_fixed_boundary(self) -> bool:
+        """A classical plan, or one that is given whole, has no use for how sure is sure enough."""
+        return bool(
+            self.chosen("false_support") or (self.chosen("allow") and self.chosen("trials"))
+        )
+
     def chosen(self, option: str) -> list[str]:
         """The values of the option's field, if the page has one in use."""
         values = self.values
@@ -104,11 +111,11 @@ class Question:
                     option=each.key,
                 )
         arguments = self._data()
-        has_costs = any(map(self.chosen, COSTS))
+        ignores_tau = any(map(self.chosen, COSTS)) or self.has_fixed_boundary
         for each in in_use:
             if each.option is None or each.section in (DATA, PRIOR):
                 continue
-            if each.text(values) in ("", each.default) or (has_costs and each.key == "tau"):
+            if each.text(values) in ("", each.default) or (ignores_tau and each.key == "tau"):
                 continue
             with blame(each.key):
                 arguments[each.option.name] = self._read(each)
@@ -130,7 +137,7 @@ class Question:
             lines = list(map(_unquoted, lines)) if field.control == "lines" else lines
             return lines[0] if len(lines) == 1 else lines
         if field.key == "claim":
-            return typed.settled(text)
+            return typed.claim(text)
         return typed.percent(text, field.unit) if field.is_percent else text
 
     def _data(self) -> dict[str, Any]:
@@ -160,9 +167,13 @@ class Question:
         if page.name == "monitor" and not self.has_file:
             are_named = isinstance(arguments.get("data"), dict)
             if "data" in arguments and are_named != self.compares_groups:
+                fits = page.designs["groups" if are_named else "claim"][0]
+                why = (
+                    "These batches have names" if are_named else "Groups need names, as in A=9/100"
+                )
                 raise NotReadyError(
-                    "Batches with names, as in A=9/100 B=12/100, are groups against a control. "
-                    "Those without are for a claim. Choose the one that fits.",
+                    f"{why}. {'Set' if are_named else 'Add them, or set'} "
+                    f"“{page.fields[page.design_key].label}” to “{fits}”.",
                     option=page.design_key,
                 )
         if "prior_kind" in page.subject and not self.has_file and "prior" not in arguments:

@@ -19,6 +19,12 @@ from howsure.parsing import NUMBER
 _WHOLE = r"\d{1,3}(?:,\d{3}){1,5}|\d{1,20}"
 _PAIR = re.compile(rf"(?<!\d)({_WHOLE})(?: */ *| +(?:out of|of|in) +)({_WHOLE})(?![\d./%])")
 _BARE_NUMBER = re.compile(rf"(?<![\w.,/])(?>{NUMBER})(?![\w.,/]|\s*(?:%|point))")
+_SIGNS = {
+    "<=": "at most|no more than|up to",
+    ">=": "at least|no less than",
+    "<": "under|below|less than|lower than",
+    ">": "over|above|more than|higher than|greater than",
+}
 
 
 class AmbiguousError(NotReadyError):
@@ -50,6 +56,29 @@ def percent(text: str, unit: str = "%") -> str:
     """A box's number is in percent. Other text, such as 103/122, is left to the library."""
     number = re.sub(r"\s*(%|points?)$", "", settled(text, unit))
     return f"{number}%" if re.fullmatch(NUMBER, number) else text
+
+
+def claim(text: str) -> str:
+    """A claim in signs or in words. Its numbers are in percent, like those of every box."""
+    text = re.sub(r"\s*\bper ?cent\b", "%", " ".join(text.split()), flags=re.I)
+    text = _BARE_NUMBER.sub(r"\g<0>%", settled(text))
+    if re.search(r"(?i)\bnot\b|n\Wt\b|\bnever\b", text):
+        return text
+    for sign, words in _SIGNS.items():
+        text = re.sub(rf"\b(is )?({words})\b", sign, text, flags=re.I)
+    text = re.sub(
+        r"(?i)^(?:(?:the rate|p) )?(?:is )?between (\S+) and (\S+)$", r"\1 < p < \2", text
+    )
+    found = re.fullmatch(r"([^\d<>≤≥]*)([<>≤≥][^<>≤≥]*%)", text)
+    if not found or (name := found[1].strip()).lower() in ("p", "rate"):
+        return text
+    # A "failure rate" may be the opposite of what the data count as events.
+    if name.lower() not in ("", "the rate"):
+        raise AmbiguousError(
+            f"A claim is about p, the share of trials that are events. Is that {quoted(name)}?",
+            f"p {found[2]}",
+        )
+    return f"p {found[2]}"
 
 
 def numbers(text: str, unit: str) -> list[str]:

@@ -56,6 +56,7 @@ function arrange() {
     const isChosen = !other || (shownFor.includes(valueOf(other)) && !$id(`${other}-field`).hidden);
     field.hidden = !isChosen || !field.querySelector("[name]") || field.dataset.source === (hasFile ? "typed" : "file");
   }
+  foldSpareFields();
   for (const group of all(".group")) group.hidden = !group.querySelector(".field:not([hidden])");
   for (const box of all(".box")) {
     const text = box.querySelector("[type=text]").value;
@@ -74,10 +75,29 @@ function arrange() {
   }
 }
 
+// Pickers that the file at hand does not need wait under "More about the file".
+const usualPlaces = new Map();
+function foldSpareFields() {
+  const focused = document.activeElement;
+  for (const field of all(".field")) {
+    const isSpare = Boolean(field.querySelector("[data-spare]"));
+    if (isSpare && !usualPlaces.has(field)) {
+      usualPlaces.set(field, new Comment());
+      field.replaceWith(usualPlaces.get(field));
+      document.querySelector(".group details .fields").append(field);
+    } else if (!isSpare && usualPlaces.has(field)) {
+      usualPlaces.get(field).replaceWith(field);
+      usualPlaces.delete(field);
+    }
+  }
+  if (focused !== document.activeElement) focused.focus();
+}
+
 function listFiles(list) {
   const field = list.closest(".field");
   const names = linesOf(field.dataset.key);
   field.querySelector(".add").hidden = !names.length;
+  if (field.dataset.key === "file") field.querySelector("label").textContent = [field.dataset.label, "Your file"][names.length] ?? "Your files";
   // A list that is made anew under the pointer would swallow the click.
   if (list.dataset.names === names.join("\n")) return;
   list.dataset.names = names.join("\n");
@@ -104,6 +124,23 @@ function showFault(fault) {
   if (fault.is_prompt) return;
   $id(fault.key)?.setAttribute("aria-invalid", "true");
   $id(fault.key)?.setAttribute("aria-errormessage", "fault");
+}
+
+const fieldAtFault = () => $id("fault")?.closest(".field");
+
+// Each field that the answer asks for gets a button, as it may be folded away or out of sight.
+function showWays() {
+  const said = $id("answer").innerText;
+  const named = all(".field:not([hidden])").filter(({ dataset }) => said.includes(`“${dataset.label}”`));
+  const fields = [...new Set([fieldAtFault(), ...named])].filter(Boolean);
+  $id("ways").replaceChildren(...fields.map((field) =>
+    make("button", { type: "button", textContent: `Go to “${field.dataset.label}”`, onclick: () => goTo(field) })));
+}
+
+function goTo(field) {
+  field.closest("details")?.setAttribute("open", "");
+  field.querySelector("select, textarea, input:not([type=hidden], [type=range])")?.focus({ preventScroll: true });
+  field.scrollIntoView({ block: "center" });
 }
 
 // ---- Asking, and showing the answer
@@ -160,6 +197,7 @@ Shiny.addCustomMessageHandler("update", (update) => {
     headline.lastElementChild.textContent = uploadFault.text;
     delete lastParts.answer;
   }
+  showWays();
   $id("verdict").className = headline.className.replace("hs-headline", "");
   $id("verdict").firstChild.textContent = headline.textContent;
 });
@@ -297,7 +335,8 @@ async function download(name, copies) {
 
 main.addEventListener("click", ({ target }) => {
   const { sort, start, download: name } = target.dataset;
-  if (target.closest("#verdict")) $id("answer").scrollIntoView();
+  if (target.closest("#verdict") && fieldAtFault()) goTo(fieldAtFault());
+  else if (target.closest("#verdict")) $id("answer").scrollIntoView();
   if (name) download(name, "copy" in target.dataset);
   if (sort === undefined && start === undefined) return;
   setValue("sort", sort ?? valueOf("sort"));
