@@ -140,3 +140,13 @@ def test_a_withheld_verdict_is_not_turned_into_advice_to_act():
     r = hs.decide(REPEATS, "p > 68%", outcome="ok", **costs)
     assert r.appraisal.value.cost_of_acting < r.appraisal.value.cost_of_holding
     assert words(r).startswith("Undecided")
+
+
+@pytest.mark.parametrize(
+    "costs", [{}, {"cost_wrong_support": 900, "cost_missed_support": 900, "cost_trial": 1}]
+)
+def test_no_size_is_given_while_the_rows_look_like_repeats(costs):
+    rows = {"task": [i // 5 for i in range(200)], "ok": [int(i < 130) for i in range(200)]}
+    text = " ".join(str(hs.decide(rows, "p > 63%", outcome="ok", **costs)).split())
+    assert "Before you size a larger test, add --item task" in text
+    assert "more trials" not in text

@@ -44,7 +44,7 @@ def model(counts: Counts, prior: Prior) -> Model:
 def fit(prior: Prior, events: Floats, trials: Floats) -> Fit:
     posterior, checks = prior.betas.updated(events, trials), []
     if prior.unpadded is not None:
-        unpadded = without_padding(prior, posterior, events, trials)
+        unpadded = prior.without_padding(posterior, events, trials)
         checks.append(padding_check(prior, Fit(unpadded), unpadded.smallest_shape))
     if prior.is_informative:
         surprised = partial(is_surprised, prior, events, trials)

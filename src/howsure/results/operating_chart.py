@@ -8,6 +8,9 @@ from howsure.display.chart import Axis, Chart, Curve, Dots, Layer, Marker
 from howsure.display.formats import chance
 from howsure.numerics.arrays import Floats
 
+# With so few, a line alone would suggest rates between them, which no lot has.
+_FEW_LOTS = 15
+
 
 def operating_chart(
     support_at: Callable[[Floats], Floats],
@@ -29,6 +32,8 @@ def operating_chart(
     if lot is not None:
         rates = np.unique(np.round(rates * lot)) / lot
     layers: list[Layer] = [Curve(rates, support_at(rates)), edge]
+    if lot is not None and len(rates) <= _FEW_LOTS:
+        layers.append(Dots(rates, support_at(rates), "Whole numbers of events", "third"))
     alt = "The chance of support grows as the true rate moves to the claim's side."
     if false_support is not None:
         layers.append(

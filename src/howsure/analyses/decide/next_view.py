@@ -2,7 +2,7 @@
 
 from howsure.analyses.cost_options import cost_text
 from howsure.analyses.decide.result import Decision
-from howsure.call import Call
+from howsure.call import Call, shell_word
 from howsure.display.blocks import Block, Facts, NextStep, Text
 from howsure.display.chart import Axis, Chart, Curve, Dots, Layer, Marker
 from howsure.display.formats import chance, counted
@@ -18,6 +18,8 @@ def with_next_step(r: Decision, facts: list[tuple[str, str]]) -> list[Block]:
     # Where a check on the rows stands in the way, the headline has said what to do.
     if r.verdict != "undecided" or any(each.advice for each in r.judgement.objections):
         return [Facts(facts)]
+    if first := _design_first(r):
+        return [Facts([*facts, ("Next", first)])]
     if r.test or r.outlook is None:
         return [Facts([*facts, ("Next", _without_outlook(r))])]
     more, supported, refuted = r.outlook
@@ -41,6 +43,15 @@ def with_next_step(r: Decision, facts: list[tuple[str, str]]) -> list[Block]:
         f"{wording.clean_run(r.tested)}, which has a chance of {chance(r.clean_chance)}."
     )
     return [*blocks, Text(shortest, detail=True)]
+
+
+def _design_first(r: Decision) -> str:
+    """A size worked out from trials that are not independent would be far too small."""
+    for check in r.problem.counts.checks:
+        if check.column:
+            fix = f"--{check.option} {shell_word(check.column)}"
+            return f"Before you size a larger test, add {fix}, which the rows suggest."
+    return ""
 
 
 def _without_outlook(r: Decision) -> str:
@@ -70,6 +81,8 @@ def advice(r: Decision) -> tuple[str, str] | None:
     """With a cost for each trial: what to do, and why. None where a warning stands in the way."""
     if not r.value or r.is_certain:
         return None
+    if _design_first(r):
+        return ("Test more", ": that looks worth its cost.") if r.more_data_pay else None
     if more := r.value.more_trials:
         saving = f"That is expected to save {cost_text(r.value.gain)}, after paying for them."
         return f"Run {counted(more, 'more trial')}", f". {saving}"
@@ -89,6 +102,8 @@ def _with_value(r: Decision, facts: list[tuple[str, str]]) -> list[Block]:
     assert r.costs
     if r.is_certain:
         return [Facts(facts)]
+    if first := _design_first(r):
+        return [Facts([*facts, ("Next", first)])]
     cost_now, more, gain = r.value
     text = f"No data could be worth more than {cost_text(cost_now)}."
     if not advice(r):
