@@ -61,12 +61,12 @@ class FirstRows:
     def notes(self) -> list[Note]:
         """What was summed. It is news only where the rows are counts themselves."""
         rows, design = self._rows, self._design
-        if not self._adds_rows and (not rows.outcome or rows.source.is_bare):
-            return []
         named = design.item or design.cluster or design.strata or design.within
-        columns = [named] if named else self._naming_columns if self._adds_rows else []
-        kind = " of counts" if self._adds_rows else ", one for each trial"
-        over = " over " + " and ".join(quoted(each.name) for each in columns) if columns else kind
+        if not (self._adds_rows or (named and rows.outcome)):
+            return []
+        columns = [named] if named else self._naming_columns
+        names = " and ".join(quoted(each.name) for each in columns)
+        over = f" over {names}" if names else " of counts"
         verb = "Standardised" if design.within else "Weighted" if design.strata else "Summed"
         text = f"{verb} {counted(int(rows.sums[WEIGHT].sum()), 'row')}{over}."
         return [Note("summed", text, Severity.REMARK if self._adds_rows else Severity.DETAIL)]
