@@ -211,6 +211,7 @@ def test_a_carried_choice_that_a_page_lacks_is_set_back_with_a_notice():
         ("decide&count=1&size=9&claim=p<5%25&sensitivity=0.9", "sensitivity"),
         ("predict&count=1&size=9", "next"),
         ("prior", "prior_kind"),
+        ("trend&file=example-shops.csv&pick_order=shop&pick_cluster=shop", "pick_cluster"),
     ],
 )
 def test_a_step_not_yet_taken_is_a_prompt_beside_its_field(link, key):
@@ -352,6 +353,7 @@ def test_pickers_that_a_file_does_not_need_are_spare(columns, picked, spare, tmp
         ("score&scores=0.2%091%090", "scores", "Paste one column"),
         ("score&scores=0.2%09a%0A0.3%09b%0A0.4%09c", "scores", "Paste one column"),
         ("score&scores=0.2%091%0A0.3%090&label=1+0", "scores", "Paste one column"),
+        ("monitor&batches=10/14%093/500", "batches", "The line '10/14 3/500' could be"),
         ("monitor&batches=A=1/9%0A2/9", "batches", "Name every batch"),
     ],
     ids=lambda text: text[:40],
@@ -376,6 +378,13 @@ def test_a_damaged_or_twice_packed_upload_is_refused(contents, says, tmp_path):
     (path := tmp_path / "log").write_bytes(contents)
     with pytest.raises(InputError, match=f"'log' is {says}"):
         result_of(opened("?v=2&page=estimate&file=log", log=NamedFile(path, "log")))
+
+
+def test_a_cost_may_have_a_currency_sign():
+    link = (
+        "?v=2&page=decide&count=1/9&claim=p<5&cost_wrong_support=$3,000&cost_missed_support=1000+$"
+    )
+    assert result_of(opened(link)).tau == 0.75
 
 
 def test_an_answer_with_no_rows_has_none_to_download():

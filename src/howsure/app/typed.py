@@ -115,7 +115,7 @@ def batches(text: str) -> Counts | dict[str, list[tuple[int, int]]]:
         is_plainly_a_date = re.fullmatch(r"\d+/\d+/\d+", name) or line.count("\t") == 2
         if _PAIR.search(name) and not is_plainly_a_date:
             raise InputError(
-                f"The line {quoted(line)} could be two batches, or a date and one batch. Put one "
+                f"The line {_shown(line)} could be two batches, or a date and one batch. Put one "
                 "batch on each line, with its date left out or written as 2024-10-14."
             )
     order = natural_order(pl.Series(names)) if all(names) else None
@@ -141,7 +141,7 @@ def groups(text: str) -> dict[str, Counts]:
         name, pair = _named_counts(line)
         if not name or _PAIR.search(name) or name in found:
             raise InputError(
-                f"Cannot read {quoted(line)} as one group. Put each on its own line, with a name "
+                f"Cannot read {_shown(line)} as one group. Put each on its own line, with a name "
                 "of its own, as in A=100/1000."
             )
         found[name] = parse_counts(pair)
@@ -160,6 +160,11 @@ def scores(text: str, labels: str) -> dict[str, Any]:
         outcomes, rows = [row[1] for row in rows], [row[:1] for row in rows]
     words = typed_scores(" ".join(word for row in rows for word in row))
     return {"scores": words} | ({"label": outcomes} if outcomes else {})
+
+
+def _shown(line: str) -> str:
+    """A pasted line, without the \\t that a tab would be shown as."""
+    return quoted(line.replace("\t", " "))
 
 
 def _one_to_a_line(named: str) -> str:
@@ -182,7 +187,7 @@ def _named_counts(line: str) -> tuple[str, tuple[str, ...]]:
             first, second, third = map(int, cells)
             if first + second == third:
                 raise InputError(
-                    f"In {quoted(line)}, the first two numbers add up to the third. Paste only "
+                    f"In {_shown(line)}, the first two numbers add up to the third. Paste only "
                     "the events and the trials."
                 )
         return "".join(cells[:-2]), tuple(cells[-2:])
@@ -190,7 +195,7 @@ def _named_counts(line: str) -> tuple[str, tuple[str, ...]]:
     # In '1 200/3000', the 1 may be a name or a thousand.
     if not found or re.search(r"(^|[\s=:])\d{1,3} \d{3}\b", line):
         raise InputError(
-            f"Cannot read {quoted(line)} as counts. Write 3/500 or 3 of 500, or paste two "
+            f"Cannot read {_shown(line)} as counts. Write 3/500 or 3 of 500, or paste two "
             "columns: the events and the trials."
         )
     return found[1] or "", found.groups()[1:]
