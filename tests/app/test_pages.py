@@ -284,7 +284,8 @@ def test_a_visitors_text_stays_as_typed_and_has_a_limit():
         ("no more than 2.5", "p <= 2.5%"),
         ("between 45 and 55%", "45% < p < 55%"),
         ("45% < p < 55%", "45% < p < 55%"),
-        ("2% > p", "2% > p"),
+        ("2 > p", "2% > p"),
+        ("p < 500 ppm", "p < 500 ppm"),
     ],
 )
 def test_a_claim_may_be_in_words_and_its_numbers_are_in_percent(text, meant):

@@ -61,7 +61,7 @@ def percent(text: str, unit: str = "%") -> str:
 def claim(text: str) -> str:
     """A claim in signs or in words. Its numbers are in percent, like those of every box."""
     text = re.sub(r"\s*\bper ?cent\b", "%", " ".join(text.split()), flags=re.I)
-    text = _BARE_NUMBER.sub(r"\g<0>%", settled(text))
+    text = settled(text)
     if re.search(r"(?i)\bnot\b|n\Wt\b|\bnever\b", text):
         return text
     for sign, words in _SIGNS.items():
@@ -69,6 +69,7 @@ def claim(text: str) -> str:
     text = re.sub(
         r"(?i)^(?:(?:the rate|p) )?(?:is )?between (\S+) and (\S+)$", r"\1 < p < \2", text
     )
+    text = re.sub(rf"(?:^|(?<=[<>=≤≥])) ?(?>{NUMBER})(?= ?(?:[<>≤≥]|$))", r"\g<0>%", text)
     found = re.fullmatch(r"([^\d<>≤≥]*)([<>≤≥][^<>≤≥]*%)", text)
     if not found or (name := found[1].strip()).lower() in ("p", "rate"):
         return text
