@@ -28,6 +28,7 @@ def _among_small_files(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("command", "says"),
     [
+        ("plan --allow 1", "--claim is missing. Such as"),
         ("estimate 1/9 2/9", "one argument too many"),
         ("estimate 1/9 --out rows.csv", "this result has none"),
         ("estimate 1/9 --report folder.html", "not an ordinary file"),

@@ -8,7 +8,7 @@ import numpy as np
 from howsure.analyses.modelling import Problem
 from howsure.decision.claim import Claim
 from howsure.decision.designs.prospect import Prospect, Sampled
-from howsure.decision.designs.value import Costs, Value
+from howsure.decision.designs.value import DecisionCosts, Value
 from howsure.distributions.betas import Betas
 from howsure.distributions.lot import LotShares
 from howsure.errors import InputError
@@ -36,7 +36,7 @@ class Appraisal:
 
     @classmethod
     def of(
-        cls, problem: Problem, model: Model, segment: int, claim: Claim, costs: Costs
+        cls, problem: Problem, model: Model, segment: int, claim: Claim, costs: DecisionCosts
     ) -> "Appraisal":
         counts, design = problem.counts, problem.counts.effective
         posterior, lot = model.fit(model.index[segment : segment + 1]).posterior, None

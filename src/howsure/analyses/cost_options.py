@@ -1,7 +1,7 @@
 """The cost of a trial, which `decide` and `plan` weigh against the costs of error."""
 
 from howsure.analyses.options import COST_MISSED_SUPPORT, COST_WRONG_SUPPORT
-from howsure.decision.designs.value import Costs
+from howsure.decision.designs.value import DecisionCosts
 from howsure.display.formats import number
 from howsure.errors import InputError
 from howsure.options import COST, MORE, Option
@@ -20,7 +20,7 @@ def cost_text(cost: float) -> str:
     return "almost nothing" if 0 < cost < 1e-9 else number(cost)
 
 
-def read_costs(wrong: object, missed: object, trial: object) -> Costs | None:
+def read_costs(wrong: object, missed: object, trial: object) -> DecisionCosts | None:
     """None without the cost of a trial."""
     if trial is None:
         return None
@@ -30,6 +30,6 @@ def read_costs(wrong: object, missed: object, trial: object) -> Costs | None:
             "--cost-wrong-support and --cost-missed-support, in the same units.",
             option="cost_wrong_support" if wrong is None else "cost_missed_support",
         )
-    return Costs(
+    return DecisionCosts(
         COST_WRONG_SUPPORT.read(wrong), COST_MISSED_SUPPORT.read(missed), COST_TRIAL.read(trial)
     )

@@ -21,7 +21,7 @@ _TOLERANCE = 1e-7
 _FULL_DEPTH = 60
 
 
-class Table(NamedTuple):
+class DensityTable(NamedTuple):
     """One rate's distribution."""
 
     density: Piecewise
@@ -33,7 +33,9 @@ class Table(NamedTuple):
     variance: float
 
     @classmethod
-    def of(cls, prior: Betas, log_likelihood: Callable[[Point], Floats], joints: Floats) -> "Table":
+    def of(
+        cls, prior: Betas, log_likelihood: Callable[[Point], Floats], joints: Floats
+    ) -> "DensityTable":
         """`joints` are logits at which the likelihood may change its form."""
 
         def by_component(logits: Floats) -> Floats:
@@ -75,7 +77,7 @@ class Table(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tabulated(Distribution):
-    tables: Sequence[Table]
+    tables: Sequence[DensityTable]
 
     kind = "tabulated"
 

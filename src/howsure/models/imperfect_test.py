@@ -9,7 +9,7 @@ import numpy as np
 from howsure.distributions.betas import Betas
 from howsure.distributions.fitted import FittedBetas
 from howsure.distributions.mixture import BetaMixture
-from howsure.distributions.tabulated import Table, Tabulated
+from howsure.distributions.tabulated import DensityTable, Tabulated
 from howsure.models import binomial
 from howsure.models.fit import Check, Fit
 from howsure.numerics.arrays import Bools, Floats, Ints
@@ -39,7 +39,7 @@ class Accuracy(NamedTuple):
         return Chance(self.right, self.checked - self.right)
 
 
-class Doubt(NamedTuple):
+class VarianceShares(NamedTuple):
     """Roughly the share of the answer's variance that each sample is the source of."""
 
     trials: float
@@ -71,7 +71,7 @@ class ImperfectTest:
             checks.append(binomial.surprise_check(without_prior, surprised))
         betas = prior.betas.exact if isinstance(prior.betas, FittedBetas) else prior.betas
         likelihoods = map(self._likelihood, events.tolist(), trials.tolist())
-        tables = [Table.of(betas, each.log_at, each.joints) for each in likelihoods]
+        tables = [DensityTable.of(betas, each.log_at, each.joints) for each in likelihoods]
         return Fit(Tabulated(tables), checks, has_prior=not prior.is_default)
 
     def surprises(self, prior: Prior, events: Floats, trials: Floats) -> Bools:
@@ -87,7 +87,7 @@ class ImperfectTest:
         of_readings = BetaMixture.of(Betas(log_weight, yes * strength, no * strength))
         return surprises(Prior(of_readings.components), events, trials) & prior.is_informative
 
-    def doubt(self, trials: float, mean: float, variance: float) -> Doubt:
+    def doubt(self, trials: float, mean: float, variance: float) -> VarianceShares:
         """By the delta method, from the posterior's mean and variance."""
         reading = mean * self._hit.mean + (1 - mean) * self._alarm.mean
         parts = np.array(
@@ -97,7 +97,11 @@ class ImperfectTest:
                 ((1 - mean) ** 2 + variance) * self._alarm.variance,
             ]
         )
-        return Doubt(*(parts / parts.sum()).tolist()) if parts[1:].any() else Doubt(1.0, 0.0, 0.0)
+        return (
+            VarianceShares(*(parts / parts.sum()).tolist())
+            if parts[1:].any()
+            else VarianceShares(1.0, 0.0, 0.0)
+        )
 
     def corrected(self, observed: float) -> float:
         """Rogan and Gladen's estimate, which may lie outside 0 to 1."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from howsure.display.formats import rate, setting
-from howsure.models.imperfect_test import Accuracy, Doubt, ImperfectTest
+from howsure.models.imperfect_test import Accuracy, ImperfectTest, VarianceShares
 from howsure.notes import Note, Severity
 from howsure.numerics.arrays import Floats, Ints
 
@@ -19,14 +19,16 @@ class TestSummary(NamedTuple):
     specificity: Accuracy
     corrected: float | None
     """The usual correction (Rogan and Gladen's) of `observed`, which may lie outside 0 to 1."""
-    doubt: Doubt
+    doubt: VarianceShares
     narrowed_most_by: str
     """The sample that it would help most to double: trials, sensitivity or specificity."""
 
     @classmethod
-    def of(cls, test: ImperfectTest, observed: float | None, doubt: Doubt) -> "TestSummary":
+    def of(
+        cls, test: ImperfectTest, observed: float | None, doubt: VarianceShares
+    ) -> "TestSummary":
         corrected = None if observed is None else test.corrected(observed)
-        largest = Doubt._fields[int(np.argmax(doubt))]
+        largest = VarianceShares._fields[int(np.argmax(doubt))]
         return cls(test.sensitivity, test.specificity, corrected, doubt, largest)
 
 

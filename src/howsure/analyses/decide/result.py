@@ -12,7 +12,7 @@ from howsure.analyses.model_options import settles
 from howsure.data.timeline import RateChanged
 from howsure.decision import evidence, sensitivity
 from howsure.decision.claim import Claim
-from howsure.decision.designs.value import Costs
+from howsure.decision.designs.value import DecisionCosts
 from howsure.decision.outlook import Continuation, Outlook
 from howsure.decision.rule import Rule
 from howsure.decision.verdict import VERDICTS, Judgement, judge
@@ -50,7 +50,7 @@ class Sensitivity(NamedTuple):
 class Decision(Estimate):
     tau: float
     tested: NotInJson[Claim]
-    costs: NotInJson[Costs | None] = None
+    costs: NotInJson[DecisionCosts | None] = None
     _also: tuple[Prior, ...]
     _prior_h1: float
 

@@ -8,7 +8,7 @@ import numpy as np
 from howsure.decision.designs import classical, sizing, truths
 from howsure.decision.designs.classical import ClassicalRule
 from howsure.decision.designs.design import Design
-from howsure.decision.designs.truths import Believed, Progress, Truth
+from howsure.decision.designs.truths import Believed, SoFar, Truth
 from howsure.decision.rule import Rule
 from howsure.display.formats import chance, counted, setting
 from howsure.errors import InputError
@@ -26,7 +26,7 @@ DesignFor = Callable[[Rule], Design]
 """A design for any rule, since tau may yet be raised."""
 
 
-def check_total(total: int, option: str, rule: Rule, progress: Progress) -> None:
+def check_total(total: int, option: str, rule: Rule, progress: SoFar) -> None:
     if total < progress.trials:
         raise InputError(
             f"{flag(option)} ends at {total:,}, but sizes are totals, and {progress.trials:,} "
@@ -40,7 +40,7 @@ def check_total(total: int, option: str, rule: Rule, progress: Progress) -> None
         )
 
 
-def under_way(design: Design, progress: Progress) -> Design:
+def under_way(design: Design, progress: SoFar) -> Design:
     """A design that was laid down before any trial, with the progress made since."""
     if progress.trials > design.trials[-1]:
         raise InputError(
@@ -60,10 +60,10 @@ def as_given(rule: Rule, size: int, allowed: int) -> Design:
             option="allow",
         )
     trials = np.array([size])
-    return Design(rule, Progress(), trials, np.array([allowed]), trials + 1, trials + 1)
+    return Design(rule, SoFar(), trials, np.array([allowed]), trials + 1, trials + 1)
 
 
-def allowing(allowed: int, progress: Progress) -> DesignFor:
+def allowing(allowed: int, progress: SoFar) -> DesignFor:
     if allowed < progress.against:
         raise InputError(
             f"--allow is {allowed:,}, but it is a total, and the data so far have "
@@ -92,7 +92,7 @@ def allowing(allowed: int, progress: Progress) -> DesignFor:
 
 
 def truth_for_power(
-    rule: Rule, power: float, rates: Floats, belief: Prior, progress: Progress
+    rule: Rule, power: float, rates: Floats, belief: Prior, progress: SoFar
 ) -> Truth:
     """What the power is measured under, once it is known that a large test can reach it."""
     claim, edge = rule.claim, truths.edge_rate(rule.claim, rule.lot)
@@ -125,7 +125,7 @@ def truth_for_power(
     return Believed(claim, belief.betas, progress)
 
 
-def with_power(power: float, truth: Truth, progress: Progress) -> DesignFor:
+def with_power(power: float, truth: Truth, progress: SoFar) -> DesignFor:
     def design(rule: Rule) -> Design:
         size = sizing.Sawtooth(rule, progress, truth, power).first_size()
         if size is None:
@@ -162,7 +162,7 @@ def in_two_stages(
 
 
 def at_looks(
-    sizes: list[int], futility: float | None, progress: Progress, components: int
+    sizes: list[int], futility: float | None, progress: SoFar, components: int
 ) -> DesignFor:
     def design(rule: Rule) -> Design:
         laid_down = Design.at_looks(rule, progress, np.array(sizes), futility)

@@ -12,12 +12,12 @@ from howsure.analyses.model_options import LOT, check_sample, read_lot_claim
 from howsure.analyses.options import PriorLike
 from howsure.analyses.plan import designs
 from howsure.analyses.plan import options as own
-from howsure.analyses.plan.request import Request
+from howsure.analyses.plan.request import PlanRequest
 from howsure.analyses.plan.result import Plan
 from howsure.counts import Counts
 from howsure.data.options import OUTCOME_OPTIONS, OutcomeOptions
 from howsure.decision.designs.classical import ClassicalRule
-from howsure.decision.designs.truths import Progress
+from howsure.decision.designs.truths import SoFar
 from howsure.decision.rule import Rule
 from howsure.errors import InputError
 from howsure.numerics.arrays import Floats
@@ -78,10 +78,10 @@ def plan(
     if size:
         check_sample(counts, np.array([size]))
     events, done = int(counts.events), int(counts.trials)
-    request = Request(
+    request = PlanRequest(
         method=method,
         rule=rule,
-        progress=Progress(events if tested.is_below else done - events, done),
+        progress=SoFar(events if tested.is_below else done - events, done),
         rates=_possible_rates(shared.AT.read(at), size, events, done),
         belief=own.BELIEF.read_if_given(belief) or rule.prior,
         allowed=own.ALLOW.read_if_given(allow),

@@ -7,8 +7,8 @@ from howsure.analyses.plan import designs
 from howsure.analyses.plan.options import Method
 from howsure.decision.designs.cheapest import Cheapest, cheapest
 from howsure.decision.designs.design import Design
-from howsure.decision.designs.truths import Progress, Truth
-from howsure.decision.designs.value import Costs
+from howsure.decision.designs.truths import SoFar, Truth
+from howsure.decision.designs.value import DecisionCosts
 from howsure.decision.rule import Rule
 from howsure.errors import InputError
 from howsure.lazy import lazy
@@ -22,12 +22,12 @@ _SEARCHES_TO_CAP = 20
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Request:
+class PlanRequest:
     """The options, parsed. `method_of` has checked that they go together."""
 
     method: Method
     rule: Rule
-    progress: Progress
+    progress: SoFar
     rates: Floats
     belief: Prior
     allowed: int | None
@@ -38,17 +38,17 @@ class Request:
     risk: float | None
     """The limit on false support, for either kind of rule."""
     minimax: bool
-    costs: Costs | None
+    costs: DecisionCosts | None
     batch: int
 
     @property
-    def start(self) -> Progress:
+    def start(self) -> SoFar:
         """The progress that the design is fitted to.
 
         A plan that judges its own looks must be the one laid down before any trial, or its risks
         would not hold. Only a single look that `decide` judges may be sized from the data so far.
         """
-        return self.progress if self.method == "bayesian" and not self.looks else Progress()
+        return self.progress if self.method == "bayesian" and not self.looks else SoFar()
 
     @lazy
     def design(self) -> Design:

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import expit
 
 from howsure.analyses.plan.options import Method
-from howsure.analyses.plan.request import Request
+from howsure.analyses.plan.request import PlanRequest
 from howsure.analyses.plan.stopping_rule import Runs, runs_of
 from howsure.decision.designs import sizing
 from howsure.decision.designs.classical import ClassicalRule
 from howsure.decision.designs.design import Design, Status
 from howsure.decision.designs.truths import Believed
-from howsure.decision.designs.value import Costs
+from howsure.decision.designs.value import DecisionCosts
 from howsure.display.formats import setting
 from howsure.lazy import lazy
 from howsure.notes import Note, Severity
@@ -60,7 +60,7 @@ class Fixed(NamedTuple):
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Plan(TabularResult):
     so_far: dict[str, int]
-    request: NotInJson[Request]
+    request: NotInJson[PlanRequest]
 
     @property
     def design(self) -> Design:
@@ -163,7 +163,7 @@ class Plan(TabularResult):
         return lasting and max(lasting, self.trials)
 
     @figure
-    def costs(self) -> Costs | None:
+    def costs(self) -> DecisionCosts | None:
         return self.request.costs
 
     @figure

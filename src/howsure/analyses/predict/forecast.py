@@ -19,7 +19,7 @@ from howsure.numerics.arrays import Floats, Ints
 from howsure.priors.prior import Pooled, Prior
 
 
-class Question(NamedTuple):
+class PredictionRequest(NamedTuple):
     """What is asked of a count."""
 
     choice: IntervalChoice

@@ -9,7 +9,7 @@ from howsure.analyses import options as shared
 from howsure.analyses.inputs import Data, provenance, refuse_reading_options
 from howsure.analyses.modelling import Problem
 from howsure.analyses.options import PriorLike
-from howsure.analyses.predict.forecast import Forecast, Question
+from howsure.analyses.predict.forecast import Forecast, PredictionRequest
 from howsure.analyses.predict.result import Prediction
 from howsure.analyses.segment_sizes import read_sized_counts, size_or_column
 from howsure.counts import Counts
@@ -73,7 +73,7 @@ def predict(
         raise InputError("Say how many trials are to come with --next, such as 500.", option="next")
     if at_most is not None and at_least is not None:
         raise InputError("Give --at-most or --at-least, not both.", option="at_least")
-    question = Question(
+    question = PredictionRequest(
         IntervalChoice(shared.LEVEL.read(level), INTERVAL.read(interval)),
         AT_MOST.read_if_given(at_most),
         AT_LEAST.read_if_given(at_least),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from howsure.analyses.modelling import Problem
-from howsure.analyses.predict.forecast import Forecast, Question
+from howsure.analyses.predict.forecast import Forecast, PredictionRequest
 from howsure.analyses.predict.total import total_of
 from howsure.display.formats import number
 from howsure.distributions.base import Distribution
@@ -39,7 +39,7 @@ class Cost(NamedTuple):
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Prediction(Result):
     forecast: NotInJson[Forecast]
-    question: NotInJson[Question]
+    question: NotInJson[PredictionRequest]
 
     @figure
     def prior(self) -> Prior:

@@ -12,7 +12,7 @@ from howsure.analyses.model_options import settles
 from howsure.analyses.segments.columns import objections_among, verdicts_of
 from howsure.analyses.segments.result import Segments
 from howsure.decision.claim import Claim
-from howsure.decision.designs.value import Costs
+from howsure.decision.designs.value import DecisionCosts
 from howsure.decision.outlook import Continuation
 from howsure.decision.rule import Rule
 from howsure.decision.sensitivity import rival_prior
@@ -42,7 +42,7 @@ _LOT_COST = 10
 class DecidedSegments(Segments):
     tau: float
     tested: NotInJson[Claim]
-    costs: NotInJson[Costs | None] = None
+    costs: NotInJson[DecisionCosts | None] = None
 
     @figure
     def claim(self) -> str:

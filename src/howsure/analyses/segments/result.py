@@ -16,7 +16,7 @@ from howsure.distributions.interval import IntervalChoice, split_note
 from howsure.effective import Effective
 from howsure.lazy import lazy
 from howsure.models.fit import Check, Model
-from howsure.models.imperfect_test import Doubt
+from howsure.models.imperfect_test import VarianceShares
 from howsure.notes import Note, Severity
 from howsure.numerics.arrays import Floats, Ints, floats
 from howsure.priors.cost import check_seconds, seconds_for_posteriors
@@ -125,7 +125,7 @@ class Segments(TabularResult):
         means = np.nan_to_num(self.columns["mean"], nan=self.prior.mean)
         trials = self.model.data[1][self.model.index]
         doubts = [test.doubt(*each, 0) for each in set(zip(trials, means, strict=True))]
-        return TestSummary.of(test, None, Doubt(*np.mean(doubts, axis=0).tolist()))
+        return TestSummary.of(test, None, VarianceShares(*np.mean(doubts, axis=0).tolist()))
 
     @figure
     def checks(self) -> tuple[RowCheck, ...]:

@@ -10,8 +10,8 @@ from howsure.decision.designs import induction, paths
 from howsure.decision.designs.design import Design
 from howsure.decision.designs.induction import Boundaries, TooMuchWorkError, induct, looks_up_to
 from howsure.decision.designs.prospect import Prospect, Sampled
-from howsure.decision.designs.truths import MAX_TERMS, Believed, Progress
-from howsure.decision.designs.value import Costs, FixedSize, Value
+from howsure.decision.designs.truths import MAX_TERMS, Believed, SoFar
+from howsure.decision.designs.value import DecisionCosts, FixedSize, Value
 from howsure.decision.rule import Rule
 from howsure.errors import InputError
 from howsure.numerics.arrays import floats
@@ -39,7 +39,9 @@ class Cheapest(NamedTuple):
     """The best fixed size within the same cap."""
 
 
-def cheapest(rule: Rule, progress: Progress, costs: Costs, batch: int, cap: int | None) -> Cheapest:
+def cheapest(
+    rule: Rule, progress: SoFar, costs: DecisionCosts, batch: int, cap: int | None
+) -> Cheapest:
     """Looks fall every `batch` trials from now, up to `cap` in all."""
     events, trials = rule.events_of(*floats(*progress)), progress.trials
     lot = None if rule.lot is None else Sampled(rule.lot, int(events[0]), trials)
@@ -64,7 +66,7 @@ def cheapest(rule: Rule, progress: Progress, costs: Costs, batch: int, cap: int 
         horizon *= 2
 
 
-def _as_design(rule: Rule, progress: Progress, found: Boundaries, components: int) -> Design:
+def _as_design(rule: Rule, progress: SoFar, found: Boundaries, components: int) -> Design:
     """In totals, and without the looks that no test reaches."""
     ahead = paths.stretches(found.trials, found.accept, found.reject)
     if _size(ahead, components, rule.lot) > _LEEWAY:

@@ -9,7 +9,7 @@ from scipy.special import gammaln
 
 from howsure.decision.designs import truths
 from howsure.decision.designs.design import Design
-from howsure.decision.designs.truths import Progress
+from howsure.decision.designs.truths import SoFar
 from howsure.decision.rule import Rule
 from howsure.decision.verdict import SUPPORTED, UNDECIDED
 from howsure.numerics.arrays import Floats, Ints, floats
@@ -33,7 +33,7 @@ class ClassicalRule(Rule):
 
     def verdict_with(self, against: Ints | Floats, trials: Ints | Floats) -> Ints:
         edge = np.array([truths.edge_rate(self.claim, self.lot)])
-        at_edge = truths.at_rates(self.claim, self.lot, edge, Progress())
+        at_edge = truths.at_rates(self.claim, self.lot, edge, SoFar())
         p_value = at_edge.at_most(*floats(against, trials))[0]
         return np.where(p_value <= self.risk, SUPPORTED, UNDECIDED)
 
@@ -63,7 +63,7 @@ def two_stage(
         return None
     trials, futile = np.array([best.first, best.trials]), [best.first_allowed + 1, best.trials + 1]
     support = np.array([-1, best.allowed])
-    return Design(rule, Progress(), trials, support, trials + 1, np.array(futile))
+    return Design(rule, SoFar(), trials, support, trials + 1, np.array(futile))
 
 
 def _ever_better(rule: ClassicalRule, rate: float, power: float, most: int) -> Iterator[_TwoStages]:
@@ -91,7 +91,7 @@ class _Search:
 
     def __init__(self, rule: ClassicalRule, rate: float, power: float, most: int) -> None:
         rates = np.array([truths.edge_rate(rule.claim, rule.lot), rate])
-        truth = truths.at_rates(rule.claim, rule.lot, rates, Progress())
+        truth = truths.at_rates(rule.claim, rule.lot, rates, SoFar())
         n, k = np.tril_indices(most + 1)
         self.chance = np.zeros((2, most + 1, most + 1))
         self.chance[:, n, k] = np.exp(truth.log_chance(*floats(k, n)))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from howsure.decision.designs import paths, truths
-from howsure.decision.designs.truths import Believed, Progress, Truth
+from howsure.decision.designs.truths import Believed, SoFar, Truth
 from howsure.decision.rule import Rule
 from howsure.lazy import lazy
 from howsure.numerics.arrays import Bools, Floats, Ints, floats, in_chunks
@@ -31,7 +31,7 @@ class Design:
 
     rule: Rule
     """It gives the claim and the lot. The counts below need not be its own."""
-    progress: Progress
+    progress: SoFar
     trials: Ints
     support: Ints
     """At each look, the most against that support the claim, or -1."""
@@ -42,11 +42,11 @@ class Design:
 
     @classmethod
     def at_looks(
-        cls, rule: Rule, progress: Progress, trials: Ints, futility: float | None = None
+        cls, rule: Rule, progress: SoFar, trials: Ints, futility: float | None = None
     ) -> "Design":
         support, futile = rule.most_against(trials), trials + 1
         if futility is not None:
-            outlook = Believed(rule.claim, rule.prior.betas, Progress())
+            outlook = Believed(rule.claim, rule.prior.betas, SoFar())
 
             def hopeless(against: Ints, look: Ints) -> Bools:
                 more = floats(support[-1] - against, trials[-1] - trials[look])

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from howsure.decision.designs.design import Design
-from howsure.decision.designs.truths import Progress, Truth
+from howsure.decision.designs.truths import SoFar, Truth
 from howsure.decision.rule import Rule
 from howsure.distributions.beta_binomial import TIE
 from howsure.numerics.arrays import Bools, Ints, floats
@@ -30,7 +30,7 @@ class Sawtooth:
     """
 
     rule: Rule
-    progress: Progress
+    progress: SoFar
     truth: Truth
     power: float
 

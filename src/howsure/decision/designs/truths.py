@@ -15,7 +15,7 @@ MAX_TERMS = 48
 """Up to here, a hypergeometric tail is quicker to sum than to integrate."""
 
 
-class Progress(NamedTuple):
+class SoFar(NamedTuple):
     against: int = 0
     trials: int = 0
 
@@ -50,7 +50,7 @@ class AtRates:
 class InLots:
     """Each of some lots of one size, by how many of its units are against the claim."""
 
-    def __init__(self, against: Floats, size: int, progress: Progress) -> None:
+    def __init__(self, against: Floats, size: int, progress: SoFar) -> None:
         self._size = size - progress.trials
         self._against = np.clip(against[:, None] - progress.against, 0, self._size)
 
@@ -84,7 +84,7 @@ class Believed:
     Draws from a lot follow the same predictive distribution.
     """
 
-    def __init__(self, claim: Claim, belief: Betas, progress: Progress) -> None:
+    def __init__(self, claim: Claim, belief: Betas, progress: SoFar) -> None:
         self._betas = claim.facing(belief)[0].updated(*floats(*progress))
 
     def log_chance(self, against: Floats, trials: Floats) -> Floats:
@@ -97,7 +97,7 @@ class Believed:
         return betas.predictive_at_most(against, trials)[None]
 
 
-def at_rates(claim: Claim, lot: int | None, rates: Floats, progress: Progress) -> Truth:
+def at_rates(claim: Claim, lot: int | None, rates: Floats, progress: SoFar) -> Truth:
     """In a lot, each rate stands for the nearest whole number of events."""
     if lot is None:
         return AtRates(claim, rates)

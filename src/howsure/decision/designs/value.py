@@ -19,7 +19,7 @@ _COUNTS_PER_ROUND = 1_000_000
 _COUNTS_PER_SEARCH = 15_000_000
 
 
-class Costs(NamedTuple):
+class DecisionCosts(NamedTuple):
     wrong: float
     """Of acting on a false claim."""
     missed: float
@@ -45,7 +45,7 @@ class FixedSize(NamedTuple):
 @dataclass(frozen=True)
 class Value:
     prospect: Prospect
-    costs: Costs
+    costs: DecisionCosts
 
     @lazy
     def cost_of_acting(self) -> float:
