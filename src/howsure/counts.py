@@ -229,6 +229,8 @@ def _place(values: np.ndarray[Any, Any], index: Any) -> str:
 
 
 def _whole_numbers(given: ArrayLike, what: str) -> Ints:
+    if type(given) is int and 0 <= given <= MAX_TRIALS:
+        return np.array(given, np.int64)
     try:
         if np.ma.is_masked(given) if hasattr(given, "mask") else False:
             raise ValueError

@@ -1,6 +1,7 @@
 """What `decide` says to do next, against a plain sum over every count that could follow."""
 
 import numpy as np
+import polars as pl
 import pytest
 from running import howsure, words
 from scipy import stats
@@ -150,3 +151,11 @@ def test_no_size_is_given_while_the_rows_look_like_repeats(costs):
     text = " ".join(str(hs.decide(rows, "p > 63%", outcome="ok", **costs)).split())
     assert "Before you size a larger test, add --item task" in text
     assert "more trials" not in text
+
+
+def test_more_rows_are_not_advised_where_a_check_on_the_rows_stands_in_the_way():
+    items = np.repeat(range(12), 5)
+    rows = pl.DataFrame({"suite": "a", "q": items, "ok": items < 9})
+    (segment,) = hs.decide(rows, "p > 60%", outcome="ok", by="suite").segments
+    assert (segment.probability > 0.95, segment.verdict) == (True, "undecided")
+    assert (segment.verdict_chance, segment.clean_trials) == (None, None)

@@ -211,7 +211,6 @@ def test_a_carried_choice_that_a_page_lacks_is_set_back_with_a_notice():
         ("decide&count=1&size=9&claim=p<5%25&sensitivity=0.9", "sensitivity"),
         ("predict&count=1&size=9", "next"),
         ("prior", "prior_kind"),
-        ("trend&file=example-shops.csv&pick_order=shop&pick_cluster=shop", "pick_cluster"),
     ],
 )
 def test_a_step_not_yet_taken_is_a_prompt_beside_its_field(link, key):

@@ -178,15 +178,6 @@ class Question:
                     f"“{page.fields[page.design_key].label}” to “{fits}”.",
                     option=page.design_key,
                 )
-        # Decide may advise grouping by date, and that choice comes along to Trend.
-        order = arguments.get("order")
-        is_by_period = order and arguments.get("cluster") == order and "per" not in arguments
-        if page.name == "trend" and is_by_period:
-            raise NotReadyError(
-                f"With {quoted(order)} under both --order and --cluster, each period counts as "
-                "one trial, which hides a change. Set --cluster to (none).",
-                option="cluster",
-            )
         if "prior_kind" in page.subject and not self.has_file and "prior" not in arguments:
             raise NotReadyError("Say what was known before, or choose a file.", option="prior_kind")
         needed = [name for name in page.declaration.options if name in page.declaration.required]

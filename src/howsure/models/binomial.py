@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from howsure.counts import Counts
-from howsure.distributions.betas import Betas
 from howsure.models.effective import problems
 from howsure.models.fit import Check, Demand, Fit, Model
 from howsure.numerics.arrays import Bools, Floats, Ints
@@ -58,11 +57,6 @@ def fit_without_prior(events: Floats, trials: Floats, rows: Ints) -> Fit:
 
 def is_surprised(prior: Prior, events: Floats, trials: Floats, rows: Ints) -> Bools:
     return surprises(prior, events[rows], trials[rows])
-
-
-def without_padding(prior: Prior, posterior: Betas, events: Floats, trials: Floats) -> Betas:
-    """`posterior` without the prior's pseudo-counts, which may leave a shape at zero."""
-    return prior.without_padding(posterior, events, trials)
 
 
 def padding_check(prior: Prior, unpadded: Fit, smallest_shape: Floats | None = None) -> Check:

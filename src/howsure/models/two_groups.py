@@ -23,8 +23,8 @@ def fit(control_prior: Prior, prior: Prior, control: Observed, group: Observed) 
     checks = []
     if prior.unpadded or control_prior.unpadded:
         unpadded = RateDifference(
-            binomial.without_padding(prior, ours, *group),
-            binomial.without_padding(control_prior, theirs, *control),
+            prior.without_padding(ours, *group),
+            control_prior.without_padding(theirs, *control),
         )
         smallest = np.minimum(unpadded.first.smallest_shape, unpadded.second.smallest_shape)
         padded = prior if prior.unpadded else control_prior

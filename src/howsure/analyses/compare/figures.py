@@ -6,7 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from howsure.analyses.compare.rows import Contrast, Difference, Figures, Question, Ratio, groups_of
+from howsure.analyses.compare.rows import (
+    ComparisonRequest,
+    Contrast,
+    Difference,
+    Figures,
+    Ratio,
+    groups_of,
+)
 from howsure.counts import Counts
 from howsure.decision.pair_rule import PairRule
 from howsure.decision.verdict import VERDICTS, Judgement
@@ -30,7 +37,7 @@ def independent(
     names: Sequence[str],
     counts: Counts,
     control: int,
-    question: Question,
+    question: ComparisonRequest,
 ) -> Figures:
     rule, (events, trials) = question.rule, worth(counts)
     size = len(names) - 1
@@ -88,7 +95,7 @@ def _contrasts(
     fit: Fit,
     joined: Betas,
     observed: tuple[Observed, Observed],
-    question: Question,
+    question: ComparisonRequest,
 ) -> tuple[tuple[Contrast, ...], Judgement, Floats]:
     """`joined` holds the control's posterior once per group, and then the groups'.
 

@@ -12,7 +12,7 @@ from howsure.analyses.compare import groups
 from howsure.analyses.compare.figures import independent
 from howsure.analyses.compare.paired_figures import same_items
 from howsure.analyses.compare.result import Comparison
-from howsure.analyses.compare.rows import Question
+from howsure.analyses.compare.rows import ComparisonRequest
 from howsure.analyses.inputs import (
     Data,
     is_typed_counts,
@@ -118,7 +118,7 @@ def compare(
     priors = given_options(prior=prior, control_prior=control_prior)
     shares = SPLIT.read_if_given(split)
     names, found, origins = _read(data, reading, control, rule, has_prior=bool(priors))
-    question = Question(rule, sure, near, groups.is_leaderboard(names, control))
+    question = ComparisonRequest(rule, sure, near, groups.is_leaderboard(names, control))
     if question.is_leaderboard:
         _check_leaderboard(rule, has_split=shares is not None)
     checked, split_notes, sizes = None, list[Note](), None

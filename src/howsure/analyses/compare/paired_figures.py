@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
-from howsure.analyses.compare.rows import Contrast, Difference, Figures, Question, groups_of
+from howsure.analyses.compare.rows import (
+    ComparisonRequest,
+    Contrast,
+    Difference,
+    Figures,
+    groups_of,
+)
 from howsure.call import shell_word
 from howsure.data.paired import Differences, Paired
 from howsure.decision.verdict import VERDICTS
@@ -24,7 +30,7 @@ _CHECKS = {
 }
 
 
-def same_items(names: Sequence[str], pairs: Paired, question: Question) -> Figures:
+def same_items(names: Sequence[str], pairs: Paired, question: ComparisonRequest) -> Figures:
     rule, level, equivalent, _ = question
     sums, control = pairs.differences, pairs.control
     table = paired.effective_table(sums)

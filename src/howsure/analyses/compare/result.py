@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from howsure.analyses.compare.rows import Contrast, ContrastCheck, Figures, Group, Question
+from howsure.analyses.compare.rows import ComparisonRequest, Contrast, ContrastCheck, Figures, Group
 from howsure.data.paired import Paired, WorseItem
 from howsure.decision.pair_rule import PairRule
 from howsure.decision.sensitivity import rival_prior
@@ -198,7 +198,7 @@ class Comparison(TabularResult):
         rule = replace(self.rule, control_prior=self.rival_prior, prior=self.rival_prior)
         observed = floats(y + 0 * events, n), (events, trials)
         own, other = (
-            Question(each, self.level, None, self.leaderboard).judge(each.fit(*observed))
+            ComparisonRequest(each, self.level, None, self.leaderboard).judge(each.fit(*observed))
             for each in (self.rule, rule)
         )
         return int((other.verdict != own.verdict).sum())

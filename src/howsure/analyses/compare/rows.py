@@ -81,7 +81,7 @@ class ContrastCheck(NamedTuple):
     name: str
 
 
-class Question(NamedTuple):
+class ComparisonRequest(NamedTuple):
     rule: PairRule
     level: float
     equivalent: float | None

@@ -210,7 +210,7 @@ def _evidence(r: Comparison, c: Contrast) -> list[Block]:
 
 def _ratios(*values: float) -> list[str]:
     width = (values[2] - values[1]) / values[0] if 0 < values[0] < math.inf else 1
-    digits = min(max(2 - math.floor(math.log10(min(width, 1) or 1)), 3), 12)
+    digits = min(max(2 - math.floor(math.log10(min(abs(width), 1) or 1)), 3), 12)
     return ["over a trillion" if value > 1e12 else significant(value, digits) for value in values]
 
 

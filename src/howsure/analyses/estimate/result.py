@@ -10,7 +10,6 @@ from howsure.display.formats import span
 from howsure.distributions.base import Distribution
 from howsure.distributions.betas import Betas
 from howsure.distributions.frequentist import Frequentist, confidence_intervals, lot_interval
-from howsure.distributions.interval import IntervalChoice, split_note
 from howsure.distributions.lot import LotShares
 from howsure.distributions.mixture import BetaMixture
 from howsure.effective import Effective, JudgeAccuracy
@@ -22,8 +21,9 @@ from howsure.priors.conflict import reported_conflicts
 from howsure.priors.prior import Prior
 from howsure.results.designs import EffectiveCounts, RowCheck, differ_much
 from howsure.results.imperfect_test import TestSummary, accuracy_notes
+from howsure.results.interval_result import IntervalResult
 from howsure.results.reasons import conflict_notes
-from howsure.results.result import NotInJson, Result, figure
+from howsure.results.result import NotInJson, figure
 
 
 class LotCounts(NamedTuple):
@@ -44,10 +44,9 @@ class WeightShift(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Estimate(Result):
+class Estimate(IntervalResult):
     problem: NotInJson[Problem]
     model: NotInJson[Model]
-    choice: NotInJson[IntervalChoice]
 
     @figure
     def prior(self) -> Prior:
@@ -107,23 +106,6 @@ class Estimate(Result):
     @figure
     def median(self) -> float:
         return float(self.fit.posterior.quantile(0.5)[0])
-
-    @figure
-    def level(self) -> float:
-        return self.choice.level
-
-    @figure
-    def interval(self) -> str:
-        """The kind that `lower` and `upper` are."""
-        return "central" if self._ends[2] else self.choice.kind
-
-    @figure
-    def lower(self) -> float:
-        return self._ends[0]
-
-    @figure
-    def upper(self) -> float:
-        return self._ends[1]
 
     @figure
     def lot(self) -> LotCounts | None:
@@ -187,10 +169,9 @@ class Estimate(Result):
         parts = np.array(self.prior.parts)
         return [WeightShift(name, *weights[:, parts == name].sum(axis=1)) for name in names]
 
-    @lazy
-    def _ends(self) -> tuple[float, float, bool]:
-        lower, upper, split = self.choice.of(self.fit.posterior)
-        return float(lower[0]), float(upper[0]), bool(split[0])
+    @property
+    def _belief(self) -> Distribution:
+        return self.fit.posterior
 
     @property
     def _row_checks(self) -> list[tuple[Effective, Check]]:
@@ -224,4 +205,4 @@ class Estimate(Result):
             if self.problem.surprises(self.prior, *counts)[0]:
                 text = f"The data surprise the prior. {advice}".strip()
                 conflicts.append(Note("conflict", text, Severity.WARNING))
-        return [split_note()] * self._ends[2] + self._check_notes() + conflicts
+        return super()._own_notes() + self._check_notes() + conflicts

@@ -106,7 +106,8 @@ def _facts(r: Plan) -> list[Fact]:
     elif not r.costs and (fair := r.rate_with_support(0.8)) is not None:
         facts.append(("Power", f"For support 4 times in 5, {_good_enough(r, fair)}."))
     if r.assurance is not None:
-        basis = "what is believed and the data so far" if r.so_far["trials"] else "what is believed"
+        believed = ["what is believed"] * (r.belief is not None and not r.belief.is_default)
+        basis = " and ".join(believed + ["the data so far"] * bool(r.so_far["trials"]))
         text = f"Given {basis}, the chance of support is {chance(r.assurance)}."
         facts.append(("Assurance", text))
     if r.classical_trials is not None and r.method == "bayesian":

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from howsure.decision.claim import Claim
+from howsure.distributions.base import Distribution
 from howsure.distributions.beta_binomial import BetaBinomials
 from howsure.distributions.betas import Betas
-from howsure.distributions.interval import IntervalChoice, split_note
 from howsure.distributions.mixture import Component
-from howsure.lazy import lazy
-from howsure.notes import Note
 from howsure.priors.prior import Prior
-from howsure.results.result import NotInJson, Result, figure
+from howsure.results.interval_result import IntervalResult
+from howsure.results.result import NotInJson, figure
 
 
 class Predictive(NamedTuple):
@@ -26,27 +25,10 @@ class Predictive(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class PriorSummary(Result):
+class PriorSummary(IntervalResult):
     distribution: NotInJson[Prior]
-    choice: NotInJson[IntervalChoice]
     tested: NotInJson[Claim | None]
     _trials: int | None
-
-    @figure
-    def level(self) -> float:
-        return self.choice.level
-
-    @figure
-    def interval(self) -> str:
-        return "central" if self._ends[2] else self.choice.kind
-
-    @figure
-    def lower(self) -> float:
-        return self._ends[0]
-
-    @figure
-    def upper(self) -> float:
-        return self._ends[1]
 
     @figure
     def kind(self) -> str:
@@ -97,10 +79,6 @@ class PriorSummary(Result):
         """The events in the trials to come."""
         return BetaBinomials(self.distribution.betas, np.array([self._trials or 0], np.float64))
 
-    @lazy
-    def _ends(self) -> tuple[float, float, bool]:
-        lower, upper, split = self.choice.of(self.distribution.betas)
-        return float(lower[0]), float(upper[0]), bool(split[0])
-
-    def _own_notes(self) -> list[Note]:
-        return [split_note()] * self._ends[2]
+    @property
+    def _belief(self) -> Distribution:
+        return self.distribution.betas

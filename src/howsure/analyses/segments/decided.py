@@ -21,6 +21,7 @@ from howsure.decision.verdict import (
     SUPPORTED,
     UNDECIDED,
     VERDICTS,
+    Objection,
     plain_verdict,
 )
 from howsure.display.formats import counted, number
@@ -143,7 +144,12 @@ class DecidedSegments(Segments):
 
     def _undecided(self, most: int) -> tuple[Ints, Ints, Continuation] | None:
         """Those segments, and each one's place among their distinct samples, if few enough."""
-        rows = np.flatnonzero(self.columns["verdict"] == UNDECIDED)
+        undecided = self.columns["verdict"] == UNDECIDED
+        if self.problem.counts.checks:
+            # More rows of the same kind would not answer a check on the rows.
+            for each in filter(attrgetter("advice"), self._objections):
+                undecided[each.rows] = False
+        rows = np.flatnonzero(undecided)
         problems, first, index = np.unique(
             self.model.index[rows], return_index=True, return_inverse=True
         )
@@ -197,9 +203,13 @@ class DecidedSegments(Segments):
             notes.append(Note("not_weighed", text))
         return notes
 
-    def _own_notes(self) -> list[Note]:
+    @lazy
+    def _objections(self) -> list[Objection]:
         question = self.model, self.tested, self.tau
-        withheld = objections_among(*question, self.withheld, attrgetter("objections"))
+        return objections_among(*question, self.withheld, attrgetter("objections"))
+
+    def _own_notes(self) -> list[Note]:
+        question, withheld = (self.model, self.tested, self.tau), self._objections
         # Only an informative prior gives reservations, and asking would judge every segment again.
         supported = (self.columns["verdict"] == SUPPORTED) & self.prior.is_informative
         held = objections_among(*question, supported, attrgetter("reservations"))

@@ -124,8 +124,17 @@ def trend(
         question = {"tested": CLAIM.read(claim), "tau": shared.read_tau(*sure.values())}
     ends = IntervalChoice(shared.LEVEL.read(level), shared.INTERVAL.read(interval))
     belief, hazard = PRIOR.read(prior), CHANGE.read_if_given(change)
+    period = PER.read_if_given(per)
+    for name, column in given_options(item=item, cluster=cluster).items():
+        if str(column).casefold() == str(order).casefold() and period in (None, "hour", "day"):
+            raise InputError(
+                f"With {quoted(order)} under both --order and {flag(name)}, each period would "
+                f"count as one trial, which hides a change. Leave out {flag(name)}: periods that "
+                "vary more than chance are allowed for already.",
+                option=name,
+            )
     options = given_options(**rows, by=by, trials=trials, item=item, cluster=cluster)
-    timeline = _read(data, order, PER.read_if_given(per), options, independent)
+    timeline = _read(data, order, period, options, independent)
     betas = len(timeline.periods) * len(belief.components) * len(timeline.totals) ** 0.5
     if ends.kind == "hdi" and betas > _MAX_HDI_BETAS:
         raise InputError(

@@ -142,7 +142,9 @@ class TimedRows:
         if rows.keys:
             keys = fetched.lazy().select(rows.keys)
             stored = keys.unique().collect(engine="streaming")
-            named = rows.placed(rows.as_text(stored).with_row_index("stored")).sort("stored")
+            named = rows.placed(rows.with_text_names(stored).with_row_index("stored")).sort(
+                "stored"
+            )
             places = stored.with_columns(named[POSITION]).lazy()
             placed = keys.join(places, rows.keys, maintain_order="left", nulls_equal=True)
             fetched = fetched.hstack(placed.select(POSITION).collect(engine="streaming"))

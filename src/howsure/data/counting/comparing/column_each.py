@@ -12,7 +12,7 @@ from howsure.data.counting.comparing.layouts import (
     SHARE,
     SQUARES,
     THEIRS,
-    Layout,
+    PairedLayout,
     check_systems,
 )
 from howsure.data.counting.count_rows import EVENTS, TRIALS
@@ -28,7 +28,7 @@ from howsure.data.readers.table import WEIGHT, Column
 from howsure.notes import Note
 
 
-class ColumnEach(Layout):
+class ColumnEach(PairedLayout):
     """Without `items`, each row is one."""
 
     _blanks_are_an_item = False

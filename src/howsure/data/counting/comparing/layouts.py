@@ -33,7 +33,7 @@ THEIRS = "control_"
 """Comes before the names of the control's sums."""
 
 
-class Layout(ABC):
+class PairedLayout(ABC):
     names: list[str]
     has_credit: bool
     system_keys: list[str]

@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from howsure.counts import Counts
-from howsure.data.counting.comparing.layouts import CELL, ITEM, SQUARES, THEIRS, Layout
+from howsure.data.counting.comparing.layouts import CELL, ITEM, SQUARES, THEIRS, PairedLayout
 from howsure.data.counting.comparing.signs import suggested_layouts
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.query import names_in
 from howsure.data.counting.sampling.amounts import AMOUNT
-from howsure.data.counting.sampling.design import Design
+from howsure.data.counting.sampling.design import SamplingDesign
 from howsure.data.counting.sampling.formulas import design_effect
 from howsure.data.counting.sampling.items import over_k_tries
 from howsure.data.counting.sampling.library import Expr, Frame
@@ -37,8 +37,8 @@ ChooseControl: TypeAlias = Callable[[Sequence[str], Floats], int]
 _TIE = 1e-9
 
 
-def summed_pairs(layout: Layout, choose: ChooseControl, *, higher_is_better: bool) -> Paired:
-    def read(layout: Layout) -> Paired:
+def summed_pairs(layout: PairedLayout, choose: ChooseControl, *, higher_is_better: bool) -> Paired:
+    def read(layout: PairedLayout) -> Paired:
         if name := layout.source.reading.weight:
             layout = layout.weighted(layout.source.column(name, "weight"))
         sums = _Sums(layout)
@@ -58,7 +58,7 @@ def summed_pairs(layout: Layout, choose: ChooseControl, *, higher_is_better: boo
 
 
 class _Sums:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: PairedLayout) -> None:
         self._layout, self._library = layout, layout.library
         col, reading = layout.library.col, layout.source.reading
         self.items = 0.0
@@ -91,7 +91,7 @@ class _Sums:
             effect = design_effect(rates, total, _spread(rates, squares), np.ones(len(items)))
             worth = total / np.clip(effect, total / trials, 1)
             item = next(iter(layout.items), None)
-            whose = rate_of(Design(item=item, weight=layout.weight), layout.source.reading)
+            whose = rate_of(SamplingDesign(item=item, weight=layout.weight), layout.source.reading)
             units, name = items.astype(np.int64), item.name if item else ""
             design = Effective(
                 "item", name, rates * worth, worth, rates, units, (), whose, unit="item"
@@ -184,7 +184,7 @@ def _spread(mean: Floats, squares: Sequence[Floats]) -> Floats:
     return squares[2] - 2 * mean * squares[1] + mean**2 * squares[0]
 
 
-def _notes(layout: Layout) -> list[Note]:
+def _notes(layout: PairedLayout) -> list[Note]:
     """What became of whole items says more than what became of their rows."""
     said = {note.code for note in layout.notes}
     kept = (note for note in layout.source.notes if note.code not in said)

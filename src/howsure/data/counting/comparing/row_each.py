@@ -10,7 +10,7 @@ from howsure.data.counting.comparing.layouts import (
     CELL,
     ITEM,
     THEIRS,
-    Layout,
+    PairedLayout,
     check_systems,
 )
 from howsure.data.counting.count_rows import EVENTS, TRIALS
@@ -26,7 +26,7 @@ from howsure.errors import InputError, quoted
 from howsure.notes import Note, Severity
 
 
-class RowEach(Layout):
+class RowEach(PairedLayout):
     """Call `match` before asking for the cells."""
 
     _items: Frame

@@ -7,7 +7,7 @@ import polars as pl
 from scipy.special import chdtrc
 
 from howsure.data.counting.comparing.column_each import ColumnEach
-from howsure.data.counting.comparing.layouts import SHARE, Layout
+from howsure.data.counting.comparing.layouts import SHARE, PairedLayout
 from howsure.data.counting.sampling.first_rows import SAMPLE_ROWS, unused_columns
 from howsure.data.counting.sampling.names import names_a_counter, names_a_weight, names_an_id
 from howsure.data.counting.sampling.signs import (
@@ -24,20 +24,24 @@ _MAX_OF_A_KIND = 2
 
 
 class Suggested(NamedTuple):
-    checks: dict[tuple[str, str], Layout]
+    checks: dict[tuple[str, str], PairedLayout]
     """By the option and the column to add."""
-    named: Layout
+    named: PairedLayout
     """The layout that has the items' names, if any column gives them."""
 
 
-def suggested_layouts(layout: Layout, control: int) -> Suggested:
+def suggested_layouts(layout: PairedLayout, control: int) -> Suggested:
     table, weight = layout.source.table, [layout.weight] if layout.weight else []
     unused = unused_columns(table, [*layout.used, *layout.items, *weight])
     if layout.items:
         unused = [each for each in unused if names_a_weight(each.name)]
     if not unused:
         return Suggested({}, layout)
-    top, checks, named = layout.top(unused, SAMPLE_ROWS), dict[tuple[str, str], Layout](), layout
+    top, checks, named = (
+        layout.top(unused, SAMPLE_ROWS),
+        dict[tuple[str, str], PairedLayout](),
+        layout,
+    )
     is_checked = not layout.source.reading.independent
     if is_checked and not weight:
         for each in weight_columns(table, top, unused)[:_MAX_OF_A_KIND]:

@@ -7,7 +7,7 @@ import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.sampling.amounts import AMOUNT, blank_name_error
-from howsure.data.counting.sampling.design import Control, Design
+from howsure.data.counting.sampling.design import Control, SamplingDesign
 from howsure.data.counting.sampling.formulas import (
     HEAVY_TAIL,
     LEAST_LUMP,
@@ -32,7 +32,9 @@ _RESIDUAL = "residual"
 """A cluster's events less those that its segment's rate would give, over the segment's total."""
 
 
-def cluster_worth(rows: TrialRows, frame: Frame, design: Design, control: Control | None) -> Worth:
+def cluster_worth(
+    rows: TrialRows, frame: Frame, design: SamplingDesign, control: Control | None
+) -> Worth:
     """`frame` is from `weighed_rows`."""
     is_weighed = bool(design.weight or design.item)
     terms = weight_terms(rows.library) if is_weighed else {}
@@ -70,7 +72,7 @@ def cluster_worth(rows: TrialRows, frame: Frame, design: Design, control: Contro
 
 
 def _clusters(
-    rows: TrialRows, frame: Frame, design: Design, terms: Mapping[str, Expr]
+    rows: TrialRows, frame: Frame, design: SamplingDesign, terms: Mapping[str, Expr]
 ) -> tuple[Frame, bool]:
     """A row for each cluster in each segment, and whether segments may share a cluster."""
     col, library = rows.library.col, rows.library

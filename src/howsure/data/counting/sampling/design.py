@@ -20,7 +20,7 @@ _BY_STRATUM = ("truth", "strata", "within")
 
 
 @dataclass(frozen=True)
-class Design:
+class SamplingDesign:
     """The column that each option names."""
 
     item: Column | None = None
@@ -75,7 +75,7 @@ class Control:
         return int(np.nan_to_num(merit, nan=-2).argmax())
 
 
-def named_design(source: Source) -> Design:
+def named_design(source: Source) -> SamplingDesign:
     """The design that the options name, if they go together."""
     reading = source.reading
     given = [
@@ -112,10 +112,10 @@ def named_design(source: Source) -> Design:
                 "Give each its own column, or leave one out.",
                 option=other.option,
             )
-    return Design(**columns)
+    return SamplingDesign(**columns)
 
 
-def with_implied_item(design: Design, rows: TrialRows) -> Design:
+def with_implied_item(design: SamplingDesign, rows: TrialRows) -> SamplingDesign:
     """The items of a file of eval results, unless another design already covers their repeats."""
     if design.item or design.cluster or not (item := implied_item(rows)):
         return design

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
-from howsure.data.counting.sampling.design import Design
+from howsure.data.counting.sampling.design import SamplingDesign
 from howsure.data.counting.sampling.names import (
     names_a_counter,
     names_a_weight,
@@ -39,7 +39,9 @@ def unused_columns(table: InputTable, used: Sequence[Column]) -> list[Column]:
 class FirstRows:
     """The first rows that are kept, with the columns that no option uses."""
 
-    def __init__(self, rows: TrialRows, design: Design, used: Sequence[Column] = ()) -> None:
+    def __init__(
+        self, rows: TrialRows, design: SamplingDesign, used: Sequence[Column] = ()
+    ) -> None:
         self._rows, self._design = rows, design
         taken = *rows.by, *rows.columns, *design.columns, *used
         self._unused = unused_columns(rows.source.table, taken)

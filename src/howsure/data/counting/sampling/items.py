@@ -9,7 +9,7 @@ import polars as pl
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.query import names_in
 from howsure.data.counting.sampling.amounts import AMOUNT, blank_name_error, checked_amounts
-from howsure.data.counting.sampling.design import Design
+from howsure.data.counting.sampling.design import SamplingDesign
 from howsure.data.counting.sampling.formulas import Worth, chance_of_all, design_effect
 from howsure.data.counting.sampling.library import Expr, Frame, InPolars
 from howsure.data.counting.sampling.rows import TrialRows
@@ -31,7 +31,7 @@ HEAVIEST = "heaviest"
 _MAX_TRIES = 1_000_000
 
 
-def weighed_rows(rows: TrialRows, design: Design, *, true: bool = False) -> Frame:
+def weighed_rows(rows: TrialRows, design: SamplingDesign, *, true: bool = False) -> Frame:
     """The rows that hold trials, with EVENTS, TRIALS, AMOUNT, SQUARES, TRIES and NOISE."""
     col, lit = rows.library.col, rows.library.lit
     names = [each for each in (design.cluster, design.item) if each]
@@ -47,7 +47,7 @@ def weighed_rows(rows: TrialRows, design: Design, *, true: bool = False) -> Fram
     return frame.with_columns(tries=lit(1.0), noise=lit(0.0))
 
 
-def weighed_worth(rows: TrialRows, frame: Frame, design: Design) -> Worth:
+def weighed_worth(rows: TrialRows, frame: Frame, design: SamplingDesign) -> Worth:
     """For rows that are independent of each other, whatever their weights."""
     col = rows.library.col
     squared = col(AMOUNT) * col(AMOUNT)

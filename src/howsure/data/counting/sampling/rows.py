@@ -105,9 +105,9 @@ class TrialRows:
 
     def fetch(self, rows: Frame, names: Sequence[Column] = ()) -> pl.DataFrame:
         """A query's result, with the segments' columns and `names` as text."""
-        return self.as_text(self.runner.fetch(rows), names)
+        return self.with_text_names(self.runner.fetch(rows), names)
 
-    def as_text(self, fetched: pl.DataFrame, names: Sequence[Column] = ()) -> pl.DataFrame:
+    def with_text_names(self, fetched: pl.DataFrame, names: Sequence[Column] = ()) -> pl.DataFrame:
         keys = dict.fromkeys(column.key for column in (*self.by, *names))
         return fetched.with_columns(names_in(fetched.schema, [k for k in keys if k in fetched]))
 

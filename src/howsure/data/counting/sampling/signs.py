@@ -160,7 +160,7 @@ class Sample(FirstRows):
     ) -> list[tuple[Floats, Floats]]:
         """For each other group, its events and trials beside the control's, in shared units."""
         rows = self._rows
-        cells = rows.placed(rows.as_text(units.select(*rows.keys, CELL).unique(CELL)))
+        cells = rows.placed(rows.with_text_names(units.select(*rows.keys, CELL).unique(CELL)))
         rates = (rows.sums[EVENTS] / rows.sums[TRIALS]).to_numpy()
         chosen = cells.filter(pl.col(POSITION) == control.position(rows, rates))[CELL].to_list()
         is_control = pl.col(CELL).is_in(chosen)
@@ -194,7 +194,7 @@ class Sample(FirstRows):
         labels = [each for each, size in sizes.items() if size <= _MAX_LABELS]
         if not self._is_cut:
             return frame, labels
-        seen = rows.by_segment(rows.as_text(rows.summed(frame, seen=pl.len())))["seen"]
+        seen = rows.by_segment(rows.with_text_names(rows.summed(frame, seen=pl.len())))["seen"]
         whole = rows.sums[WEIGHT].to_numpy()
         if seen.all() and np.abs(seen / seen.sum() - whole / whole.sum()).max() < 0.05:
             return frame, labels

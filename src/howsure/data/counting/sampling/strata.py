@@ -8,7 +8,7 @@ import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.sampling.amounts import blank_name_error, checked_amounts
-from howsure.data.counting.sampling.design import Design
+from howsure.data.counting.sampling.design import SamplingDesign
 from howsure.data.counting.sampling.formulas import Worth, design_effect
 from howsure.data.counting.sampling.rows import CALL, POSITION, TrialRows
 from howsure.data.readers.table import WEIGHT, Column
@@ -66,7 +66,7 @@ class Strata:
         return JudgeAccuracy(int(trials.sum()), *right)
 
 
-def read_strata(rows: TrialRows, design: Design) -> Strata:
+def read_strata(rows: TrialRows, design: SamplingDesign) -> Strata:
     if design.truth:
         cells = _judged(rows, design.truth)
     elif design.within:

@@ -1,11 +1,11 @@
 """What each design assumes, and whose rate it gives."""
 
-from howsure.data.counting.sampling.design import Design
+from howsure.data.counting.sampling.design import SamplingDesign
 from howsure.data.options import Reading
 from howsure.errors import quoted
 
 
-def assumptions(design: Design, *, shared: bool = False) -> tuple[str, ...]:
+def assumptions(design: SamplingDesign, *, shared: bool = False) -> tuple[str, ...]:
     """In place of the assumption that the trials are independent."""
     name = {option: quoted(column) for option, column in design.options}
     said = []
@@ -38,12 +38,12 @@ def assumptions(design: Design, *, shared: bool = False) -> tuple[str, ...]:
         )
     if design.weight:
         said.append(f"Each trial counts in proportion to {name['weight']}.")
-    if design != Design():
+    if design != SamplingDesign():
         said.append("What the trials are worth in independent ones is an approximation.")
     return tuple(said)
 
 
-def rate_of(design: Design, reading: Reading) -> str:
+def rate_of(design: SamplingDesign, reading: Reading) -> str:
     """Empty where the rate is that of a trial."""
     if design.truth:
         return f"the true outcome in {quoted(design.truth.name)}"

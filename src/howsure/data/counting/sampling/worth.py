@@ -9,7 +9,7 @@ import numpy as np
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.sampling.amounts import no_weight_error
 from howsure.data.counting.sampling.clusters import cluster_worth
-from howsure.data.counting.sampling.design import Control, Design
+from howsure.data.counting.sampling.design import Control, SamplingDesign
 from howsure.data.counting.sampling.formulas import Worth
 from howsure.data.counting.sampling.items import weighed_rows, weighed_worth
 from howsure.data.counting.sampling.rows import TrialRows
@@ -22,7 +22,7 @@ from howsure.numerics.arrays import Floats
 from howsure.parsing import MAX_TRIALS, flag
 
 
-def worth(rows: TrialRows, design: Design, control: Control | None) -> Effective | None:
+def worth(rows: TrialRows, design: SamplingDesign, control: Control | None) -> Effective | None:
     """None for plain counts."""
     if not (design.options or design.has_clusters):
         return _plain_credit(rows) if rows.has_credit else None
@@ -55,7 +55,7 @@ def worth(rows: TrialRows, design: Design, control: Control | None) -> Effective
 
 
 def checks(
-    rows: TrialRows, design: Design, control: Control | None, signs: Iterable[Sign]
+    rows: TrialRows, design: SamplingDesign, control: Control | None, signs: Iterable[Sign]
 ) -> Iterator[Effective]:
     """The named design with each sign's option added."""
     for option, column, is_shared in signs:
@@ -73,7 +73,7 @@ def checks(
 
 
 def _worth(
-    rows: TrialRows, design: Design, control: Control | None
+    rows: TrialRows, design: SamplingDesign, control: Control | None
 ) -> tuple[Worth, JudgeAccuracy | None]:
     if not design.has_strata:
         return _without_strata(rows, design, control), None
@@ -99,7 +99,7 @@ def _per_trial(trials: Floats, found: Worth) -> Floats:
 
 
 def _without_strata(
-    rows: TrialRows, design: Design, control: Control | None, *, true: bool = False
+    rows: TrialRows, design: SamplingDesign, control: Control | None, *, true: bool = False
 ) -> Worth:
     frame = weighed_rows(rows, design, true=true)
     if design.has_clusters:
@@ -111,10 +111,10 @@ def _plain_credit(rows: TrialRows) -> Effective:
     """Partial credit in a file of eval results, where each row stands on its own."""
     events, trials = (rows.sums[name].to_numpy().astype(np.float64) for name in (EVENTS, TRIALS))
     rate = np.divide(events, trials, out=np.full(len(trials), np.nan), where=trials > 0)
-    return Effective("item", "item", events, trials, rate, None, assumptions(Design()))
+    return Effective("item", "item", events, trials, rate, None, assumptions(SamplingDesign()))
 
 
-def _refuse_counted_columns(rows: TrialRows, design: Design) -> None:
+def _refuse_counted_columns(rows: TrialRows, design: SamplingDesign) -> None:
     counted = {column.key for column in rows.columns}
     for column in design.columns:
         if column.key in counted and column.option not in ("truth", "size"):
@@ -125,7 +125,7 @@ def _refuse_counted_columns(rows: TrialRows, design: Design) -> None:
             )
 
 
-def _refuse_too_little(rows: TrialRows, design: Design, found: Worth) -> None:
+def _refuse_too_little(rows: TrialRows, design: SamplingDesign, found: Worth) -> None:
     if design.weight and np.isnan(found.rate).all() and rows.sums[TRIALS].sum():
         raise no_weight_error(design.weight)
     column = design.cluster or design.item

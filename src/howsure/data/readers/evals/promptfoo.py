@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from howsure.data.readers.evals.results import Collector, Results, as_text, expecting, short_name
+from howsure.data.readers.evals.results import Collector, Results, expecting, short_name
 from howsure.data.readers.json_records import Record
 from howsure.data.readers.table import Implied
 

@@ -54,9 +54,9 @@ class Collector:
             if len(self._own) > 1_000:
                 raise InputError(f"There are over 1,000 scores in {self._label}. Keep only some.")
         for name, values in self._own.items():
-            values.append(as_text(own.get(name)))
+            values.append(as_cell(own.get(name)))
         for name, values in self._named.items():
-            values.append(None if name in own else as_text(value_at(record, name)))
+            values.append(None if name in own else as_cell(value_at(record, name)))
         self.height += 1
         check_height(self._label, self.height)
 
@@ -77,7 +77,7 @@ class ResultsTable(InputTable):
         frames = [part.rows for part in parts]
         frame = pl.concat(frames, how="diagonal")
         origin = pl.concat(
-            pl.repeat(as_text(name), each.height, dtype=pl.String, eager=True)
+            pl.repeat(as_cell(name), each.height, dtype=pl.String, eager=True)
             for name, each in zip(files, frames, strict=True)
         )
         skipped, retried = sum(part.skipped for part in parts), sum(part.retried for part in parts)
@@ -113,7 +113,7 @@ class ResultsTable(InputTable):
         return f"item {quoted(self._items[row])}{file}"
 
 
-def as_text(value: object) -> str | None:
+def as_cell(value: object) -> str | None:
     if isinstance(value, str):
         # JSON can spell half of a character, which Polars cannot hold.
         return value if value.isascii() else value.encode(errors="replace").decode()
