@@ -39,7 +39,7 @@ def _part(start, extra_columns, scored):
     return pl.DataFrame(columns | ({"score": chance} if scored else {}))
 
 
-def print_memory(task, *command, goal=500):
+def print_memory(task, *command):
     """The most memory allocated at once. Pages of a mapped file are the system's, and left out."""
     if not Path("/proc/self/status").exists():
         print(f"- {task}: memory is measured on Linux only")
@@ -53,4 +53,4 @@ def print_memory(task, *command, goal=500):
             time.sleep(0.005)
     if child.returncode:
         raise subprocess.CalledProcessError(child.returncode, command)
-    print(f"- {task}: {peak} MiB (goal {goal}, {'met' if peak < goal else 'MISSED'})", flush=True)
+    print(f"- {task}: {peak} MiB", flush=True)

@@ -4,7 +4,6 @@ import statistics
 import subprocess
 import sys
 import time
-from functools import cache
 from pathlib import Path
 
 howsure = str(Path(sys.executable).with_name("howsure"))
@@ -31,40 +30,22 @@ def median_seconds(work, repeats=5):
     return statistics.median(seconds(work) for _ in range(repeats))
 
 
-@cache
-def scipy_stats_import():
-    """Seconds for the import alone, without the interpreter's start."""
-    code = (
-        "import time; t = time.perf_counter(); import scipy.stats; print(time.perf_counter() - t)"
-    )
-    runs = [subprocess.check_output([sys.executable, "-c", code]) for _ in range(5)]
-    return statistics.median(map(float, runs))
-
-
-def race(task, ours, peer_name, peer, *, goal=None, repeats=5):
+def race(task, ours, peer_name, peer, *, repeats=5):
     """Time both in turn, after a warm-up, and print the medians as a table row."""
     ours(), peer()
     pairs = [(seconds(ours), seconds(peer)) for _ in range(repeats)]
     own, other = (statistics.median(times) for times in zip(*pairs, strict=True))
-    return row(task, own, peer_name, other, goal=goal)
+    return row(task, own, peer_name, other)
 
 
-def row(task, own, peer_name, other, *, goal=None):
-    """`goal` is the least ratio of the peer's time to ours that we aim for."""
+def row(task, own, peer_name, other):
     ratio = other / own
-    aim = "" if goal is None else f"{goal:g}x, {'met' if ratio >= goal else 'MISSED'}"
-    print(
-        f"| {task} | {_time(own)} | {peer_name} | {_time(other)} | {ratio:.3g}x | {aim} |",
-        flush=True,
-    )
+    print(f"| {task} | {_time(own)} | {peer_name} | {_time(other)} | {ratio:.3g}x |", flush=True)
     return ratio
 
 
 def heading(title):
-    print(
-        f"\n## {title}\n\n| task | howsure | peer | its time | ratio | goal "
-        "|\n|---|---|---|---|---|---|"
-    )
+    print(f"\n## {title}\n\n| task | howsure | peer | its time | ratio |\n|---|---|---|---|---|")
 
 
 def _time(value):

@@ -90,9 +90,19 @@ def _command(name: str) -> "Command":
         from howsure.cli.serve import SERVE
 
         return SERVE
+    _put_off_numpy_tools()
     from howsure.cli.ask import command_for
 
     return command_for(getattr(howsure, name.replace("-", "_")))
+
+
+def _put_off_numpy_tools() -> None:
+    """SciPy's import touches every name in NumPy, which would load two large, unused packages."""
+    import lazy_loader
+    import numpy as np
+
+    for tool in ("f2py", "testing"):
+        setattr(np, tool, lazy_loader.load(f"numpy.{tool}", suppress_warning=True))
 
 
 def _complain(message: str) -> int:

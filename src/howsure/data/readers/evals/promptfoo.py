@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from howsure.data.readers.evals.results import Collector, Results, expecting, short_name
+from howsure.data.readers.evals.results import Collector, Results, as_cell, expecting, short_name
 from howsure.data.readers.json_records import Record
 from howsure.data.readers.table import Implied
 
@@ -55,7 +55,7 @@ def _item(record: Record) -> str:
     """Each repeat of a test gets a new index, so a test is known by its variables."""
     test = record.get("testCase") or {}
     variables = [
-        f"{name}={as_text(value)}"
+        f"{name}={as_cell(value)}"
         for name, value in sorted((test.get("vars") or record.get("vars") or {}).items())
         if not name.startswith("__") and name not in ("_conversation", "sessionId")  # Set per run.
     ]
