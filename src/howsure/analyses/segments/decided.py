@@ -150,16 +150,17 @@ class DecidedSegments(Segments):
             for each in filter(attrgetter("advice"), self._objections):
                 undecided[each.rows] = False
         rows = np.flatnonzero(undecided)
-        problems, first, index = np.unique(
-            self.model.index[rows], return_index=True, return_inverse=True
-        )
+        # The samples are numbered already, so marking them is much quicker than sorting the rows.
+        samples, row_of = self.model.index[rows], np.full(len(self.model.data[0]), -1)
+        row_of[samples] = rows
+        problems = np.flatnonzero(row_of >= 0)
         if self.pooled or not 0 < len(problems) * self._search_cost <= most:
             return None
         events, trials = (column[problems] for column in self.model.data[:2])
-        lot = None if self.problem.lot is None else self.problem.lot[rows[first]]
+        lot = None if self.problem.lot is None else self.problem.lot[row_of[problems]]
         return (
             rows,
-            index,
+            (np.cumsum(row_of >= 0) - 1)[samples],
             Continuation(Rule(self.tested, self.tau, self.prior), events, trials, lot),
         )
 
