@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy import stats
-from timing import heading, median_seconds, row, seconds
+from timing import heading, median_seconds, row
 
 import howsure as hs
 
@@ -41,7 +41,7 @@ def main():
             row(f"A million segments, {kind} counts{name}", own, PEER, peer)
     print()
     for kind in ("small", "large"):
-        own = seconds(ours(segments(kind, 10**7)))
+        own = median_seconds(ours(segments(kind, 10**7)), 1)
         print(f"- Ten million segments, {kind} counts: {own:.2g} s", flush=True)
 
 

@@ -149,6 +149,7 @@ def speed():
         "trend, 100,000 periods": lambda: str(hs.trend(long)),
         "trend, 1,000 segments of 365 days": lambda: str(hs.trend(year, order="day", by="shop")),
         "monitor, the same": lambda: str(hs.monitor(year, "p < 3%", order="day", by="shop")),
+        "monitor, a CSV of 10M rows": lambda: str(hs.monitor(log, "p < 2%", outcome="fraud")),
         "trend, 10M timed rows, whole process": process(
             howsure, "trend", *visits, "--order", "time"
         ),
