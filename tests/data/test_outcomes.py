@@ -206,7 +206,7 @@ def test_each_of_several_logs_may_end_in_a_total(save, counted):
     ],
 )
 def test_junk_is_no_non_event(save, refusal, text, says):
-    assert says in refusal(save(text), outcome="r", event="fail")
+    assert says in refusal(save(text), outcome="r", event="fail", header=1)
 
 
 def test_none_is_an_outcome_only_in_lower_case_or_as_the_event(counted, notes):
@@ -261,3 +261,34 @@ def test_named_non_events_leave_no_value_to_chance(save, counted, refusal):
 @pytest.mark.parametrize("option", ["event", "non_event"])
 def test_an_empty_value_is_refused(refusal, option):
     assert "is blank" in refusal([1, 0], **{option: ""})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "pass\nfail\npass\npass\n",
+        "a,pass\nb,fail\nc,pass\nd,pass\n",
+        "2026-01-01,A,pass\n2026-01-01,B,fail\n2026-01-02,A,pass\n2026-01-03,A,pass\n",
+    ],
+)
+def test_a_first_row_of_words_that_could_be_data_is_asked_about(save, refusal, counted, text):
+    assert "--header to 0" in refusal(save(text), outcome="pass", event="pass")
+    last = str(text.split()[0].count(",") + 1)
+    assert counted(save(text), outcome=last, event="pass", header=0) == (3, 4)
+    assert counted(save(text), outcome="pass", event="pass", header=1) == (2, 3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,fraud\n1,fraud\n2,ok\n3,ok\n4,ok\n",
+        "shop,fraud\nx,fraud\nx,ok\ny,ok\ny,ok\n",
+    ],
+)
+def test_a_column_may_be_named_for_its_event_where_another_shows_the_header(save, counted, text):
+    assert counted(save(text), outcome="fraud", event="fraud") == (1, 4)
+
+
+@pytest.mark.parametrize("text", ["ok\ntrue\nok\nfalse\n", "test,ok\na,yes\ntest,ok\nb,no\n"])
+def test_the_header_of_a_joined_file_is_no_sign_of_data(save, counted, text):
+    assert counted(save(text), outcome="ok") == (1, 2)

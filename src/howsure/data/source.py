@@ -80,8 +80,8 @@ class Source:
                     self.table, origin = self._open_frame(data, lone_name, wanted)
                 else:
                     self.table, origin = self._open_files(name, wanted)
-            if reading.header is None and (row := self.table.header_row):
-                check_header_is_no_data(row, wanted, self.table.label)
+            if reading.header is None and self.table.header_row:
+                check_header_is_no_data(self.table, wanted)
         except BaseException:
             self.workspace.close()
             raise

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import TypeAlias
 
-from howsure.data.readers.table import BLANKS, Wanted, folded
+from howsure.data.readers.table import BLANKS, InputTable, Wanted, folded
 from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
 from howsure.notes import Note
@@ -15,6 +16,7 @@ HEAD_ROWS = 1_000
 Cells: TypeAlias = Sequence[str]
 
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]+%?\s*")
+_DIGIT = re.compile(r"\d")
 _OUTCOMES = "0", "1", "true", "false", "yes", "no"
 _OUTCOME_OPTIONS = "outcome", "label", "truth"
 _NUMBER_OPTIONS = "events", "non_events", "percent", "trials", "score"
@@ -138,10 +140,11 @@ def _heads_columns(rows: Sequence[Cells], index: int, columns: int) -> bool:
     return False
 
 
-def check_header_is_no_data(row: int, wanted: Wanted, label: str) -> None:
+def check_header_is_no_data(table: InputTable, wanted: Wanted) -> None:
     """In a file with no header, the first row would pass for one, and be lost from the count."""
+    row, label = table.header_row, table.label
     counted_columns = [
-        (name, folded(name) in _OUTCOMES if option in _OUTCOME_OPTIONS else is_number(name))
+        (name, _could_be_outcome(name, table) if option in _OUTCOME_OPTIONS else is_number(name))
         for option, name in wanted
         if option in _OUTCOME_OPTIONS or option in _NUMBER_OPTIONS
     ]
@@ -152,6 +155,33 @@ def check_header_is_no_data(row: int, wanted: Wanted, label: str) -> None:
             "--header to 0, and name the columns by number.",
             option="header",
         )
+
+
+def _could_be_outcome(name: str, table: InputTable) -> bool:
+    """A word such as 'pass' that is also a value of its column, in a row that is like the rest."""
+    if (name := folded(name)) in _OUTCOMES:
+        return True
+    names = list(map(folded, table.names))
+    if name not in names:
+        return False
+    own = names.index(name)
+    whole = (cells for cells in table.first_rows if len(cells) >= len(names))
+    rows = [list(map(folded, cells[: len(names)])) for cells in whole if folded(cells[own]) == name]
+    # Where files were joined, the header itself comes again.
+    if all(cells == names and len(names) > 1 for cells in rows):
+        return False
+    columns = zip(names, zip_longest(*table.first_rows, fillvalue=""), strict=False)
+    return all(_is_like(top, list(filter(None, map(folded, cells)))) for top, cells in columns)
+
+
+def _is_like(cell: str, values: Sequence[str]) -> bool:
+    """A word is unlike numbers, dates, codes and booleans, and unlike a few words that recur."""
+    if _DIGIT.search(cell):
+        return True
+    others = set(values) - {cell}
+    if others and all(_DIGIT.search(value) or value in _OUTCOMES for value in others):
+        return False
+    return cell in values or 2 * len(others) > len(values)
 
 
 def title_notes(rows_above: Sequence[Cells]) -> list[Note]:

@@ -20,7 +20,7 @@ class StackedTable(InputTable):
         self.gaps_are_blanks = first.gaps_are_blanks
         self._parts, self.files = parts, len(parts)
         self.sheet, self.header_row = first.sheet, first.header_row
-        self.nested_names = first.nested_names
+        self.first_rows, self.nested_names = first.first_rows, first.nested_names
 
     def find_every_column(self) -> None:
         for part in self._parts:

@@ -131,6 +131,8 @@ class InputTable:
     """The sheet that was read, in a workbook."""
     header_row: int | None = None
     """The header's row from 1, or 0 for none. None where the format has no rows of names."""
+    first_rows: Sequence[Sequence[str]] = ()
+    """Where there is a `header_row`: the cells of some rows below it."""
     implied: Implied | None = None
     may_repeat_items = True
     """False where each implied item is known to have a single row."""

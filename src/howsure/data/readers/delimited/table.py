@@ -65,9 +65,9 @@ class DelimitedTable(InputTable):
     ) -> None:
         lines = _first_lines(path, label)
         layout = _find_layout(lines, wanted, header, label)
-        self._top, self._workspace = layout.body, workspace
+        self.first_rows, self._workspace = layout.body, workspace
         first = layout.head[layout.header]
-        names = header_names(first) if layout.lines else numbered_names(self._top)
+        names = header_names(first) if layout.lines else numbered_names(self.first_rows)
         super().__init__(label, names, self._scan, title_notes(layout.head[: layout.header]))
         self.header_row = layout.header + 1 if layout.lines else 0
         self.decimal_comma = layout.separator == ";"
@@ -76,19 +76,21 @@ class DelimitedTable(InputTable):
         # Polars counts the fields of the first line that it is given, so that must not be empty.
         while skipped < len(lines) - 1 and not lines[skipped]:
             skipped += 1
-        fields = min((len(row) for row in self._top if len(row) >= len(names)), default=len(names))
+        fields = min(
+            (len(row) for row in self.first_rows if len(row) >= len(names)), default=len(names)
+        )
         check_width(label, fields)
         spaced = f"{layout.separator} " in lines[layout.header]
         self._body = Body(path, label, skipped, layout.separator, len(names), fields, spaced)
         if fields > len(first) and layout.separator == ",":
-            self._refuse_split_numbers(wanted, layout.head.index(self._top[0], skipped) + 1)
+            self._refuse_split_numbers(wanted, layout.head.index(self.first_rows[0], skipped) + 1)
 
     def last_cells(self) -> list[str]:
         return last_words(self._body.path)
 
     def may_be_varied(self, column: str) -> bool:
         position = self.keys.index(column)
-        return len({cells[position] for cells in self._top if len(cells) > position}) > 20
+        return len({cells[position] for cells in self.first_rows if len(cells) > position}) > 20
 
     def place(self, row: int) -> str:
         cells = pl.col(self.keys).str.count_matches("\n", literal=True)
@@ -103,14 +105,14 @@ class DelimitedTable(InputTable):
         for position, option in enumerate(used[:-1]):
             is_numeric = option in ("score", "events", "non_events", "percent", "trials")
             if is_numeric and not used[position + 1]:
-                pairs = (",".join(cells[position : position + 2]) for cells in self._top)
+                pairs = (",".join(cells[position : position + 2]) for cells in self.first_rows)
                 if all(map(_SPLIT_NUMBER.fullmatch, pairs)):
-                    raise self._body.wrong_length(line, self._top[0])
+                    raise self._body.wrong_length(line, self.first_rows[0])
 
     def _scan(self) -> pl.LazyFrame:
         body, found = self._body, survey(self._body)
         path, skipped, fields = body.path, body.skipped, body.fields
-        if found == "irregular" or not self._top or first_bytes(path, 2) in _ZLIB:
+        if found == "irregular" or not self.first_rows or first_bytes(path, 2) in _ZLIB:
             path, skipped, fields = checked_copy(body, self._workspace), 1, body.columns
         rows = pl.scan_csv(
             path,

@@ -71,7 +71,7 @@ class WorkbookTable(InputTable):
             text = f"Read only the sheet {quoted(chosen.name)}; --sheet picks another."
             notes.append(Note("sheet", text))
         self.sheet, self.header_row = chosen.name, 0 if header == 0 else start
-        self.gaps_are_blanks = len(names) == 1
+        self.first_rows, self.gaps_are_blanks = head[start:], len(names) == 1
         known = pl.col(cells.columns[: len(names)]).replace(UNCALCULATED, None)
         rows = cells.select(known).with_row_index(ROW).slice(start)
         rows = rows if self.gaps_are_blanks else without_empty_rows(rows)
