@@ -24,7 +24,8 @@ _TOTAL = r"(sub|grand)?[ _-]?tota(l|ls|le|les|al|lt|ux)|" + _any_of(
     "合計, 合计, 総計, 總計, 总计, 小計, 小计, 합계, 총계"
 )
 _ALL = _any_of("all, overall, combined, sum, suma, soma, somme")
-_MEAN = _any_of(
+_MEDIAN = _any_of("median, mediane, médiane, mediana, mediaan, медиана, 中央値, 中位数")
+_MEAN = f"{_MEDIAN}|" + _any_of(
     "average, avg, mean, mittelwert, durchschnitt, moyenne, promedio, média, gemiddelde, "
     "keskiarvo, średnia, ortalama, среднее, 平均, 平均值, 평균"
 )
@@ -34,6 +35,7 @@ _REMARK = r"(\s+(per|of|across|all)\s.*|\s+\(.*)?"
 TOTAL_LABEL = rf"(?i)^{_EDGE}(({_TOTAL}){_REMARK}|{_ALL}){_EDGE}$"
 """Nothing but the word, as in 'Grand Total', or with a remark, as in 'Total (5 lots)'."""
 MEAN_LABEL = rf"(?i)^{_EDGE}({_MEAN}){_REMARK}{_EDGE}$"
+MEDIAN_LABEL = rf"(?i)^{_EDGE}({_MEDIAN}){_REMARK}{_EDGE}$"
 SUBTOTAL_LABEL = rf"(?i)^(.+?)\s+({_TOTAL}){_EDGE}$"
 """'North Total', as a spreadsheet calls the subtotal of the rows named 'North'."""
 _STARTS = rf"^{_EDGE}({_TOTAL}|{_ALL}|{_MEAN})({_EDGE}$|\s)"

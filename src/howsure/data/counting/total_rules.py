@@ -23,7 +23,7 @@ from howsure.data.counting.summary import (
     row_name,
 )
 from howsure.data.counting.unlabelled import MAX_REPORT_ROWS, may_hold_totals, totals_among
-from howsure.data.labels import MEAN_LABEL, SUBTOTAL_LABEL, TOTAL_LABEL
+from howsure.data.labels import MEAN_LABEL, MEDIAN_LABEL, SUBTOTAL_LABEL, TOTAL_LABEL
 from howsure.data.readers.table import ROW, Column
 from howsure.errors import quoted
 from howsure.numerics.arrays import Bools, Floats
@@ -68,6 +68,12 @@ class _Rule(ABC):
         own, rest = self._split(self._means, self._clear)
         if own.numeric_rows and rest.rows > 1 and (found := self._mean(own, rest)):
             yield found
+        # Sums cannot check a median, so a lone row of that name is asked about.
+        medians = [mark for mark in self._means if re.search(MEDIAN_LABEL, mark[1])]
+        lone = self._split(medians, [])[0]
+        if lone.numeric_rows and lone.rows <= self._source.table.files < rest.rows:
+            marks = list(dict.fromkeys(medians + self._means))
+            yield self._marked(marks, "it has the name of a summary of the others")
 
     @abstractmethod
     def _are_totals(self, labels: list[Mark], own: Part, rest: Part) -> bool:
