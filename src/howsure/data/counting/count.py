@@ -14,10 +14,8 @@ from howsure.data.counting.sampling.rows import TrialRows
 from howsure.data.counting.sampling.signs import Sample
 from howsure.data.counting.sampling.worth import checks, worth
 from howsure.data.counting.trials import NUMBER, open_trials, trials_by_row
-from howsure.data.counting.trials import sorted_by_name as sorted_by_name
 from howsure.data.options import Names, Values, Where, given_options
 from howsure.data.readers.table import Column
-from howsure.data.source import Source
 from howsure.errors import InputError
 from howsure.parsing import flag
 
@@ -119,12 +117,6 @@ def count(
         return counts_in(selection)
 
 
-def counts_from(source: Source, rows: pl.DataFrame, groups: pl.DataFrame | None = None) -> Counts:
-    """One element for each row of EVENTS and TRIALS."""
-    events, trials = rows[EVENTS].to_numpy(), rows[TRIALS].to_numpy()
-    return Counts(events, trials, groups=groups, notes=source.notes, origin=source.origin)
-
-
 def counts_in(
     selection: Selection, control: Control | None = None, *, shared_item: Column | None = None
 ) -> Counts:
@@ -187,4 +179,6 @@ def _each_row(selection: Selection) -> Counts:
     rows = trials_by_row(selection)
     # A row keeps its number when --where leaves out others.
     renumbered = rows[NUMBER][-1] != rows.height
-    return counts_from(source, rows, rows.select(row=NUMBER) if renumbered else None)
+    groups = rows.select(row=NUMBER) if renumbered else None
+    events, trials = rows[EVENTS].to_numpy(), rows[TRIALS].to_numpy()
+    return Counts(events, trials, groups=groups, notes=source.notes, origin=source.origin)

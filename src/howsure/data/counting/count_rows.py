@@ -58,9 +58,9 @@ class CountRows:
         self.sums = self._source.attempt(lambda: kept.with_columns(names_in(kept.schema, keys)))
         """EVENTS and TRIALS by the columns `beside`, as text."""
 
-    def collect(self, query: Query, columns: Sequence[Column]) -> pl.DataFrame:
+    def collect(self, query: Query) -> pl.DataFrame:
         """Run a query on all rows, with KEPT, EVENTS and TRIALS. A dropped row is 0 in 0."""
-        return self._collect(lambda rows: query(rows.with_columns(self._filled())), columns)
+        return self._collect(lambda rows: query(rows.with_columns(self._filled())))
 
     @property
     def readers(self) -> dict[Column, Callable[[str, pl.DataType], pl.Expr]]:

@@ -7,10 +7,10 @@ from typing import Any
 import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS, CountRows
-from howsure.data.counting.outcomes import Coding, read_outcomes
+from howsure.data.counting.outcomes import Coding
 from howsure.data.counting.query import KEPT, Selection
 from howsure.data.options import Reading
-from howsure.data.readers.table import ROW, WEIGHT, Column, Wanted
+from howsure.data.readers.table import WEIGHT, Column, Wanted
 from howsure.data.source import Source
 from howsure.data.words import some_of
 from howsure.errors import InputError
@@ -51,14 +51,6 @@ def open_trials(data: Any, given: Mapping[str, Any], beside: Wanted = ()) -> Ite
         yield Selection(source)
 
 
-def trials_by_group(selection: Selection, columns: Sequence[Column]) -> pl.DataFrame:
-    """EVENTS and TRIALS for each combination of the columns' values, as text."""
-    if outcome := outcome_column(selection.source):
-        tally, (coding,) = read_outcomes(selection, [outcome], columns)
-        return added_up(coded_tally(tally, coding), columns)
-    return added_up(count_rows(selection, columns).sums, columns)
-
-
 def coded_tally(tally: pl.DataFrame, coding: Coding) -> pl.DataFrame:
     is_event, rows = coding.is_event(tally.schema), pl.col(WEIGHT)
     return tally.with_columns(events=rows * is_event, trials=rows * is_event.is_not_null())
@@ -70,25 +62,14 @@ def added_up(parts: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
     return parts.group_by(keys).agg(sums) if keys else parts.select(sums)
 
 
-def trials_by_row(selection: Selection, columns: Sequence[Column] = ()) -> pl.DataFrame:
-    """EVENTS, TRIALS, ROW, the columns and the NUMBER from 1 of each kept row, in order."""
+def trials_by_row(selection: Selection) -> pl.DataFrame:
+    """EVENTS, TRIALS and the NUMBER from 1 of each kept row of counts, in order."""
 
     def kept(rows: pl.LazyFrame) -> pl.LazyFrame:
-        numbered = rows.with_row_index(NUMBER, 1).filter(KEPT)
-        return numbered.select(NUMBER, ROW, EVENTS, TRIALS, *(column.key for column in columns))
+        return rows.with_row_index(NUMBER, 1).filter(KEPT).select(NUMBER, EVENTS, TRIALS)
 
-    outcome = outcome_column(selection.source)
-    if outcome is None:
-        return count_rows(selection, ()).collect(kept, columns)
-    _, (coding,) = read_outcomes(selection, [outcome])
-
-    def coded(rows: pl.LazyFrame) -> pl.LazyFrame:
-        is_event = coding.is_event(rows.collect_schema())
-        marked, mark = rows.with_columns(events=is_event), pl.col(EVENTS)
-        return kept(marked.with_columns(events=mark.fill_null(False), trials=mark.is_not_null()))
-
-    rows = selection.collect(coded, [outcome, *columns])
-    return rows.with_columns(pl.col(EVENTS, TRIALS).cast(pl.Int64))
+    _check_count_columns(selection.source)
+    return count_rows(selection, ()).collect(kept)
 
 
 def sorted_by_name(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
@@ -112,7 +93,13 @@ def outcome_column(source: Source) -> Column | None:
         return source.column("outcome" if reading.outcome is None else reading.outcome, "outcome")
     if source.table.implied and not named:
         return source.column(source.table.implied.outcome(source.label), "outcome")
-    for option in named:
+    _check_count_columns(source)
+    return None
+
+
+def _check_count_columns(source: Source) -> None:
+    reading = source.reading
+    for option in _given(reading, _FOR_COUNTS):
         source.column(getattr(reading, option), option)
     absent = [option for option, name in _count_columns(reading) if not source.has(name)]
     columns = f"The columns of {source.label} are {some_of(source.table.names, 12) or 'none'}."
@@ -122,7 +109,6 @@ def outcome_column(source: Source) -> Column | None:
         raise InputError(
             f"Name the column of {option} with {flag(option)} COLUMN. {columns}", option=option
         )
-    return None
 
 
 def count_rows(selection: Selection, columns: Sequence[Column]) -> CountRows:
