@@ -14,6 +14,7 @@ import numpy as np
 from howsure.distributions.betas import Betas
 from howsure.numerics.arrays import Floats, Ints, in_chunks, log_sum
 from howsure.numerics.beta import Point, log_kernel
+from howsure.numerics.series import positions
 from howsure.priors.group_likelihood import LogLikelihood, by_groups, by_table, rounding_scale
 from howsure.priors.hierarchy import HierarchicalModel, shapes_at, zoom
 
@@ -118,9 +119,10 @@ def _integrated(model: HierarchicalModel, likelihood: LogLikelihood, logit: Floa
     # The further t is past its prior's scale, the narrower a peak in u can be.
     rows_per_unit = np.maximum(2 * model.unit * np.sinh(last) / model.spread, 4)
     sizes = np.maximum(np.ceil((last - first) * rows_per_unit), 18).astype(np.int64)
-    owner, starts = np.repeat(np.arange(len(logit)), sizes), np.cumsum(sizes) - sizes
+    owner, place = positions(sizes)
+    starts = np.cumsum(sizes) - sizes
     height = ((last - first) / sizes)[owner]
-    u = first[owner] + height * (np.arange(len(owner)) - starts[owner] + 0.5)
+    u = first[owner] + height * (place + 0.5)
     low, high, _ = row_ranges(u, owner)
     width = (high - low)[:, None] / _NODES_PER_ROW
     centre = low[:, None] + width * (np.arange(_NODES_PER_ROW) + 0.5)

@@ -15,6 +15,7 @@ from scipy.special import expit
 from howsure.distributions.betas import Betas
 from howsure.lazy import lazy
 from howsure.numerics.arrays import Floats, Ints
+from howsure.numerics.series import positions
 from howsure.priors.group_likelihood import (
     Amounts,
     LogLikelihood,
@@ -128,9 +129,9 @@ def _integrated(model: HierarchicalModel, likelihood: LogLikelihood) -> Hierarch
     t = unit * np.sinh(u)
     # A row's Betas blend into a smooth density only if they are as close as they are wide.
     sizes = np.clip(np.ceil((high - low) / t), *_NODES_PER_ROW).astype(np.int64)
-    row = np.repeat(np.arange(len(u)), sizes)
+    row, place = positions(sizes)
     step = ((high - low) / sizes)[row]
-    centre = low[row] + step * (np.arange(len(row)) - (np.cumsum(sizes) - sizes)[row] + 0.5)
+    centre = low[row] + step * (place + 0.5)
     log_weight = log_posterior(centre, u[row]) + np.log(step)
     kept = log_weight - np.log(step) > peak.max() - _DEPTH - 2
     # Where that would take too many, they are made wider, and their weights make up for it.

@@ -12,6 +12,7 @@ import numpy as np
 from howsure.numerics.arrays import Floats, Ints, floats, in_chunks
 from howsure.numerics.beta import Point
 from howsure.numerics.predictive import log_binomial
+from howsure.numerics.series import positions
 
 _VALUES_AT_ONCE = 200_000
 _LEAST_PLAIN_LOG = -600
@@ -61,19 +62,15 @@ def stretches(trials: Ints, support: Ints, stop: Ints) -> Stretches:
 
 
 def states(ahead: Stretches, any_rate: Point) -> States:
-    stretch = np.repeat(np.arange(len(ahead.end)), ahead.width)
-    starts = np.append(0, np.cumsum(ahead.width))
-    against, trials = floats(
-        np.arange(starts[-1]) + (ahead.first - starts[:-1])[stretch],
-        np.append(0, ahead.end)[stretch],
-    )
+    stretch, place = positions(ahead.width)
+    against, trials = floats(ahead.first[stretch] + place, np.append(0, ahead.end)[stretch])
     if len(ahead.end) <= 1:
         return States(against, trials, stretch, np.ones(len(against)))
     (logs,) = in_chunks(lambda k, n: (log_binomial(k, n, any_rate),), against, trials)
     if logs.min() > _LEAST_PLAIN_LOG:
         share = _running_chances(ahead, any_rate) / np.exp(logs)
     else:
-        share = _shares_in_logs(ahead, np.split(logs, starts[1:-1]), any_rate)
+        share = _shares_in_logs(ahead, np.split(logs, np.cumsum(ahead.width)[:-1]), any_rate)
     return States(against, trials, stretch, share)
 
 
