@@ -129,7 +129,7 @@ class Decision(Estimate):
         """The answer under the given prior and under others that a reviewer might prefer."""
         priors = [("given", self.prior), ("reference", uniform()), ("reference", jeffreys())]
         priors += [("also", each) for each in self._also]
-        if limits := self.strength_limits if self.problem.is_binomial else self._prior_limits:
+        if limits := self._prior_limits:
             for role, factor in (("a tenth", 0.1), ("ten times", 10)):
                 shapes = (float(f"{each * factor:.15g}") for each in self.prior.components[0][1:])
                 if limits[0] <= self.prior.strength * factor <= limits[1]:
