@@ -7,6 +7,7 @@ from howsure.display.formats import chance, setting
 from howsure.notes import Note, Severity
 from howsure.numerics.arrays import Ints
 from howsure.priors.conflict import SURPRISING
+from howsure.priors.prior import Prior
 from howsure.results.wording import capitalised
 
 
@@ -65,6 +66,11 @@ def conflict_notes(
         return []
     text = f"The data surprise {whose}: it gave such a count a chance of {chance(conflict, 0.01)}."
     return [Note("conflict", f"{text} {advice}".strip(), Severity.WARNING)]
+
+
+def robust_advice(prior: Prior) -> str:
+    """For a prior that the data surprise, unless it allows for that already."""
+    return "" if "doubt" in prior.parts else "To allow for that, wrap it in robust(...)."
 
 
 def _note(objection: Objection, text: str, severity: Severity) -> Note:

@@ -22,7 +22,7 @@ from howsure.priors.prior import Prior
 from howsure.results.designs import EffectiveCounts, RowCheck, differ_much
 from howsure.results.imperfect_test import TestSummary, accuracy_notes
 from howsure.results.interval_result import IntervalResult
-from howsure.results.reasons import conflict_notes
+from howsure.results.reasons import conflict_notes, robust_advice
 from howsure.results.result import NotInJson, figure
 
 
@@ -198,7 +198,7 @@ class Estimate(IntervalResult):
         ]
 
     def _own_notes(self) -> list[Note]:
-        advice = "" if "doubt" in self.prior.parts else "To allow for that, wrap it in robust(...)."
+        advice = robust_advice(self.prior)
         conflicts, counts = conflict_notes(self.conflict, advice=advice), floats(*self.worth)
         if test := self.problem.test:
             conflicts = accuracy_notes(test, *counts, lambda _: "")

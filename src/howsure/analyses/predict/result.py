@@ -20,7 +20,7 @@ from howsure.priors.conflict import reported_conflicts
 from howsure.priors.prior import Prior
 from howsure.results.count_chart import counts_range
 from howsure.results.designs import EffectiveCounts, RowCheck, differ_much
-from howsure.results.reasons import conflict_notes
+from howsure.results.reasons import conflict_notes, robust_advice
 from howsure.results.result import NotInJson, Result, figure
 
 # The default prior sways a prediction if Jeffreys' would move its mean by this share.
@@ -201,6 +201,5 @@ class Prediction(Result):
         return [Note("prior_matters", text)]
 
     def _conflict_notes(self) -> list[Note]:
-        advice = "" if "doubt" in self.prior.parts else "To allow for that, wrap it in robust(...)."
         (conflict,) = reported_conflicts(self.prior, *self.forecast.model.data[:2])
-        return conflict_notes(conflict, advice=advice)
+        return conflict_notes(conflict, advice=robust_advice(self.prior))
