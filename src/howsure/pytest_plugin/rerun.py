@@ -8,6 +8,7 @@ from typing import Any, Literal, cast
 import pytest
 from _pytest.runner import runtestprotocol
 
+from howsure.analyses.monitor.result import Monitoring
 from howsure.display.formats import counted, rate
 from howsure.errors import InputError
 from howsure.pytest_plugin.settling import Trials
@@ -44,7 +45,8 @@ def run_until_settled(
 
     result = trials.result()
     item.user_properties.append((property_name, _summary(trials, result.verdict)))
-    call = _report(item, "call", None if result.passed else _explanation(trials, causes, examples))
+    explanation = None if result.passed else _explanation(trials, result, causes, examples)
+    call = _report(item, "call", explanation)
     call.duration = seconds
     if causes and not result.passed:
         call.sections = examples[causes.most_common(1)[0][0]].sections
@@ -101,9 +103,8 @@ def _summary(trials: Trials, verdict: str) -> str:
 
 
 def _explanation(
-    trials: Trials, causes: Counter[str], examples: dict[str, pytest.TestReport]
+    trials: Trials, result: Monitoring, causes: Counter[str], examples: dict[str, pytest.TestReport]
 ) -> str:
-    result = trials.result()
     parts = [_summary(trials, result.verdict), result.to_text(brief=True)]
     if result.stopped_at is None:
         parts[1] = (
