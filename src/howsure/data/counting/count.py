@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import polars as pl
-
 from howsure.counts import Counts
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.over_time.change_note import change_notes
@@ -144,17 +142,7 @@ def _by_segment(
     suggested = list(checks(rows, design, control, sample.signs(control)))
     first_rows = None if by or source.reading.independent else sample.first_rows
     changes = change_notes(*first_rows) if first_rows else []
-    sums, segments = rows.sums, slice(None) if by else 0
-    return Counts(
-        sums[EVENTS].round().to_numpy()[segments],
-        sums[TRIALS].to_numpy()[segments],
-        groups=pl.DataFrame({each.name: sums[each.key] for each in by}) if by else None,
-        notes=[*source.notes, *sample.notes(), *changes],
-        origin=source.origin,
-        effective=effective,
-        checks=suggested,
-        credit=sums[EVENTS].to_numpy() if rows.has_credit else None,
-    )
+    return rows.counts([*source.notes, *sample.notes(), *changes], suggested, effective)
 
 
 def _each_row(selection: Selection) -> Counts:

@@ -160,7 +160,7 @@ class TimedRows:
         return top.to_series()
 
     def totals(self, control: Control | None = None) -> Counts:
-        rows, sums = self.rows, self.rows.sums
+        rows = self.rows
         signs = []
         # Rows of counts are the looks or periods themselves, which the analyses judge.
         if rows.outcome and not self.unit:
@@ -171,18 +171,8 @@ class TimedRows:
             for each in signs
             if each.column and each.option != "within" and not names_a_counter(each.column.name)
         ]
-        segments = slice(None) if rows.by else 0
-        return Counts(
-            sums[EVENTS].round().to_numpy()[segments],
-            sums[TRIALS].to_numpy()[segments],
-            groups=pl.DataFrame({each.name: sums[each.key] for each in rows.by})
-            if rows.by
-            else None,
-            notes=self.source.notes,
-            origin=self.source.origin,
-            checks=list(checks(rows, self.design, control, signs)),
-            credit=sums[EVENTS].to_numpy() if rows.has_credit else None,
-        )
+        suggested = list(checks(rows, self.design, control, signs))
+        return rows.counts(self.source.notes, suggested)
 
 
 def merged(rows: pl.DataFrame) -> pl.DataFrame:

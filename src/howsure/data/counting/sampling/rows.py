@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from howsure.counts import Counts
 from howsure.data.counting.count_rows import EVENTS, TRIALS, CountRows
 from howsure.data.counting.outcomes import Coding, NotPassOrFailError, read_outcomes
 from howsure.data.counting.query import Selection, names_in
@@ -19,7 +20,9 @@ from howsure.data.counting.trials import (
     sorted_by_name,
 )
 from howsure.data.readers.table import Column
+from howsure.effective import Effective
 from howsure.errors import InputError, quoted
+from howsure.notes import Note
 from howsure.numerics.arrays import Floats
 
 CALL = "call"
@@ -67,6 +70,23 @@ class TrialRows:
         if isinstance(self._coder, CountRows):
             return list(self._coder.readers)
         return [each.column for each in (self._coder, self._truth) if each]
+
+    def counts(
+        self, notes: Sequence[Note], checks: Sequence[Effective], effective: Effective | None = None
+    ) -> Counts:
+        """The sums as counts. Partial credit is rounded, and kept beside them."""
+        sums, by = self.sums, self.by
+        segments = slice(None) if by else 0
+        return Counts(
+            sums[EVENTS].round().to_numpy()[segments],
+            sums[TRIALS].to_numpy()[segments],
+            groups=pl.DataFrame({each.name: sums[each.key] for each in by}) if by else None,
+            notes=notes,
+            origin=self.source.origin,
+            effective=effective,
+            checks=checks,
+            credit=sums[EVENTS].to_numpy() if self.has_credit else None,
+        )
 
     def frame(
         self,
