@@ -1,46 +1,12 @@
-"""What the words in an outcome column mean, and whether --event can have been meant as given."""
+"""Whether --event can have been meant as given."""
 
-import re
 from collections.abc import Sequence
 
 from howsure.data.options import Reading
-from howsure.data.readers.table import Column, folded
+from howsure.data.readers.meanings import are_opposite, is_like, meaning
+from howsure.data.readers.table import Column
 from howsure.data.words import some_of
 from howsure.errors import InputError, nearest_hint, quoted
-
-WORDS = dict.fromkeys(("true", "yes", "y"), "1") | dict.fromkeys(("false", "no", "n"), "0")
-_OPPOSITES = [
-    (set(good.split()), set(bad.split()))
-    for good, bad in (
-        ("1", "0"),
-        ("t", "f"),
-        ("p", "f"),
-        ("s", "f"),
-        ("up", "down"),
-        ("hit", "miss"),
-        ("ham", "spam"),
-        ("normal", "abnormal anomaly"),
-        ("win won", "loss lose lost"),
-        ("positive pos", "negative neg"),
-        ("alive survived", "dead died death"),
-        (
-            "pass passed ok okay good success successful succeeded correct accept accepted "
-            "approved legit legitimate genuine",
-            "fail failed failure error errored bad nok ng wrong incorrect reject rejected declined "
-            "denied defect defective fraud fraudulent",
-        ),
-    )
-]
-_VERDICTS = {word for good, bad in _OPPOSITES for word in good | bad if len(word) > 3}
-
-
-def meaning(text: str) -> str:
-    """One spelling for each outcome: Yes, TRUE and 1.0 are all '1'."""
-    # A trailing separator, or quotation marks after a space, are no part of the value.
-    word = folded(text).rstrip(";| ").strip('"')
-    if whole := re.fullmatch(r"\+?(-?\d+)([.,]0*(e[-+]?0+)?)?", word):
-        return whole[1]
-    return WORDS.get(word, word)
 
 
 def check_events(
@@ -66,7 +32,7 @@ def check_events(
     for column, own in zip(columns, values, strict=True):
         others = {word: text for word, text in own.items() if word not in events}
         lacking = absent or ([] if len(others) < len(own) or familiar & own.keys() else [*events])
-        unexplained = [word for word in others if not any(_are_opposite(word, e) for e in events)]
+        unexplained = [word for word in others if not any(are_opposite(word, e) for e in events)]
         if lacking and unexplained:
             event, texts = events[lacking[0]], list(own.values())
             raise InputError(
@@ -76,7 +42,7 @@ def check_events(
                 option="event",
             )
         for word in others:
-            if alike := next((event for event in events if _is_like(word, event)), None):
+            if alike := next((event for event in events if is_like(word, event)), None):
                 raise InputError(
                     f"{quoted(column.name)} holds {quoted(others[word])}, which is much like the "
                     f"event {quoted(events[alike])}. Add it with --event, or name every other "
@@ -84,32 +50,3 @@ def check_events(
                     option="event",
                 )
     return [events[word] for word in absent]
-
-
-def _are_opposite(one: str, other: str) -> bool:
-    return any(
-        any(_stem(a) == _stem(each) for each in _denied(b))
-        or any(a in good and b in bad for good, bad in _OPPOSITES)
-        for a, b in ((one, other), (other, one))
-    )
-
-
-def _denied(word: str) -> list[str]:
-    """What 'not failed', 'invalid' or 'defect-free' denies, by each way to read it."""
-    affixes = ("^not[ _-]?", "^non[ _-]?", "^no[ _-]?", "^[ui]n[ _-]?", "[ _-]?free$")
-    return [re.sub(affix, "", word) for affix in affixes if re.search(affix, word)]
-
-
-def _is_like(word: str, event: str) -> bool:
-    """Whether a value may be the event spelled otherwise, as 'failed', 'F' or 'fail: timeout'."""
-    if event not in _VERDICTS:
-        return _stem(word) == _stem(event)
-    first = re.split(r"[\W_]", word)[0]
-    is_like = _stem(first) == _stem(event) or (bool(word) and event.startswith(word))
-    return is_like and not _are_opposite(word, event)
-
-
-def _stem(word: str) -> str:
-    """The same for fail, failed and failure, and for timeout and time-out."""
-    joined = re.sub(r"(?<=[a-z]{3})[ _-](?=[a-z]{3})", "", word)
-    return re.sub(r"(?<=[a-z]{4})(ed|e|es|(?<!s)s|ing|ure|ful|ive|ulent)$", "", joined)

@@ -7,13 +7,14 @@ from typing import Any
 
 import polars as pl
 
-from howsure.data.counting.events import check_events, meaning
+from howsure.data.counting.events import check_events
 from howsure.data.counting.mixed_runs import refuse_mixed_runs
 from howsure.data.counting.query import KEPT, Selection
 from howsure.data.counting.repeated_headers import leave_out_repeated_headers, repeated_headers
 from howsure.data.counting.summary import SumColumns
 from howsure.data.counting.totals import ALWAYS_SEARCHED_ROWS, leave_out_totals
 from howsure.data.numbers import probabilities, written_counts
+from howsure.data.readers.meanings import meaning
 from howsure.data.readers.table import BLANKS, WEIGHT, Column, cell_text, folded
 from howsure.data.source import Source
 from howsure.data.words import some_of

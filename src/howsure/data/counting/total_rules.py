@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from howsure.data.counting.events import meaning
 from howsure.data.counting.query import KEPT, Selection
 from howsure.data.counting.summary import (
     IS_NEAR_SUM,
@@ -24,6 +23,7 @@ from howsure.data.counting.summary import (
 )
 from howsure.data.counting.unlabelled import MAX_REPORT_ROWS, may_hold_totals, totals_among
 from howsure.data.labels import MEAN_LABEL, MEDIAN_LABEL, SUBTOTAL_LABEL, TOTAL_LABEL
+from howsure.data.readers.meanings import meaning
 from howsure.data.readers.table import ROW, Column
 from howsure.errors import quoted
 from howsure.numerics.arrays import Bools, Floats

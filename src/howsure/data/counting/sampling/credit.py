@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
-from howsure.data.counting.events import WORDS
 from howsure.data.counting.mixed_runs import refuse_mixed_runs
 from howsure.data.counting.outcomes import blanks_error, blanks_note
 from howsure.data.counting.query import KEPT, Selection, names_in
@@ -14,6 +13,7 @@ from howsure.data.counting.sampling.library import Expr, Frame, InPolars
 from howsure.data.counting.summary import SumColumns
 from howsure.data.counting.totals import leave_out_totals
 from howsure.data.numbers import probabilities
+from howsure.data.readers.meanings import WORDS
 from howsure.data.readers.table import BLANKS, WEIGHT, Column, cell_text
 from howsure.errors import InputError, quoted
 from howsure.notes import Note
