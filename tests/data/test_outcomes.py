@@ -292,3 +292,17 @@ def test_a_column_may_be_named_for_its_event_where_another_shows_the_header(save
 @pytest.mark.parametrize("text", ["ok\ntrue\nok\nfalse\n", "test,ok\na,yes\ntest,ok\nb,no\n"])
 def test_the_header_of_a_joined_file_is_no_sign_of_data(save, counted, text):
     assert counted(save(text), outcome="ok") == (1, 2)
+
+
+@pytest.mark.parametrize("text", ["fail\npass\npass\n", "a,fail\nb,pass\nc,pass\n"])
+def test_the_only_failure_is_not_taken_for_a_header(save, refusal, text):
+    assert "--header to 0" in refusal(save(text), outcome="fail", event="fail")
+
+
+@pytest.mark.parametrize("size", [4, 5_000])
+def test_a_footer_as_wide_as_the_table_is_no_non_event(save, refusal, counted, size):
+    rows = "id,r\n0,fail\n" + "".join(f"{i},pass\n" for i in range(1, size))
+    path, options = save(rows + "Exported by,QA\n"), {"outcome": "r", "event": "fail"}
+    assert f"(line {size + 2}) could be a footer" in refusal(path, **options)
+    assert counted(path, **options, non_event=["pass", "QA"]) == (1, size + 1)
+    assert counted(save(rows + "9999,skipped\n"), **options) == (1, size + 1)

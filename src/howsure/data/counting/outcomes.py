@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from howsure.data.counting.events import check_events
+from howsure.data.counting.footers import refuse_footers
 from howsure.data.counting.mixed_runs import refuse_mixed_runs
 from howsure.data.counting.query import KEPT, Selection
 from howsure.data.counting.repeated_headers import leave_out_repeated_headers, repeated_headers
@@ -210,6 +211,8 @@ def _code(selection: Selection, column: Column, values: list[_Value]) -> Coding:
         odd = [value for value in odd if not graded and _FRACTION.fullmatch(value.meaning)]
     if odd:
         raise _not_an_outcome(selection, column, odd[0], filled)
+    rare = [value.text for value in filled if value.kept_rows <= source.table.files]
+    refuse_footers(selection, column, rare)
     events = [value.text for value in filled if value.meaning in event_meanings]
     non_events = [value.text for value in filled if value.meaning not in event_meanings]
     if blanks:

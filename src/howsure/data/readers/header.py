@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import TypeAlias
 
+from howsure.data.readers.meanings import are_opposite
 from howsure.data.readers.table import BLANKS, InputTable, Wanted, folded
 from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
@@ -158,30 +158,46 @@ def check_header_is_no_data(table: InputTable, wanted: Wanted) -> None:
 
 
 def _could_be_outcome(name: str, table: InputTable) -> bool:
-    """A word such as 'pass' that is also a value of its column, in a row that is like the rest."""
+    """A word that is a value of its column, or the opposite of one, in a row like the rest."""
     if (name := folded(name)) in _OUTCOMES:
         return True
     names = list(map(folded, table.names))
     if name not in names:
         return False
     own = names.index(name)
-    whole = (cells for cells in table.first_rows if len(cells) >= len(names))
-    rows = [list(map(folded, cells[: len(names)])) for cells in whole if folded(cells[own]) == name]
+    whole = [cells[: len(names)] for cells in table.first_rows if len(cells) >= len(names)]
+    words = {cells[own] for cells in whole}
+    same = {word for word in words if folded(word) == name}
     # Where files were joined, the header itself comes again.
-    if all(cells == names and len(names) > 1 for cells in rows):
+    recurs = any(
+        len(names) == 1 or list(map(folded, cells)) != names
+        for cells in whole
+        if cells[own] in same
+    )
+    # Above nothing but 'pass', 'fail' may be the only failure.
+    below = set(map(folded, words)) - BLANKS
+    opposes = len(below) == 1 and are_opposite(name, *below)
+    if not (recurs or opposes):
         return False
-    columns = zip(names, zip_longest(*table.first_rows, fillvalue=""), strict=False)
-    return all(_is_like(top, list(filter(None, map(folded, cells)))) for top, cells in columns)
+    for position, top in enumerate(names):
+        values = first_values(table, position)
+        is_new_word = top not in values and not _DIGIT.search(top) and position != own
+        if is_word_among_codes(top, values) or (is_new_word and 2 * len({*values}) <= len(values)):
+            return False
+    return True
 
 
-def _is_like(cell: str, values: Sequence[str]) -> bool:
-    """A word is unlike numbers, dates, codes and booleans, and unlike a few words that recur."""
-    if _DIGIT.search(cell):
-        return True
+def first_values(table: InputTable, position: int) -> list[str]:
+    """The filled cells at the top of a column."""
+    cells = (folded(row[position]) for row in table.first_rows if len(row) > position)
+    return [cell for cell in cells if cell]
+
+
+def is_word_among_codes(cell: str, values: Sequence[str]) -> bool:
+    """Whether it has no digit, while the other values are numbers, dates, codes or booleans."""
     others = set(values) - {cell}
-    if others and all(_DIGIT.search(value) or value in _OUTCOMES for value in others):
-        return False
-    return cell in values or 2 * len(others) > len(values)
+    are_codes = all(_DIGIT.search(value) or value in _OUTCOMES for value in others)
+    return bool(others) and are_codes and not _DIGIT.search(cell)
 
 
 def title_notes(rows_above: Sequence[Cells]) -> list[Note]:
