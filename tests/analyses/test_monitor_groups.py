@@ -254,12 +254,24 @@ def test_a_time_that_is_written_otherwise_keeps_its_place(last):
 
 
 def test_running_totals_are_pointed_out():
-    def codes(*sizes):
+    def codes(*sizes, **options):
         groups = {"A": [(n // 10, n) for n in sizes], "B": [(n // 9, n) for n in sizes]}
-        return [note.code for note in hs.monitor(groups).notes]
+        return [note.code for note in hs.monitor(groups, **options).notes]
 
-    assert codes(1000, 2000, 3000) == ["running_totals"]
+    with pytest.raises(hs.InputError, match="running totals"):
+        codes(1000, 2000, 3000)
+    assert codes(1000, 2000, 3000, independent=True) == ["running_totals"]
     assert codes(1000, 2000, 1500) == codes(1000, 2000) == []
+
+
+@pytest.mark.parametrize("analysis", [hs.monitor, hs.trend])
+def test_rows_of_counts_may_be_running_totals_but_a_log_cannot(analysis):
+    days = [1, 2, 3, 4, 5]
+    counts = {"day": days, "events": [0] * 5, "trials": [90, 200, 310, 405, 520]}
+    with pytest.raises(hs.InputError, match="running totals"):
+        analysis(counts, "p < 2%", order="day")
+    log = {"day": [day for day in days for _ in range(100 * day)], "bad": [0] * 1500}
+    assert analysis(log, "p < 2%", order="day", outcome="bad").passed
 
 
 @pytest.mark.parametrize("analysis", [hs.monitor, hs.trend])

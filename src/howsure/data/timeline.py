@@ -12,6 +12,9 @@ from howsure.parsing import MAX_TRIALS
 
 MAX_PERIODS = 200_000
 
+_ENTRIES_CHECKED = 10_000
+_FEWEST_RISES = 4
+
 
 @dataclass(frozen=True, kw_only=True)
 class RateChanged(Note):
@@ -48,6 +51,8 @@ class Timeline:
     """For periods with a `unit`: each entry's events and trials as the rows have them."""
     last_seen: Floats | None = None
     """For periods with a `unit`: how many of them appear in this entry and never again."""
+    is_log: bool = False
+    """Whether howsure added up the counts itself, from a row for each trial."""
 
     @classmethod
     def of_batches(cls, batches: Counts, independent: bool) -> "Timeline":
@@ -77,3 +82,28 @@ def check_periods(periods: int) -> None:
             "them longer with --per. Otherwise give --order a column of days or batches.",
             option="per",
         )
+
+
+def check_running_totals(timeline: Timeline, independent: bool) -> None:
+    """Counts that only grow have two readings, so the user must say which is meant."""
+    if timeline.is_log or not _only_grows(timeline):
+        return
+    growth = "Every batch has more trials than the last, and no fewer events"
+    if not independent:
+        raise InputError(
+            f"{growth}, as running totals do. Give each batch's own counts. If these are its own "
+            "already, add --independent.",
+            option="data",
+        )
+    text = f"{growth}. These are taken as each batch's own counts, not as running totals."
+    timeline.totals.notes += (Note("running_totals", text),)
+
+
+def _only_grows(timeline: Timeline) -> bool:
+    """Dashboards export running totals, which would count the first trials again at each look."""
+    order = np.argsort(timeline.segment[:_ENTRIES_CHECKED], kind="stable")
+    segment, events, trials = (
+        np.diff(each[order]) for each in (timeline.segment, timeline.events, timeline.trials)
+    )
+    is_growth = ((trials > 0) & (events >= 0) & (events <= trials))[segment == 0]
+    return len(is_growth) >= _FEWEST_RISES and bool(is_growth.all())

@@ -15,16 +15,13 @@ from howsure.analyses.inputs import (
     typed_pairs,
 )
 from howsure.counts import Counts, looks_like_counts, parse_many_counts
-from howsure.data.timeline import Timeline
+from howsure.data.timeline import Timeline, check_running_totals
 from howsure.errors import InputError, quoted
-from howsure.notes import Note, Severity
 from howsure.options import MAX_TYPED_VALUES, InMemory, Typed
 from howsure.parsing import blame
 
 MAX_LOOKS = 50_000_000
 
-_ENTRIES_CHECKED = 10_000
-_FEWEST_RISES = 4
 _EXAMPLE = "A=10/100 B=12/100 A=9/100 B=15/100"
 
 
@@ -73,15 +70,15 @@ def read_batches(data: Data, reading: dict[str, Any], independent: bool) -> Time
                 "Counts by segment are sorted by name, which need not be the order they came in. "
                 "Give monitor the source itself, with --order on that column."
             )
-        return _checked(Timeline.of_batches(data, independent))
+        return _checked(Timeline.of_batches(data, independent), independent)
     typed = list(data) if is_typed_list(data) else [data] * is_typed_counts(data)
     if not typed:
         from howsure.data.counting.stream import count_in_order
 
-        return _checked(count_in_order(data, **reading, independent=independent))
+        return _checked(count_in_order(data, **reading, independent=independent), independent)
     refuse_reading_options(data, reading)
     with blame("data"):
-        return _checked(Timeline.of_batches(parse_many_counts(typed), independent))
+        return _checked(Timeline.of_batches(parse_many_counts(typed), independent), independent)
 
 
 def read_groups(
@@ -96,7 +93,7 @@ def read_groups(
             refuse_reading_options(data, reading)
         against = Control(control, None)
         timeline = count_in_order(data, **reading, control=against, independent=independent)
-        return timeline.totals.names.to_list(), _checked(timeline)
+        return timeline.totals.names.to_list(), _checked(timeline, independent)
     refuse_reading_options(data, reading)
     if len(sizes := {len(each) for each in groups.values()}) > 1:
         raise InputError(
@@ -109,7 +106,9 @@ def read_groups(
     flat = Timeline.of_batches(batches, independent)
     moment, segment = np.divmod(flat.moment, len(groups))
     totals = Counts(np.bincount(segment, flat.events), np.bincount(segment, flat.trials))
-    return list(groups), _checked(Timeline(flat.events, flat.trials, moment, segment, totals))
+    return list(groups), _checked(
+        Timeline(flat.events, flat.trials, moment, segment, totals), independent
+    )
 
 
 def _is_named(item: object) -> bool:
@@ -128,26 +127,11 @@ def _batches_in(batches: Any) -> list[Any]:
     return list(batches) if isinstance(batches, list | tuple) and not is_one else [batches]
 
 
-def _checked(timeline: Timeline) -> Timeline:
+def _checked(timeline: Timeline, independent: bool) -> Timeline:
     if len(timeline) > MAX_LOOKS:
         raise InputError(
             f"There are {len(timeline):,} looks, and the limit is {MAX_LOOKS:,}. Make each day or "
             "batch one look, with --order on its column."
         )
-    if _only_grows(timeline):
-        text = (
-            "Every look has more trials than the last, and no fewer events. If these are running "
-            "totals, this answer is too sure: give each look's own counts."
-        )
-        timeline.totals.notes += (Note("running_totals", text, Severity.WARNING),)
+    check_running_totals(timeline, independent)
     return timeline
-
-
-def _only_grows(timeline: Timeline) -> bool:
-    """Dashboards export running totals, which would count the first trials again at each look."""
-    order = np.argsort(timeline.segment[:_ENTRIES_CHECKED], kind="stable")
-    segment, events, trials = (
-        np.diff(each[order]) for each in (timeline.segment, timeline.events, timeline.trials)
-    )
-    is_growth = ((trials > 0) & (events >= 0) & (events <= trials))[segment == 0]
-    return len(is_growth) >= _FEWEST_RISES and bool(is_growth.all())

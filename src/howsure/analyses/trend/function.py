@@ -20,7 +20,7 @@ from howsure.analyses.trend.segments import DecidedTrendSegments, TrendSegments
 from howsure.counts import Counts, parse_many_counts
 from howsure.data import options as reading
 from howsure.data.options import Names, OutcomeOptions, given_options
-from howsure.data.timeline import Timeline, check_periods
+from howsure.data.timeline import Timeline, check_periods, check_running_totals
 from howsure.distributions.interval import IntervalChoice
 from howsure.errors import InputError, quoted
 from howsure.options import CHANCE, MORE, Kind, Option, choice
@@ -135,6 +135,7 @@ def trend(
             )
     options = given_options(**rows, by=by, trials=trials, item=item, cluster=cluster)
     timeline = _read(data, order, period, options, independent)
+    check_running_totals(timeline, independent)
     betas = len(timeline.periods) * len(belief.components) * len(timeline.totals) ** 0.5
     if ends.kind == "hdi" and betas > _MAX_HDI_BETAS:
         raise InputError(

@@ -69,6 +69,7 @@ def count_in_order(
             segments_of(rows),
             timed.totals(control),
             timed.unit.name if timed.unit else "",
+            is_log=bool(timed.rows.outcome),
         )
 
 

@@ -52,6 +52,7 @@ def count_by_period(source: Any, *, order: str | None, per: str | None, **option
             tuple(periods.names),
             raw,
             last_seen,
+            is_log=bool(timed.rows.outcome),
         )
 
 
