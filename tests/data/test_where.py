@@ -103,3 +103,11 @@ def test_cells_in_doubt(save, refusal, cells, where, says):
 
 def test_nan_is_above_nothing(counted):
     assert counted(TABLE.with_columns(pl.col("lr").fill_null(np.nan)), where="lr>1")[0] == 4
+
+
+def test_a_misspelt_value_is_asked_about(save, refusal, counted):
+    path = save("env,ok\nstaging,1\nlive,0\nlive,1\n")
+    for where in ("env!=stagng", ["env=live", "env=stagign"]):
+        assert "Did you mean 'staging'?" in refusal(path, outcome="ok", where=where)
+    assert counted(path, outcome="ok", where='env!="stagng"') == (2, 3)
+    assert counted(path, outcome="ok", where="env!=testing") == (2, 3)

@@ -34,6 +34,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_MAX_WORD_LENGTH = 60
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _CODE = r"^[-+]?0\d"
 """With a leading zero, digits are a name: lot 001 is not lot 1."""
@@ -247,7 +248,21 @@ def _check_occurs(source: Source, match: Match, *, fatal: bool) -> None:
     text = f"No row has {quoted(value)} in {quoted(column.name)}."
     if fatal or folded(value) in map(folded, values):
         raise match.error(text + (nearest_hint(value, values) or f" It holds {some_of(values)}."))
+    if meant := _misspelt(value, values):
+        raise match.error(
+            f"{text} Did you mean {quoted(meant)}? If not, put the value in double quotes."
+        )
     source.notes.append(Note("filter_unmatched", text))
+
+
+def _misspelt(word: str, values: list[str]) -> str | None:
+    """A value one slip of the finger away. Numbers and codes are that close without any slip."""
+    from difflib import get_close_matches
+
+    if re.search(r'[\d"]', word) or len(word) > _MAX_WORD_LENGTH:
+        return None
+    near = [each for each in values if each and abs(len(each) - len(word)) <= 1]
+    return next(iter(get_close_matches(word, near, 1, 0.8)), None)
 
 
 def _parse_value(text: str) -> int | float | date | None:
