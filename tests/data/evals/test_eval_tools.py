@@ -9,6 +9,7 @@ from statistics import mean
 
 import pytest
 
+import howsure as hs
 from howsure.data.counting.count import count
 from howsure.data.readers import json_stream
 from howsure.data.readers.evals import inspect_log, results
@@ -94,6 +95,13 @@ def test_samples_that_an_unfinished_run_never_reached_are_blanks(save_log, cells
 def test_another_reducer_is_noted(save_log, opened):
     config = {"epochs": 2, "epochs_reducer": ["max"]}
     assert "'max'" in opened(save_log(log(sample(1, s="C"), config=config))).notes[0].text
+
+
+def test_another_reducer_holds_the_gate_until_the_mean_is_confirmed(save_log):
+    samples = [sample(id_, epoch=epoch, s="C") for id_ in range(40) for epoch in (1, 2)]
+    path = save_log(log(*samples, config={"epochs": 2, "epochs_reducer": ["max"]}))
+    assert not hs.decide(path, "p > 50%").passed
+    assert hs.decide(path, "p > 50%", item="item").passed
 
 
 def test_items_of_different_tasks_stay_apart(save_log, cells):

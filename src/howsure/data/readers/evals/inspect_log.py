@@ -132,7 +132,11 @@ def _results(
             f"Inspect's own figure takes the {quoted(reducers[0])} of an item's epochs, and this "
             "one their mean, unless --any-of or --all-of is given."
         )
-        notes.append(Note("reducer", text))
+        if "item" in wanted:
+            notes.append(Note("reducer", text))
+        else:
+            text += " Add --item item to confirm that this is the figure you want."
+            notes.append(Note("reducer", text, Severity.HOLDS_GATE))
     own = ("item", "epoch", "task", "model")
     columns = {name: f"scores.{name}" if name in own else name for name in scorers}
     table = Collector(label, wanted)
