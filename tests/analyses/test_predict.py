@@ -159,3 +159,11 @@ def test_too_many_different_segments_are_refused():
 def test_a_cost_that_would_overflow_is_refused():
     with pytest.raises(hs.InputError, match="larger units"):
         hs.predict("2/40", 10**12, cost_each=1e300)
+
+
+def test_a_total_that_the_flat_prior_inflates_is_not_stated():
+    r = hs.predict(hs.Counts([0, 1, 0, 2] * 25, [50] * 100), next=100, cost_each=10)
+    text = words(r.to_text())
+    assert text.startswith("No total can be given")
+    assert f"{r.mean:,.0f} events" not in text
+    assert "expect a cost" not in text

@@ -75,7 +75,7 @@ class SegmentPredictions(Prediction, TabularResult):
     @lazy
     def count(self) -> Distribution | None:
         """None where a range for the total would be surer than the data."""
-        if self._may_share_units or self._padding_adds_up:
+        if self._may_share_units or self.padding_adds_up:
             return None
         if self.pooled:
             return shared_total_of(self.forecast.jointly, np.bincount(self.forecast.index))
@@ -86,7 +86,7 @@ class SegmentPredictions(Prediction, TabularResult):
         return self.design is not None and self.design.option in ("item", "cluster")
 
     @lazy
-    def _padding_adds_up(self) -> bool:
+    def padding_adds_up(self) -> bool:
         """The flat prior pulls every segment the same way, so over many it outgrows their luck."""
         if not self.prior.is_default:
             return False
@@ -96,13 +96,13 @@ class SegmentPredictions(Prediction, TabularResult):
         return bool(pull**2 > variance)
 
     def _prior_notes(self) -> list[Note]:
-        if not self._padding_adds_up:
+        if not self.padding_adds_up:
             return super()._prior_notes()
         seen = self.events / self.trials * self.next
         text = (
-            "But do not budget by that total: the default flat prior pulls every segment towards "
-            f"50%, and in a sum that adds up. The overall rate so far would give {number(seen)}. "
-            "For a total with a range, set --prior to pooled."
+            "The default flat prior pulls every segment towards 50%, and in a sum that adds up. "
+            f"The overall rate so far would give {number(seen)}. For a total with a range, set "
+            "--prior to pooled."
         )
         return [Note("prior_matters", text, Severity.WARNING)]
 

@@ -25,12 +25,13 @@ def prediction_view(r: Prediction) -> View:
     coming = f"the next {counted(r.next, _trial(r))}".replace("next 1 ", "next ")
     if by_segment is not None:
         coming += f" of {counted(by_segment.figures.height, 'segment')} together"
-    facts = [("Cost", _cost(r))] * bool(r.cost)
+    has_total = by_segment is None or not by_segment.padding_adds_up
+    facts = [("Cost", _cost(r))] if r.cost and has_total else []
     if r.none is not None and r.none >= _WORTH_SAYING and r.at_most != 0:
         facts.append(("None", f"The chance of no event at all is {chance(r.none)}."))
     return View(
         f"The events in {coming}",
-        Headline(_headline(r, coming)),
+        Headline(_headline(r, coming) if has_total else f"No total can be given for {coming}."),
         lambda: [*_count_chart(r, coming), *([] if by_segment is None else [_ranges(by_segment)])],
         answer=[Facts([*facts, ("Basis", _basis(r))])],
         figures=[] if by_segment is None else _segments(by_segment),
