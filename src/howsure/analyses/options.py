@@ -1,5 +1,6 @@
 """The options that several analyses share. Those of one analysis are declared beside it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from howsure.decision.claim import Claim, parse_claim
 from howsure.decision.pair_rule import PairRule
 from howsure.decision.verdict import parse_tau, tau_from_costs
 from howsure.display.formats import setting
-from howsure.errors import InputError
+from howsure.errors import InputError, nearest_hint, quoted
 from howsure.numerics.arrays import Floats
 from howsure.options import CHANCE, COST, MORE, POINTS, Kind, Option, Typed, as_typed, choice
 from howsure.parsing import each_of, parse_probability
@@ -180,3 +181,14 @@ def read_power(power: object, tau: float) -> float | None:
             option="power",
         )
     return POWER.read_if_given(power)
+
+
+def control_position(names: Sequence[str], control: object, *also_allowed: str) -> int:
+    """Which group --control names. `also_allowed` are other words that it may have meant."""
+    if str(control) in names:
+        return names.index(str(control))
+    raise InputError(
+        f"--control is {quoted(control)}, which is not one of the groups."
+        f"{nearest_hint(str(control), [*names, *also_allowed])} They are {quoted(list(names))}.",
+        option="control",
+    )

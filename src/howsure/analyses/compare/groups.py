@@ -9,8 +9,9 @@ from pathlib import PurePath
 import numpy as np
 
 from howsure.analyses.inputs import Data, typed_counts
+from howsure.analyses.options import control_position
 from howsure.counts import looks_like_counts, parse_counts
-from howsure.errors import InputError, nearest_hint, quoted
+from howsure.errors import InputError, quoted
 from howsure.numerics.arrays import Floats
 from howsure.options import InMemory, Typed, as_typed
 
@@ -84,13 +85,7 @@ def find_control(
         return 0
     if is_leaderboard(names, control):
         return int(np.nan_to_num(rates if higher_is_better else -rates, nan=-2).argmax())
-    if str(control) in names:
-        return names.index(str(control))
-    raise InputError(
-        f"--control is {quoted(control)}, which is not one of the groups."
-        f"{nearest_hint(str(control), [*names, BEST])} They are {quoted(list(names))}.",
-        option="control",
-    )
+    return control_position(names, control, BEST)
 
 
 def check_names(names: Sequence[str]) -> None:

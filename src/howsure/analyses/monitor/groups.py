@@ -9,6 +9,7 @@ import numpy as np
 from howsure.analyses.inputs import provenance
 from howsure.analyses.monitor.doubts import BEYOND_CHANCE, UNEVEN_LOOKS, OtherReading, doubt_of
 from howsure.analyses.monitor.looks import Looks, looks_of
+from howsure.analyses.options import control_position
 from howsure.counts import Counts
 from howsure.data.timeline import Timeline
 from howsure.decision.pair_rule import PairRule
@@ -16,7 +17,7 @@ from howsure.decision.pair_sequential import PairEProcess
 from howsure.decision.split import Split, check_split
 from howsure.decision.verdict import REFUTED, SUPPORTED, UNDECIDED, VERDICTS
 from howsure.display.formats import chance, counted
-from howsure.errors import InputError, nearest_hint, quoted
+from howsure.errors import InputError, quoted
 from howsure.lazy import lazy
 from howsure.notes import Note, Severity
 from howsure.numerics.arrays import Ints, floats
@@ -311,10 +312,4 @@ def _find_control(names: list[str], control: object) -> int:
         )
     if control is None:
         return 0
-    if str(control) in names:
-        return names.index(str(control))
-    raise InputError(
-        f"--control is {quoted(control)}, which is not one of the groups."
-        f"{nearest_hint(str(control), names)} They are {quoted(names)}.",
-        option="control",
-    )
+    return control_position(names, control)
