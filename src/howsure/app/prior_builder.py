@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import howsure
 from howsure.app import typed
 from howsure.app.fields import PRIOR, Field, NotReadyError, Values
-from howsure.display.chart import Chart, Marker
+from howsure.display.chart import Chart, Curve, Marker
 from howsure.errors import InputError
 from howsure.parsing import blame, exact_text, parse_positive, parse_probability, percent_text
 
@@ -102,7 +102,7 @@ def _picture(text: str, ends: tuple[float, ...]) -> Chart:
     marks = [Marker(end, f"You typed {percent_text(end)}") for end in ends if 0 < end < 1]
     if marks:
         # The chart's own interval would be taken for the range.
-        layers = [layer for layer in layers if type(layer).__name__ == "Curve"]
+        layers = [layer for layer in layers if isinstance(layer, Curve)]
     alt = " ".join([chart.alt, *(f"{mark.label}." for mark in marks)])
     return replace(chart, title="", y=replace(chart.y, label=""), layers=layers + marks, alt=alt)
 
