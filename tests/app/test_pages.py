@@ -406,3 +406,10 @@ def test_a_port_in_use():
         ran = howsure(f"app --no-browser --port {taken.getsockname()[1]}")
     assert ran.status == 2
     assert "--port 0" in ran.err
+
+
+@pytest.mark.parametrize("page", ["monitor", "trend"])
+def test_typed_batches_that_only_grow_can_be_confirmed(page):
+    given = {"page": page, "claim": "p < 2%", "batches": "1/100 2/200 3/300 4/400 5/500"}
+    question = Question(given | {"pick_independent": "yes"})
+    assert question.page.analysis(**question.arguments()).trials == 1500

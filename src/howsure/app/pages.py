@@ -69,7 +69,12 @@ _TYPED = {
 }
 SAME_COUNTS = "count", "size", "batches"
 """These are filled in from each other, on the way from page to page."""
-_ABOUT_TYPED_LABELS = "event", "non_event"
+# Typed labels have an event too, and typed batches that only grow must be confirmed.
+_ALSO_FOR_TYPED_DATA = {
+    "score": ("event", "non_event"),
+    "monitor": ("independent",),
+    "trend": ("independent",),
+}
 
 # Where a page can ask in several ways: each way's label, then the options that only some ways take.
 _DESIGNS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -225,7 +230,7 @@ class Page:
         elif self.file_key != "file" and field.source == "file":
             # These are about another file than the one that goes from page to page.
             yield replace(field, key=f"{self.file_key}_{option.name}")
-        elif "scores" in self.declaration.options and option.name in _ABOUT_TYPED_LABELS:
+        elif option.name in _ALSO_FOR_TYPED_DATA.get(self.name, ()):
             yield replace(field, source="either")
         else:
             yield field
