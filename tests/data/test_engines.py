@@ -11,7 +11,7 @@ import pytest
 from howsure.analyses.compare import compare
 from howsure.analyses.score.function import score
 from howsure.data.counting.count import count
-from howsure.data.counting.stream import count_in_order
+from howsure.data.counting.over_time.stream import count_in_order
 
 LOG = pl.DataFrame(
     {

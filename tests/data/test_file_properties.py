@@ -13,7 +13,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from howsure.data.counting.count import count
-from howsure.data.counting.stream import count_in_order
+from howsure.data.counting.over_time.stream import count_in_order
 from howsure.data.readers import progress
 from howsure.data.write import write_table
 from howsure.errors import InputError

@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-from howsure.data.counting.order import natural_order
-from howsure.data.counting.stream import count_in_order
+from howsure.data.counting.over_time.order import natural_order
+from howsure.data.counting.over_time.stream import count_in_order
 
 
 def looks(source, **options):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from howsure.data.counting.order import natural_order
+from howsure.data.counting.over_time.order import natural_order
 from howsure.display.formats import chance
 
 ROWS_PER_PAGE = 100

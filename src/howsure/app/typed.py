@@ -11,7 +11,7 @@ import polars as pl
 
 from howsure.app.fields import NotReadyError
 from howsure.counts import Counts, looks_like_counts, parse_counts, parse_many_counts
-from howsure.data.counting.order import natural_order
+from howsure.data.counting.over_time.order import natural_order
 from howsure.data.counting.scores import typed_scores
 from howsure.errors import InputError, quoted
 from howsure.parsing import NUMBER

@@ -73,7 +73,7 @@ def read_batches(data: Data, reading: dict[str, Any], independent: bool) -> Time
         return _checked(Timeline.of_batches(data, independent), independent)
     typed = list(data) if is_typed_list(data) else [data] * is_typed_counts(data)
     if not typed:
-        from howsure.data.counting.stream import count_in_order
+        from howsure.data.counting.over_time.stream import count_in_order
 
         return _checked(count_in_order(data, **reading, independent=independent), independent)
     refuse_reading_options(data, reading)
@@ -86,8 +86,8 @@ def read_groups(
 ) -> tuple[list[str], Timeline]:
     groups = typed_groups(data)
     if groups is None:
+        from howsure.data.counting.over_time.stream import count_in_order
         from howsure.data.counting.sampling.design import Control
-        from howsure.data.counting.stream import count_in_order
 
         if isinstance(data, Counts) or is_typed_list(data) or is_typed_counts(data):
             refuse_reading_options(data, reading)

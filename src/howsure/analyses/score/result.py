@@ -9,7 +9,7 @@ import polars as pl
 
 from howsure.analyses.score.segments import ScoredSegment, segment_table
 from howsure.analyses.score.sums import ScoreSums
-from howsure.data.counting.order import natural_order
+from howsure.data.counting.over_time.order import natural_order
 from howsure.data.counting.scores import Cases
 from howsure.data.write import write_table
 from howsure.files import PathLike

@@ -190,7 +190,7 @@ class Segments(TabularResult):
     @lazy
     def period_order(self) -> Ints | None:
         """The segments' own order, where they are numbers, dates or periods."""
-        from howsure.data.counting.order import natural_order
+        from howsure.data.counting.over_time.order import natural_order
 
         order = None if self.problem.counts.groups is None else natural_order(self.figures["name"])
         return None if order is None else order.to_numpy().astype(np.int64)

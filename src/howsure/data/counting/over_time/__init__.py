@@ -1,1 +1,1 @@
-"""Counts by period, and the sign that summed rows hide a change."""
+"""Counts in the order they came or by period, and the sign that summed rows hide a change."""

@@ -7,8 +7,8 @@ import polars as pl
 
 from howsure.call import shell_word
 from howsure.data.counting.count_rows import EVENTS, TRIALS
-from howsure.data.counting.order import as_labels, text_readings
 from howsure.data.counting.over_time import calendar
+from howsure.data.counting.over_time.order import as_labels, text_readings
 from howsure.data.readers.table import Column, folded
 from howsure.data.timeline import RateChanged
 from howsure.display.formats import rate

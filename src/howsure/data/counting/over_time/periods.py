@@ -7,11 +7,10 @@ import numpy as np
 import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
-from howsure.data.counting.order import as_labels, order_keys
 from howsure.data.counting.over_time import calendar
 from howsure.data.counting.over_time.calendar import Periods
-from howsure.data.counting.sampling.rows import POSITION
-from howsure.data.counting.stream import (
+from howsure.data.counting.over_time.order import as_labels, order_keys
+from howsure.data.counting.over_time.stream import (
     UNIT,
     WHEN,
     TimedRows,
@@ -20,6 +19,7 @@ from howsure.data.counting.stream import (
     merged,
     segments_of,
 )
+from howsure.data.counting.sampling.rows import POSITION
 from howsure.data.counting.trials import open_trials
 from howsure.data.options import given_options
 from howsure.data.timeline import Timeline

@@ -8,7 +8,7 @@ import polars as pl
 
 from howsure.counts import Counts
 from howsure.data.counting.count_rows import EVENTS, TRIALS
-from howsure.data.counting.order import order_key
+from howsure.data.counting.over_time.order import order_key
 from howsure.data.counting.query import Selection
 from howsure.data.counting.sampling.design import Control, named_design, with_implied_item
 from howsure.data.counting.sampling.library import Expr, Frame
