@@ -4,6 +4,7 @@ import re
 from functools import partial
 
 import numpy as np
+import polars as pl
 import pytest
 from by_brute_force import World
 from running import howsure, words
@@ -182,9 +183,43 @@ def test_work_that_was_not_foreseen_is_refused_too(limit, monkeypatch):
         fraud()
 
 
-def test_a_rule_that_rests_on_the_default_prior_says_so():
-    costs = {"cost_wrong_support": 100, "cost_missed_support": 100, "cost_trial": 5}
-    r = hs.plan("p < 2%", "0/1", **costs)
-    assert (r.status, [note.code for note in r.notes]) == ("refuted", ["prior_matters"])
-    assert hs.plan("p < 2%", "0/1", prior="uniform", **costs).notes == ()
-    assert hs.plan("p < 2%", "30/100", **costs).notes == ()
+@pytest.mark.parametrize(
+    ("claim", "data", "flat"), [("p < 2%", "0/1", "refuted"), ("p > 2%", "0/3", "supported")]
+)
+def test_the_default_prior_may_not_decide_now(claim, data, flat):
+    r = hs.plan(claim, data, **costing(100, 100, 9))
+    assert (r.status, r.boundary, r.false_support) == ("undecided", None, 0)
+    assert words(r).startswith("Undecided")
+    assert hs.plan(claim, data, prior="uniform", **costing(100, 100, 9)).status == flat
+    assert hs.plan("p < 2%", "30/100", **costing(100, 100, 9)).status == "refuted"
+
+
+@pytest.mark.parametrize("lot", [None, 150])
+@pytest.mark.parametrize("claim", ["p < 10%", "p > 10%"])
+def test_nor_at_any_later_look(claim, lot):
+    """It stops where the flat prior's rule does, but with a verdict only where `decide` agrees."""
+    options = {"trials": 60, "lot": lot, **costing(500, 500)}
+    r, flat = (hs.plan(claim, "3/30", prior=prior, **options) for prior in (None, "uniform"))
+    assert (r.expected_cost, r.expected_trials) == (flat.expected_cost, flat.expected_trials)
+    assert r.table["undecided_at"].to_list() == list(r.undecided_at)
+    assert any(r.undecided_at)
+    for look, stops, neither in zip(r.looks, flat.looks, r.undecided_at, strict=True):
+        counts = {look.support_at: "supported", look.refute_at: "refuted", neither: "undecided"}
+        assert {stops.support_at, stops.refute_at} <= {None, *counts}
+        for events in counts.keys() - {None}:
+            decision = hs.decide((events, look.trials), claim, tau=0.5, lot=lot)
+            assert decision.verdict == counts[events]
+    # Only a stop that accepts is a false pass, and the flat prior leans towards a high rate.
+    assert (r.false_support < flat.false_support - 1e-9) == (">" in claim)
+    assert r.view().figures[0].columns[-1] == "Undecided"
+
+
+def test_rows_that_are_not_independent_are_refused():
+    users = np.arange(3000) // 50
+    rows = pl.DataFrame({"user_id": users, "bad": users % 6 == 0})
+    for data, reading in (
+        (rows, {"outcome": "bad"}),
+        (hs.count(rows, outcome="bad", cluster="user_id"), {}),
+    ):
+        with pytest.raises(hs.InputError, match=r"'user_id'.* type the counts: 500/3000"):
+            hs.plan("p < 19%", data, **reading, **costing(100, 100))

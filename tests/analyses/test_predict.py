@@ -3,6 +3,7 @@
 from functools import reduce
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -105,7 +106,7 @@ def test_the_flat_prior_may_not_set_the_range_of_many_small_segments():
     assert (r.lower, r.upper, r.cost.budget) == (None, None, None)
     assert "The overall rate so far would give 50." in words(r.to_text(brief=True))
     pooled = hs.predict(counts, 100, prior="pooled")
-    assert pooled.lower < 50 < pooled.upper < r.mean
+    assert pooled.lower < 50 < pooled.upper < r.table["mean"].sum()
 
 
 def test_segments_that_share_clusters_get_no_range_for_their_total():
@@ -165,5 +166,15 @@ def test_a_total_that_the_flat_prior_inflates_is_not_stated():
     r = hs.predict(hs.Counts([0, 1, 0, 2] * 25, [50] * 100), next=100, cost_each=10)
     text = words(r.to_text())
     assert text.startswith("No total can be given")
-    assert f"{r.mean:,.0f} events" not in text
+    assert (r.mean, r.median, r.upper, r.none, r.cost) == (*[None] * 4, (10, *[None] * 4))
+    assert r.to_dict()["mean"] is None
     assert "expect a cost" not in text
+
+
+def test_nor_is_it_stated_under_a_design_that_the_rows_suggest():
+    users = np.arange(6000) // 10
+    rows = pl.DataFrame({"shop": users // 3, "user_id": users, "bad": users % 40 == 0})
+    r = hs.predict(rows, 100, outcome="bad", by="shop", at_most=500)
+    assert [check[3:] for check in r.checks] == [(None, None, None)]
+    assert r.mean is None
+    assert "expect" not in r.view().headline.text

@@ -56,6 +56,9 @@ def _regions(r: Plan) -> Chart:
         Curve(x, reject[0], style="refuted"),
         Dots(done, seen, "Now"),
     ]
+    if (neither := np.repeat(runs.undecided[shown], 2)).max() >= 0:
+        middle = np.where(neither < 0, np.nan, neither)
+        layers.append(Area(x, middle + 0.5, "Stop, undecided", middle - 0.5, "undecided"))
     counted = "events" if runs.of_events else "non-events"
     return Chart(
         "When to stop: go on between the lines",

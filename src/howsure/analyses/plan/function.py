@@ -19,9 +19,9 @@ from howsure.data.options import OUTCOME_OPTIONS, OutcomeOptions
 from howsure.decision.designs.classical import ClassicalRule
 from howsure.decision.designs.truths import SoFar
 from howsure.decision.rule import Rule
-from howsure.errors import InputError
+from howsure.errors import InputError, quoted
 from howsure.numerics.arrays import Floats
-from howsure.parsing import Number, percent_text
+from howsure.parsing import Number, flag, percent_text
 from howsure.results.analysis import analysis
 
 
@@ -120,5 +120,12 @@ def _counts_so_far(data: Data, reading: dict[str, Any]) -> Counts:
     if counts.segmented:
         raise InputError(
             "plan takes one pair of counts so far, such as 16/23, not segments.", option="data"
+        )
+    for design in filter(None, (counts.effective, *counts.checks)):
+        raise InputError(
+            f"plan takes the trials so far as independent, but these rows suggest "
+            f"{flag(design.option)} {quoted(design.column or 'row')}. Use decide, which allows for "
+            f"that. If they are independent, type the counts: {counts.events}/{counts.trials}.",
+            option="data",
         )
     return counts

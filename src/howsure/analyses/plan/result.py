@@ -141,6 +141,15 @@ class Plan(TabularResult):
         return self._looks(slice(None))
 
     @figure
+    def undecided_at(self) -> tuple[int | None, ...] | None:
+        """For each look: the events at which it stops, but only the prior could decide."""
+        if not self.design.undecided:
+            return None
+        return tuple(
+            map(self._events, self.design.undecided_at.tolist(), self.design.trials.tolist())
+        )
+
+    @figure
     def classical_trials(self) -> int | None:
         """The size of the exact test: with `allow` at a confidence of tau, or in one stage."""
         request = self.request
@@ -194,7 +203,10 @@ class Plan(TabularResult):
         """The stopping counts, a row per look."""
         import polars as pl
 
-        return pl.DataFrame(self.looks, schema=dict.fromkeys(Look._fields, pl.Int64), orient="row")
+        rows = pl.DataFrame(self.looks, schema=dict.fromkeys(Look._fields, pl.Int64), orient="row")
+        if self.undecided_at is None:
+            return rows
+        return rows.with_columns(undecided_at=pl.Series(self.undecided_at, dtype=pl.Int64))
 
     @lazy
     def runs(self) -> Runs:
@@ -239,13 +251,15 @@ class Plan(TabularResult):
         return Believed(self.request.rule.claim, belief.betas, self.design.progress)
 
     def _looks(self, which: slice | list[int]) -> tuple[Look, ...]:
-        design, below = self.design, self.request.rule.claim.is_below
+        design = self.design
         futile = np.where(design.futile < design.refute, design.futile, -1)
         rows = np.array([design.trials, design.support, design.refute, futile]).T[which].tolist()
-        return tuple(
-            Look(n, *((k if below else n - k) if 0 <= k <= n else None for k in rest))
-            for n, *rest in rows
-        )
+        return tuple(Look(n, *(self._events(k, n) for k in rest)) for n, *rest in rows)
+
+    def _events(self, against: int, trials: int) -> int | None:
+        if not 0 <= against <= trials:
+            return None
+        return against if self.request.rule.claim.is_below else trials - against
 
     def _own_notes(self) -> list[Note]:
         asked, notes = self.request.rule.tau, []
@@ -262,10 +276,4 @@ class Plan(TabularResult):
                 "prior. Check it, or soften it with robust(...)."
             )
             notes.append(Note("conflict", text, Severity.WARNING))
-        if self.costs and self.prior.is_default and self.design.rule.judge(*counts).objections:
-            text = (
-                "This rule rests on the default flat prior: from the data alone, the other choice "
-                "may be the better one now. Say what is known with --prior."
-            )
-            notes.append(Note("prior_matters", text, Severity.WARNING))
         return notes

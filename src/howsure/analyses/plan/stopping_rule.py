@@ -21,17 +21,19 @@ class Runs(NamedTuple):
     """The most that stop the test on the low side, or -1."""
     high: Ints
     """The fewest that stop it on the high side, or -1."""
+    undecided: Ints
+    """The count beside one of those that stops it with no verdict, or -1."""
 
 
 def runs_of(design: Design) -> Runs:
     claim, trials = design.rule.claim, design.trials
     of_events = claim.threshold <= 0.5
     few_accept = of_events == claim.is_below
-    accept, reject = (
+    accept, reject, undecided = (
         np.where((each < 0) | (each > trials), -1, each if few_accept else trials - each)
-        for each in (design.support, design.refute)
+        for each in (design.support, design.refute, design.undecided_at)
     )
-    low, high = (accept, reject) if few_accept else (reject, accept)
-    starts = np.flatnonzero(np.append(True, (np.diff(low) != 0) | (np.diff(high) != 0)))
+    counts = np.array([accept, reject, undecided] if few_accept else [reject, accept, undecided])
+    starts = np.flatnonzero(np.append(True, np.diff(counts).any(axis=0)))
     last = trials[np.append(starts[1:] - 1, -1)]
-    return Runs(of_events, few_accept, trials[starts], last, low[starts], high[starts])
+    return Runs(of_events, few_accept, trials[starts], last, *counts[:, starts])

@@ -63,6 +63,8 @@ def _prior(r: Plan) -> Text:
         text += " " + wording.prior_sentence(r.belief, "The belief")
     if r.tau is None:
         text += " It has no part in which counts pass."
+    if r.design.undecided and not r.design.has_stopped:
+        text += f" {words.PADDING_MAY_NOT_DECIDE}"
     return Text(text, detail=r.prior.is_default and r.belief in (None, r.prior) and not r.costs)
 
 
@@ -175,6 +177,8 @@ def _cost_facts(r: Plan, cost: float, best: Fixed) -> list[Fact]:
         fixed = f"The best is {trials}, at an expected cost of {number(best.expected_cost)}."
         if best.expected_cost < cost * (1 - 1e-9):
             fixed += " That beats batches this large: give a smaller --batch."
+    if r.status == "undecided":
+        return [("Cost", f"No data could be worth more than {cost_text(cost)}.")]
     if r.design.has_stopped:
         wrong = f"The expected cost of being wrong is {cost_text(cost)}."
         return [("Cost", wrong), *[("Fixed size", fixed)] * bool(more)]
@@ -224,16 +228,17 @@ def _stopping_table(r: Plan) -> Table:
 def _rule_table(r: Plan) -> Table:
     """A row for each run of looks with the same counts."""
     runs = r.runs
+    columns = ["Trials in all", "Accept", "Reject", *["Undecided"] * any(runs.undecided >= 0)]
     rows = []
-    for first, last, low, high in zip(*(each.tolist() for each in runs[2:]), strict=True):
+    for first, last, low, high, neither in zip(*(each.tolist() for each in runs[2:]), strict=True):
         few = "-" if low < 0 else f"{low:,} or fewer" if low else "0"
         many = "-" if high < 0 else f"{high:,} or more"
-        if few == many:
+        if max(low, high, neither) < 0:
             few = many = "go on"
         span = f"{first:,}" if first == last else f"{first:,} to {last:,}"
-        rows.append((span, few, many) if runs.few_accept else (span, many, few))
+        row = (span, few, many) if runs.few_accept else (span, many, few)
+        rows.append((*row, "-" if neither < 0 else f"{neither:,}")[: len(columns)])
     caption = f"Stop when the {'events' if runs.of_events else 'non-events'} in all are"
     if len(rows) > _ROWS_ON_SCREEN:
         caption += " (--report and --out give the whole rule)"
-    columns = "Trials in all", "Accept", "Reject"
     return Table(columns, rows, f"{caption}:", on_screen=_ROWS_ON_SCREEN)

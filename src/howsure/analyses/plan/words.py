@@ -4,12 +4,17 @@ from howsure.analyses.plan.result import Look, Plan
 from howsure.display.blocks import Headline
 from howsure.display.formats import counted, number
 
+PADDING_MAY_NOT_DECIDE = (
+    "Where the data alone would choose otherwise, the test stops undecided. To avoid that, say "
+    "what is known with --prior."
+)
+
 
 def headline(r: Plan) -> Headline:
     if r.status is not None and judges_itself(r):
         if r.status == "go_on":
             return Headline(_go_on(r), "undecided")
-        return Headline(_stop(r), "supported" if r.status == "supported" else "refuted")
+        return Headline(_stop(r), r.status if r.status in ("supported", "undecided") else "refuted")
     if not r.design.can_pass:
         return Headline(
             f"This test cannot succeed: no outcome of {counted(r.trials, 'trial')} would support "
@@ -133,6 +138,11 @@ def _stop(r: Plan) -> str:
         why = f"No more testing{batches} is worth its cost"
         if done in (r.request.trials, r.lot):
             why = "No more trials can be run"
+        if r.status == "undecided":
+            return (
+                f"Undecided: with {_seen(r)}, it is too close to call whether {claim(r)} from the "
+                f"data alone. {why}. To decide, say what is known with --prior."
+            )
         return f"{action} {why}, and this is the cheaper choice."
     if look.trials > done:
         return f"{action} With {_seen(r)}, the plan can no longer pass, however the rest turn out."

@@ -66,6 +66,11 @@ class Forecast:
     def events(self) -> BetaBinomials:
         return self._under(self.fit, self.counts.effective)
 
+    @property
+    def mean(self) -> float:
+        """Of the events in all segments together."""
+        return float(self.events.mean[self.index].sum())
+
     @lazy
     def row_checks(self) -> list[tuple[Effective, Check, BetaBinomials]]:
         """The events under each design that the rows suggest."""

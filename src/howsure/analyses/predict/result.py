@@ -29,7 +29,7 @@ _SWAYED = 0.25
 
 class Cost(NamedTuple):
     each: float
-    mean: float
+    mean: float | None
     lower: float | None
     upper: float | None
     budget: float | None
@@ -72,8 +72,8 @@ class Prediction(Result):
         return int(sum(self.forecast.sizes.tolist()))
 
     @figure
-    def mean(self) -> float:
-        return float(self.forecast.events.mean[self.forecast.index].sum())
+    def mean(self) -> float | None:
+        return self.forecast.mean if self.has_total else None
 
     @figure
     def median(self) -> int | None:
@@ -121,23 +121,23 @@ class Prediction(Result):
     def cost(self) -> Cost | None:
         if (each := self.question.cost_each) is None:
             return None
-        counts = self.lower, self.upper, self._quantile(self.level)
-        return Cost(each, each * self.mean, *(None if n is None else each * n for n in counts))
+        counts = self.mean, self.lower, self.upper, self._quantile(self.level)
+        return Cost(each, *(None if n is None else each * n for n in counts))
 
     @figure
     def checks(self) -> tuple[RowCheck, ...]:
         """The answer under each design that the rows suggest, but that nobody named."""
-        return tuple(
-            RowCheck(
-                check.code,
-                design.column,
-                design.option,
-                *self._ends_of(count),
-                self._probability(count),
-            )
-            for design, check, events in self.forecast.row_checks
-            for count in [self._in_all(events)]
-        )
+        found = []
+        for design, check, events in self.forecast.row_checks:
+            count = self._in_all(events)
+            figures = (*self._ends_of(count), self._probability(count))
+            stated = figures if self.has_total else (None, None, None)
+            found.append(RowCheck(check.code, design.column, design.option, *stated))
+        return tuple(found)
+
+    @property
+    def has_total(self) -> bool:
+        return True
 
     @property
     def design(self) -> Effective | None:
@@ -170,28 +170,25 @@ class Prediction(Result):
         return self._check_notes() + self._prior_notes() + self._conflict_notes()
 
     def _check_notes(self) -> list[Note]:
-        if not self.checks:
-            return []
-        own = self._ends or self._ends_of(self._in_all(self.forecast.events))
-        return [
-            Note(
-                check.code,
-                f"But {check.reading}, expect {counts_range(self.interval, *ends)}. {check.advice}",
-                Severity.WARNING,
-            )
-            for (_, check, _), found in zip(self.forecast.row_checks, self.checks, strict=True)
-            for ends in [(int(found.lower or 0), int(found.upper or 0))]
-            if differ_much(floats(*own), floats(*ends))[0]
-        ]
+        notes = []
+        for _, check, events in self.forecast.row_checks:
+            own = self._ends or self._ends_of(self._in_all(self.forecast.events))
+            other = self._ends_of(self._in_all(events))
+            if differ_much(floats(*own), floats(*other))[0]:
+                finding = "expect " + counts_range(self.interval, *other)
+                finding = finding if self.has_total else "these ranges may be too narrow"
+                text = f"But {check.reading}, {finding}. {check.advice}"
+                notes.append(Note(check.code, text, Severity.WARNING))
+        return notes
 
     @lazy
     def _mean_under_jeffreys(self) -> float:
-        other = Forecast.of(Problem(self.forecast.counts), jeffreys(), self.forecast.sizes)
-        return float(other.events.mean[other.index].sum())
+        return Forecast.of(Problem(self.forecast.counts), jeffreys(), self.forecast.sizes).mean
 
     def _prior_notes(self) -> list[Note]:
-        slight = _SWAYED * min(self.mean, self.next - self.mean)
-        if not self.prior.is_default or abs(self._mean_under_jeffreys - self.mean) <= slight:
+        mean = self.forecast.mean
+        slight = _SWAYED * min(mean, self.next - mean)
+        if not self.prior.is_default or abs(self._mean_under_jeffreys - mean) <= slight:
             return []
         text = (
             "With so few events, or non-events, the default flat prior sways this: under Jeffreys' "

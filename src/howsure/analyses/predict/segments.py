@@ -75,7 +75,7 @@ class SegmentPredictions(Prediction, TabularResult):
     @lazy
     def count(self) -> Distribution | None:
         """None where a range for the total would be surer than the data."""
-        if self._may_share_units or self.padding_adds_up:
+        if self._may_share_units or not self.has_total:
             return None
         if self.pooled:
             return shared_total_of(self.forecast.jointly, np.bincount(self.forecast.index))
@@ -86,17 +86,17 @@ class SegmentPredictions(Prediction, TabularResult):
         return self.design is not None and self.design.option in ("item", "cluster")
 
     @lazy
-    def padding_adds_up(self) -> bool:
+    def has_total(self) -> bool:
         """The flat prior pulls every segment the same way, so over many it outgrows their luck."""
         if not self.prior.is_default:
-            return False
+            return True
         variance = self.forecast.events.variance[self.forecast.index].sum()
         # Jeffreys' prior pulls half as hard.
-        pull = 2 * (self.mean - self._mean_under_jeffreys)
-        return bool(pull**2 > variance)
+        pull = 2 * (self.forecast.mean - self._mean_under_jeffreys)
+        return bool(pull**2 <= variance)
 
     def _prior_notes(self) -> list[Note]:
-        if not self.padding_adds_up:
+        if self.has_total:
             return super()._prior_notes()
         seen = self.events / self.trials * self.next
         text = (
@@ -108,7 +108,7 @@ class SegmentPredictions(Prediction, TabularResult):
 
     def _own_notes(self) -> list[Note]:
         notes = super()._own_notes()
-        if self._may_share_units:
+        if self._may_share_units and self.has_total:
             text = (
                 "The total has no range, since the segments may share items or clusters and so "
                 "rise and fall together. For a range, leave out --by."

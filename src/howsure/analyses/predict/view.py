@@ -25,13 +25,12 @@ def prediction_view(r: Prediction) -> View:
     coming = f"the next {counted(r.next, _trial(r))}".replace("next 1 ", "next ")
     if by_segment is not None:
         coming += f" of {counted(by_segment.figures.height, 'segment')} together"
-    has_total = by_segment is None or not by_segment.padding_adds_up
-    facts = [("Cost", _cost(r))] if r.cost and has_total else []
+    facts = _cost(r)
     if r.none is not None and r.none >= _WORTH_SAYING and r.at_most != 0:
         facts.append(("None", f"The chance of no event at all is {chance(r.none)}."))
     return View(
         f"The events in {coming}",
-        Headline(_headline(r, coming) if has_total else f"No total can be given for {coming}."),
+        Headline(_headline(r, coming)),
         lambda: [*_count_chart(r, coming), *([] if by_segment is None else [_ranges(by_segment)])],
         answer=[Facts([*facts, ("Basis", _basis(r))])],
         figures=[] if by_segment is None else _segments(by_segment),
@@ -51,6 +50,8 @@ def _to_come(r: Prediction) -> str:
 
 
 def _headline(r: Prediction, coming: str) -> str:
+    if r.mean is None:
+        return f"No total can be given for {coming}."
     about = _expected(r.mean)
     expect = f"Expect {'about ' * about[0].isdigit()}{about} event{'s' * (about != '1')}"
     if r.lower is None or r.upper is None:
@@ -81,13 +82,13 @@ def _chance(r: Prediction, probability: float, trials: int) -> str:
     return chance(probability) if 0 <= most < trials else share(probability)
 
 
-def _cost(r: Prediction) -> str:
-    if r.cost is None:
-        return ""
+def _cost(r: Prediction) -> list[tuple[str, str]]:
+    if r.cost is None or r.cost.mean is None:
+        return []
     text = f"At {number(r.cost.each)} each, expect a cost of {number(r.cost.mean)}."
-    if r.cost.budget is None:
-        return text
-    return f"{text} Budget {number(r.cost.budget)} to be {setting(r.level)} sure of having enough."
+    if r.cost.budget is not None:
+        text += f" Budget {number(r.cost.budget)} to be {setting(r.level)} sure of having enough."
+    return [("Cost", text)]
 
 
 def _basis(r: Prediction) -> str:

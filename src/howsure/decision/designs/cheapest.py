@@ -13,8 +13,9 @@ from howsure.decision.designs.prospect import Prospect, Sampled
 from howsure.decision.designs.truths import MAX_TERMS, Believed, SoFar
 from howsure.decision.designs.value import DecisionCosts, FixedSize, Value
 from howsure.decision.rule import Rule
+from howsure.decision.verdict import SUPPORTED
 from howsure.errors import InputError
-from howsure.numerics.arrays import floats
+from howsure.numerics.arrays import Ints, floats
 
 MAX_LOOKS = 300_000
 MAX_OPEN_COUNTS = 5e6
@@ -62,13 +63,13 @@ def cheapest(
         except TooMuchWorkError:
             raise _too_long(value, horizon, batch, most, trials) from None
         if ended is not None:
-            return Cheapest(ended, found.cost, value, value.best_within(most))
+            return Cheapest(_without_padding(ended), found.cost, value, value.best_within(most))
         horizon *= 2
 
 
 def _as_design(rule: Rule, progress: SoFar, found: Boundaries, components: int) -> Design:
     """In totals, and without the looks that no test reaches."""
-    ahead = paths.stretches(found.trials, found.accept, found.reject)
+    ahead = paths.stretches(found.trials, found.accept, found.accept, found.reject)
     if _size(ahead, components, rule.lot) > _LEEWAY:
         raise TooMuchWorkError
     # Before any trial there is nothing to look at, unless the rule is to run none.
@@ -105,6 +106,27 @@ def _ended(design: Design, value: Value, found: Boundaries) -> Design | None:
     refute[-1] = design.progress.against + induction.fewest_to_reject(value, more)
     support[-1] = refute[-1] - 1
     return replace(design, trials=trials, support=support, refute=refute, futile=trials + 1)
+
+
+def _without_padding(design: Design) -> Design:
+    """Pseudo-counts that nobody stated may not decide. Where they would, it stops undecided."""
+    rule, trials, (against, done) = design.rule, design.trials, design.progress
+    if rule.prior.unpadded is None:
+        return design
+    opposite = replace(rule, claim=rule.claim.opposite, tau=1 - rule.tau)
+    support = _supporting(rule, design.support, trials, against)
+    refute = trials - _supporting(opposite, trials - design.refute, trials, done - against)
+    backed = replace(design, support=support, refute=refute, undecided=design.stops)
+    return backed if (backed.undecided_at >= 0).any() else design
+
+
+def _supporting(rule: Rule, most: Ints, trials: Ints, least: int) -> Ints:
+    """Each of `most`, lowered until `decide` would support the claim with so many against it."""
+    most, looks = most.copy(), np.arange(len(most))
+    while (looks := looks[most[looks] >= least]).size:
+        looks = looks[rule.verdict_with(most[looks], trials[looks]) != SUPPORTED]
+        most[looks] -= 1
+    return np.where(most < least, -1, most)
 
 
 def _size(ahead: paths.Stretches, components: int, lot: int | None) -> float:

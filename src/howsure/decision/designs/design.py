@@ -14,7 +14,7 @@ from howsure.numerics.search import first_true
 
 _VALUES_AT_ONCE = 100_000
 
-Status = Literal["go_on", "supported", "refuted", "futile", "not_supported"]
+Status = Literal["go_on", "supported", "refuted", "futile", "not_supported", "undecided"]
 
 
 class Standing(NamedTuple):
@@ -39,6 +39,8 @@ class Design:
     """The fewest that refute it, or more than the trials."""
     futile: Ints
     """The fewest that make going on futile, or more than the trials."""
+    undecided: tuple[Ints, Ints] | None = None
+    """Where it also stops with no verdict: up to the first count, and from the second on."""
 
     @classmethod
     def at_looks(
@@ -57,23 +59,37 @@ class Design:
             futile[:-1] = first_true(hopeless, support[:-1] + 1, trials[:-1], batch=32)
         return cls(rule, progress, trials, support, rule.fewest_to_refute(trials), futile)
 
+    @property
+    def stops(self) -> tuple[Ints, Ints]:
+        """At each look, the test goes on only with a count strictly between these two."""
+        return self.undecided or (self.support, np.minimum(self.refute, self.futile))
+
+    @property
+    def undecided_at(self) -> Ints:
+        """At each look, the count at which a stop with no verdict begins, or -1."""
+        low, high = self.undecided or (self.support, self.refute)
+        return np.where(low > self.support, low, np.where(high < self.refute, high, -1))
+
     @lazy
     def standing(self) -> Standing:
         """Looks that are past are taken to have said go on, unless the counts rule that out."""
-        against, done = self.progress
+        (against, done), (low, high) = self.progress, self.stops
         # Then, there were at most as many against as now, and at least that less the trials since.
-        supported, fewest = against <= self.support, against - np.maximum(done - self.trials, 0)
-        stops = supported | (fewest >= np.minimum(self.refute, self.futile))
+        fewest = against - np.maximum(done - self.trials, 0)
+        stops = (against <= low) | (fewest >= high)
         stops[-1] = True
         look = int(stops.argmax())
         if self.trials[look] > done:
             # Here `look` is where the test would stop if no more went against the claim.
-            upcoming = int(np.searchsorted(self.trials, done, "right"))
-            return Standing("go_on", upcoming) if supported[look] else Standing("futile", look)
-        if supported[look]:
+            if against > low[look]:
+                return Standing("futile", look)
+            return Standing("go_on", int(np.searchsorted(self.trials, done, "right")))
+        if against <= self.support[look]:
             return Standing("supported", look)
         if fewest[look] >= self.refute[look]:
             return Standing("refuted", look)
+        if self.undecided:
+            return Standing("undecided", look)
         return Standing("futile" if look < len(self.trials) - 1 else "not_supported", look)
 
     @property
@@ -91,10 +107,8 @@ class Design:
         if self.has_stopped:
             ahead[:] = False
         against, done = self.progress
-        stop = np.minimum(self.refute, self.futile)
-        return paths.stretches(
-            self.trials[ahead] - done, self.support[ahead] - against, stop[ahead] - against
-        )
+        counts = (each[ahead] - against for each in (self.support, *self.stops))
+        return paths.stretches(self.trials[ahead] - done, *counts)
 
     def chance_of_support(self, truth: Truth) -> Floats:
         """For each scenario."""

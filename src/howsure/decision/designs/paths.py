@@ -52,11 +52,11 @@ class States(NamedTuple):
     """Of its orderings, those that are still running."""
 
 
-def stretches(trials: Ints, support: Ints, stop: Ints) -> Stretches:
-    """For a test that goes on past a look with a count above `support` and below `stop`."""
+def stretches(trials: Ints, support: Ints, low: Ints, high: Ints) -> Stretches:
+    """For a test that goes on past a look with a count above `low` and below `high`."""
     before = np.append(0, trials)[:-1]
-    first = np.maximum.accumulate(np.append(0, support + 1))[:-1]
-    last = before + np.minimum.accumulate(np.append(0, stop - 1 - trials))[:-1]
+    first = np.maximum.accumulate(np.append(0, low + 1))[:-1]
+    last = before + np.minimum.accumulate(np.append(0, high - 1 - trials))[:-1]
     reached = np.logical_and.accumulate(first <= last)
     return Stretches(*(each[reached] for each in (first, last - first + 1, trials, support)))
 
