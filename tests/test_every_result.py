@@ -81,13 +81,16 @@ def test_chart_formats(kind, start, tmp_path):
 
 def test_a_call_from_python_is_recorded_as_a_command():
     counts = hs.count("log.csv", outcome="ok", event=0, by="shop")
+    LOG.select("ok").write_csv("plain.csv")
     for result in (
         hs.decide(counts, "p < 50%", prior=hs.Beta(3, 7), tau=0.9),
         hs.estimate((7, 400), prior=(1, 3)),
         hs.compare({"A": (1, 9), "B": "2/9"}, margin=-0.01),
         hs.plan("p > 20%", looks=[10, 20], at=[0.2, 0.4]),
         hs.monitor([(1, 200), [0, 200]], "p < 2%"),
-        hs.plan("p > 20%", hs.count("log.csv", outcome="ok"), trials=200, at=np.array([0.2, 0.4])),
+        hs.plan(
+            "p > 20%", hs.count("plain.csv", outcome="ok"), trials=200, at=np.array([0.2, 0.4])
+        ),
     ):
         again = figures(shlex.join(result.call.words()[1:]))
         assert again | {"notes": []} == result.to_dict() | {"notes": []}
