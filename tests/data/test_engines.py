@@ -63,7 +63,7 @@ def test_scores(engine):
 def test_only_counts_leave_the_engine(monkeypatch, counted, refusal):
     import duckdb
 
-    from howsure.data.readers import engines
+    from howsure.data.readers.frames import engines
 
     # The checks on the rows take this many, however long the table is.
     monkeypatch.setattr("howsure.data.counting.sampling.first_rows.SAMPLE_ROWS", 4)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from howsure.data.readers import json_stream
+from howsure.data.readers.json import stream as json_stream
 
 RECORDS = [
     {"doc": {"topic": "a", "v1.0": {"ok": True}}, "n": 1},

@@ -179,7 +179,7 @@ def test_every_engine_takes_a_row_for_each_item(engine):
 def test_an_engine_sends_back_no_row_for_each_item(monkeypatch):
     import duckdb
 
-    from howsure.data.readers import engines
+    from howsure.data.readers.frames import engines
 
     heights, collect = [], engines._collect
     monkeypatch.setattr(

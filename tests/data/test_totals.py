@@ -8,8 +8,9 @@ import pytest
 
 from howsure.analyses.compare import compare
 from howsure.analyses.score.function import score
-from howsure.data.counting import outcomes, totals
+from howsure.data.counting import outcomes
 from howsure.data.counting.count import count
+from howsure.data.counting.totals import leave_out
 from howsure.errors import InputError
 
 LOTS, TWO_LEVELS = "lot,events,trials ", "region,lot,events,trials "
@@ -81,8 +82,8 @@ def test_what_may_be_a_total_stops_the_run(refusal, text):
 @pytest.mark.parametrize("text", POSSIBLE)
 def test_every_engine_has_the_same_doubts(engine, counted, monkeypatch, text):
     """One run shows the doubt and the counts, as each query costs Spark most of a second."""
-    find, found = totals._find, []
-    monkeypatch.setattr(totals, "_find", lambda *given: found.append(find(*given)) or found[-1])
+    find, found = leave_out._find, []
+    monkeypatch.setattr(leave_out, "_find", lambda *given: found.append(find(*given)) or found[-1])
     assert counted(engine(table(text)), totals="drop", **options_for(text)) == POSSIBLE[text]
     assert found[0].doubt
 
@@ -143,7 +144,7 @@ def test_the_sales_of_a_shop_named_total(counted, refusal):
 
 @pytest.mark.parametrize("kind", ["csv", "parquet", "ndjson"])
 def test_an_average_at_the_end_of_many_scores(tmp_path, monkeypatch, kind):
-    monkeypatch.setattr(totals, "ALWAYS_SEARCHED_ROWS", 7)
+    monkeypatch.setattr(leave_out, "ALWAYS_SEARCHED_ROWS", 7)
     getattr(table("id,score" + " a,0.1 b,0.3" * 20 + " Average,0.2"), f"write_{kind}")(
         tmp_path / "t"
     )
@@ -178,7 +179,7 @@ def test_totals_and_filters(counted, refusal):
 
 @pytest.mark.parametrize("events", [0, 1, 5000])
 def test_a_total_at_the_end_of_a_long_log(counted, events):
-    size = totals.ALWAYS_SEARCHED_ROWS + 10
+    size = leave_out.ALWAYS_SEARCHED_ROWS + 10
     log = pl.DataFrame(
         {"id": ["x"] * size + ["Total"], "ok": [*(np.arange(size) < events).astype(int), events]}
     )
@@ -248,7 +249,7 @@ def test_a_lone_number_in_a_log(counted, refusal):
 
 
 def test_subtotals_throughout_a_long_log(counted, monkeypatch):
-    for module in (totals, outcomes):
+    for module in (leave_out, outcomes):
         monkeypatch.setattr(module, "ALWAYS_SEARCHED_ROWS", 7)
     log = table("shop,ok" + " a,1 a,0 a,0 Total,1" * 5 + " b,0 b,0 Subtotal,0")
     assert counted(log, outcome="ok", totals="drop") == (5, 17)

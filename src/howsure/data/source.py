@@ -152,7 +152,7 @@ class Source:
         return "" if row is None else f" ({self.attempt(lambda: self.table.place(row))})"
 
     def _open_frame(self, data: Any, lone_name: str, wanted: Wanted) -> tuple[InputTable, Origin]:
-        from howsure.data.readers.frames import kind_of, read_frame
+        from howsure.data.readers.frames.in_memory import kind_of, read_frame
 
         for option in ("sheet", "header", "encoding"):
             if getattr(self.reading, option) is not None:

@@ -11,8 +11,8 @@ import pytest
 
 import howsure as hs
 from howsure.data.counting.count import count
-from howsure.data.readers import json_stream
 from howsure.data.readers.evals import inspect_log, results
+from howsure.data.readers.json import stream as json_stream
 from howsure.data.source import sheet_names
 from howsure.errors import InputError
 from howsure.notes import Severity

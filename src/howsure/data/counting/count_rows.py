@@ -9,8 +9,8 @@ import polars as pl
 from howsure.data.counting.outcomes import blanks_error, blanks_note
 from howsure.data.counting.query import KEPT, Query, Selection, names_in
 from howsure.data.counting.repeated_headers import leave_out_repeated_headers
-from howsure.data.counting.summary import SumColumns
-from howsure.data.counting.totals import leave_out_totals
+from howsure.data.counting.totals.leave_out import leave_out_totals
+from howsure.data.counting.totals.summary import SumColumns
 from howsure.data.numbers import in_doubt, percentages, written_counts
 from howsure.data.readers.table import BLANKS, ROW, WEIGHT, Column, cell_text
 from howsure.errors import InputError, quoted

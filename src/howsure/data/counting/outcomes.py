@@ -12,8 +12,8 @@ from howsure.data.counting.footers import refuse_footers
 from howsure.data.counting.mixed_runs import refuse_mixed_runs
 from howsure.data.counting.query import KEPT, Selection
 from howsure.data.counting.repeated_headers import leave_out_repeated_headers, repeated_headers
-from howsure.data.counting.summary import SumColumns
-from howsure.data.counting.totals import ALWAYS_SEARCHED_ROWS, leave_out_totals
+from howsure.data.counting.totals.leave_out import ALWAYS_SEARCHED_ROWS, leave_out_totals
+from howsure.data.counting.totals.summary import SumColumns
 from howsure.data.numbers import probabilities, written_counts
 from howsure.data.readers.meanings import meaning
 from howsure.data.readers.table import BLANKS, WEIGHT, Column, cell_text, folded

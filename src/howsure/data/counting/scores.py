@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from howsure.data.counting.outcomes import Coding, read_outcomes
 from howsure.data.counting.query import KEPT, Selection, names_in
 from howsure.data.counting.repeated_headers import leave_out_repeated_headers
-from howsure.data.counting.summary import SumColumns
-from howsure.data.counting.totals import leave_out_totals
+from howsure.data.counting.totals.leave_out import leave_out_totals
+from howsure.data.counting.totals.summary import SumColumns
 from howsure.data.numbers import probabilities
 from howsure.data.options import Reading
 from howsure.data.readers.local import check_unchanged

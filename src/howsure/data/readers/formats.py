@@ -12,8 +12,8 @@ from howsure.data.readers.delimited.table import DelimitedTable
 from howsure.data.readers.evals import inspect_log, junit, lm_eval, promptfoo
 from howsure.data.readers.evals.results import Results, ResultsTable
 from howsure.data.readers.header import parse_header
-from howsure.data.readers.json_records import JsonTable, is_array, records
-from howsure.data.readers.json_stream import members
+from howsure.data.readers.json.records import JsonTable, is_array, records
+from howsure.data.readers.json.stream import members
 from howsure.data.readers.local import Workspace, first_bytes, is_parquet, unzipped, with_plain_name
 from howsure.data.readers.parquet import ParquetTable, refuse_versioned_table
 from howsure.data.readers.stacked import StackedTable

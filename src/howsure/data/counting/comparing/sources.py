@@ -15,7 +15,7 @@ import polars as pl
 
 from howsure.counts import Origin
 from howsure.data.options import Reading
-from howsure.data.readers.engines import EngineTable, engine_errors
+from howsure.data.readers.frames.engines import EngineTable, engine_errors
 from howsure.data.readers.local import Workspace
 from howsure.data.readers.stacked import keys_by_name, recover_parts
 from howsure.data.readers.table import (

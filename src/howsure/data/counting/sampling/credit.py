@@ -10,8 +10,8 @@ from howsure.data.counting.outcomes import blanks_error, blanks_note
 from howsure.data.counting.query import KEPT, Selection, names_in
 from howsure.data.counting.repeated_headers import leave_out_repeated_headers
 from howsure.data.counting.sampling.library import Expr, Frame, InPolars
-from howsure.data.counting.summary import SumColumns
-from howsure.data.counting.totals import leave_out_totals
+from howsure.data.counting.totals.leave_out import leave_out_totals
+from howsure.data.counting.totals.summary import SumColumns
 from howsure.data.numbers import probabilities
 from howsure.data.readers.meanings import WORDS
 from howsure.data.readers.table import BLANKS, WEIGHT, Column, cell_text

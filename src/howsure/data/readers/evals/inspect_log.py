@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from howsure.data.readers.evals.results import Collector, Results, check_height, expecting
-from howsure.data.readers.json_records import Record
-from howsure.data.readers.json_stream import JsonStream, members
+from howsure.data.readers.json.records import Record
+from howsure.data.readers.json.stream import JsonStream, members
 from howsure.data.readers.nested import path_to, value_at
 from howsure.data.readers.table import Implied
 from howsure.errors import InputError, quoted

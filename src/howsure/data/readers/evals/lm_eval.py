@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from howsure.data.readers.evals.results import Collector, Results, expecting
-from howsure.data.readers.json_records import Record
+from howsure.data.readers.json.records import Record
 from howsure.data.readers.table import Implied
 
 _KIND = "lm-evaluation-harness's samples"

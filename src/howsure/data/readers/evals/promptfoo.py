@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from howsure.data.readers.evals.results import Collector, Results, as_cell, expecting, short_name
-from howsure.data.readers.json_records import Record
+from howsure.data.readers.json.records import Record
 from howsure.data.readers.table import Implied
 
 IMPLIED = Implied("promptfoo's results", ("passed",), one_of=("provider", "prompt"))

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from howsure.data.counting.query import KEPT, Formula
-from howsure.data.counting.summary import (
+from howsure.data.counting.totals.summary import (
     IS_NEAR_SUM,
     IS_SUM,
     STALE,

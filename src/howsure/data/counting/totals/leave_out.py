@@ -1,4 +1,4 @@
-"""Rows that only add up the others. One rule, for every engine and every shape of table.
+"""Leaving out the totals, or asking about them.
 
 Rows whose label and sums both say so are totals, and are left out. Rows with only the sums, or
 with the label and a size that a total could have, stop the run until --totals settles it. The rest
@@ -8,12 +8,8 @@ is data.
 import re
 
 from howsure.data.counting.query import Selection
-from howsure.data.counting.summary import (
-    Found,
-    LabelGroups,
-    SumColumns,
-)
-from howsure.data.counting.total_rules import CountsRule, LogRule, ScoresRule
+from howsure.data.counting.totals.rules import CountsRule, LogRule, ScoresRule
+from howsure.data.counting.totals.summary import Found, LabelGroups, SumColumns
 from howsure.data.labels import MEAN_LABEL, SUMMARY_LABEL, TOTAL_LABEL
 from howsure.errors import InputError
 from howsure.notes import Note

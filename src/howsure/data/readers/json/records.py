@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from howsure.data.readers.header import HEAD_ROWS
-from howsure.data.readers.json_stream import DECODER, MAX_VALUE_LENGTH, JsonStream
+from howsure.data.readers.json.stream import DECODER, MAX_VALUE_LENGTH, JsonStream
 from howsure.data.readers.local import Workspace, first_bytes
 from howsure.data.readers.nested import MAX_DEPTH, field_at, nested_names, path_to, value_at
 from howsure.data.readers.table import ROW, InputTable, Wanted, check_width, folded, key

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from howsure.data.counting.query import KEPT, Selection
-from howsure.data.counting.summary import (
+from howsure.data.counting.totals.summary import (
     IS_NEAR_SUM,
     IS_SUM,
     STALE,
@@ -21,7 +21,7 @@ from howsure.data.counting.summary import (
     is_near,
     row_name,
 )
-from howsure.data.counting.unlabelled import MAX_REPORT_ROWS, may_hold_totals, totals_among
+from howsure.data.counting.totals.unlabelled import MAX_REPORT_ROWS, may_hold_totals, totals_among
 from howsure.data.labels import MEAN_LABEL, MEDIAN_LABEL, SUBTOTAL_LABEL, TOTAL_LABEL
 from howsure.data.readers.meanings import meaning
 from howsure.data.readers.table import ROW, Column

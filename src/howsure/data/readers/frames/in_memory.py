@@ -10,7 +10,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import polars as pl
 
-from howsure.data.readers.engines import EngineTable, engine_errors, to_polars
+from howsure.data.readers.frames.engines import EngineTable, engine_errors, to_polars
 from howsure.data.readers.table import (
     LAST_ROWS,
     ROW,
