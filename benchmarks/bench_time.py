@@ -79,7 +79,9 @@ def drift_then(rate, periods):
 
 def trend_accuracy():
     print("\n## What trend sees in 60 periods of 1,000 trials\n")
-    print("| the truth | a step | a drift | interval holds the rate now |\n|---|---|---|---|")
+    print("| the truth | a step | a drift | interval holds the rate now | `p < 6%` passes |")
+    print("|---|---|---|---|---|")
+    rng = np.random.default_rng(17)
     steady, later = np.full(60, 0.05), np.arange(60) >= 30
     for name, rates, strength in (
         ("a steady 5%", steady, 1e12),
@@ -87,13 +89,19 @@ def trend_accuracy():
         ("a step from 5% to 7%", steady + 0.02 * later, 1e12),
         ("a drift from 5% to 10%", np.linspace(0.05, 0.1, 60), 1e12),
         ("a drift from 5% to 6%", np.linspace(0.05, 0.06, 60), 1e12),
-        ("a step from 5% to 6.5%, 4 periods ago", np.repeat([0.05, 0.065], [56, 4]), 1e12),
+        ("5%, then 6.5% for 4 periods", np.repeat([0.05, 0.065], [56, 4]), 1e12),
+        ("5%, then 6.5% for 2 periods", np.repeat([0.05, 0.065], [58, 2]), 1e12),
+        ("5%, then 6.5% for 1 period", np.repeat([0.05, 0.065], [59, 1]), 1e12),
+        ("5%, then 8% for 1 period", np.repeat([0.05, 0.08], [59, 1]), 1e12),
         ("a drift to 10%, then 12% for 3 periods", drift_then(0.12, 3), 1e12),
         ("a drift to 10%, then 8% for 5 periods", drift_then(0.08, 5), 1e12),
     ):
         days = rng.beta(rates * strength, (1 - rates) * strength, (SERIES, 60))
-        found = (hs.trend(hs.Counts(each, 1000)) for each in rng.binomial(1000, days))
-        seen = [(bool(r.changes), bool(r.drift), r.lower <= rates[-1] <= r.upper) for r in found]
+        found = (hs.trend(hs.Counts(each, 1000), "p < 6%") for each in rng.binomial(1000, days))
+        seen = [
+            (bool(r.changes), bool(r.drift), r.lower <= rates[-1] <= r.upper, r.passed)
+            for r in found
+        ]
         print(f"| {name} | {' | '.join(f'{x:.1%}' for x in np.mean(seen, axis=0))} |", flush=True)
 
 

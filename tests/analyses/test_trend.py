@@ -128,6 +128,16 @@ def test_the_interval_allows_for_moves_too_slight_to_report(rates, trials):
         assert r.periods[-1][3:6] == pytest.approx((r.mean, r.lower, r.upper), rel=1e-4)
 
 
+def test_a_last_period_that_may_be_a_small_jump_holds_a_claim_that_it_breaks():
+    steady = ["50/1000"] * 59
+    assert hs.trend([*steady, "53/1000"], "p < 6%").passed
+    assert hs.trend([*steady, "66/1000"], "p < 6%").verdict == "undecided"
+
+
+def test_periods_too_thin_to_show_a_jump_still_get_a_verdict():
+    assert hs.trend(["1/10", "0/10", "0/10", "0/10", "0/10"] * 400, "p < 3%").passed
+
+
 def test_a_few_events_are_not_counted_twice_by_the_default_prior():
     """With no events in n trials, the rule of three gives an upper limit of 3 / n."""
     assert hs.trend(["0/100"] * 3).upper > 3 / 300

@@ -5,8 +5,7 @@ the logit, and may bow. Its evidence is by Laplace's approximation.
 """
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import combinations, product
 from typing import NamedTuple
@@ -24,8 +23,8 @@ _BINS = 24
 _STARTS_TRIED = 8
 _PRIOR_ODDS = 0.5
 """For a drift against a steady rate, and as much again for a faint one."""
-_JUMP_ODDS = 1.0
-"""For a drift that ends in a jump, against one that does not."""
+_LAST_JUMP_ODDS = 0.15
+"""For a faint jump into the last period, against a drift."""
 _FAINT_SDS = 2.5
 _RISE_VARIANCE = 12
 """Over evenly spread trials, a line's whole rise has this many times the variance of its level."""
@@ -34,6 +33,9 @@ _BOWS = {0.2: 0.9, 1.0: 0.1}
 _NEWTON_STEPS = 30
 _END_CHECKED = 1000
 _LOG_MISFIT = 6.0
+
+_Priors = dict[tuple[int, int, int, float, float, float], float]
+"""Lines to try, each as a row of `_Lines`, with its prior chance given its start."""
 
 
 class _Lines(NamedTuple):
@@ -49,10 +51,6 @@ class _Lines(NamedTuple):
     rise: Floats
     bow: Floats
     jump: Floats
-
-    @classmethod
-    def of(cls, rows: Sequence[tuple[float, ...]]) -> "_Lines":
-        return cls._make(map(np.array, zip(*rows, strict=True)))
 
     def terms(self, periods: Floats) -> Floats:
         """For each line, the regressors (rows) at its periods (columns)."""
@@ -105,16 +103,19 @@ def fit_slopes(series: ChangePoints, use_prior: bool) -> Slopes:
     """With `use_prior`, the prior for a new rate is also that for the middle of a line."""
     if np.count_nonzero(series.trials) < _SHORTEST:
         return Slopes(None, None)
-    smooth, broken = _fit(series, *_smooth_lines(series), use_prior), None
-    # A jump in a rate that has not drifted is among the steps already.
-    if smooth.log_odds_on_steady > 0 and (lines := _lines_with_a_jump(series, smooth)):
-        broken = _fit(series, *lines, use_prior)
+    smooth = _fit(series, _smooth_lines(series), use_prior)
+    lines = _faint_jumps(series, smooth.start)
+    if smooth.log_odds_on_steady > 0:
+        lines |= _drifts_that_jump(series, smooth)
+    broken = _fit(series, lines, use_prior) if lines else None
     return Slopes._make(
         None if each is None or _misses_the_end(series, each) else each for each in (smooth, broken)
     )
 
 
-def _fit(series: ChangePoints, lines: _Lines, priors: Floats, use_prior: bool) -> Slope:
+def _fit(series: ChangePoints, tried: _Priors, use_prior: bool) -> Slope:
+    lines = _Lines._make(map(np.array, zip(*tried, strict=True)))
+    priors = np.array([*tried.values()])
     starts = series.last_start[:, lines.start]
     # Without a prior, half an event and half a non-event keep a line with none of either finite.
     shapes = np.full((2, len(priors)), 0.5)
@@ -149,13 +150,11 @@ def _turns(last: int) -> list[int]:
     return sorted({last - round(last * 0.72**power) for power in range(1, 20)} - {last})
 
 
-def _smooth_lines(series: ChangePoints) -> tuple[_Lines, Floats]:
-    """The lines to try, and each one's prior chance given its start.
-
-    Lines that level off or bow deeply are tried only where the rate has plainly moved.
-    """
+def _smooth_lines(series: ChangePoints) -> _Priors:
+    """Lines that level off or bow deeply are tried only where the rate has plainly moved."""
     last, filled = len(series.events) - 1, np.cumsum(series.trials > 0).tolist()
-    turns, has_moved, lines, priors = _turns(last), bool(series.steps), [], []
+    turns, has_moved = _turns(last), bool(series.steps)
+    lines: _Priors = defaultdict(float)
     for start in (0, *(step.at for step in series.steps[-_STARTS_TRIED:])):
         spans = [
             (bend, stop)
@@ -166,13 +165,12 @@ def _smooth_lines(series: ChangePoints) -> tuple[_Lines, Floats]:
         # Equal chances for the four kinds: moving from the start or later, and until now or not.
         kinds = Counter((bend == start, stop == last) for bend, stop in spans)
         for (bend, stop), (bow, share) in product(spans, [*_BOWS.items()][: 1 + has_moved]):
-            lines.append((start, bend, stop, 1.0, bow, 0.0))
-            priors.append(share / kinds[bend == start, stop == last] / len(kinds))
+            kind = bend == start, stop == last
+            lines[start, bend, stop, 1.0, bow, 0.0] = share / kinds[kind] / len(kinds)
         if (start, last) in spans:
             faint = _faint(series, start, _RISE_VARIANCE)
-            lines.append((start, start, last, faint, faint, 0.0))
-            priors.append(1.0)
-    return _Lines.of(lines), np.array(priors)
+            lines[start, start, last, faint, faint, 0.0] += 1.0
+    return lines
 
 
 def _faint(series: ChangePoints, start: int, variance: float = 1) -> float:
@@ -187,18 +185,33 @@ def _faint(series: ChangePoints, start: int, variance: float = 1) -> float:
     )
 
 
-def _lines_with_a_jump(series: ChangePoints, like: Slope) -> tuple[_Lines, Floats] | None:
+def _drifts_that_jump(series: ChangePoints, like: Slope) -> _Priors:
+    """Together, they are as likely as the drifts that do not."""
     last, filled = len(series.events) - 1, np.cumsum(series.trials > 0)
     stops = {*_turns(last), last - 1, *(step.at - 1 for step in series.steps[-_STARTS_TRIED:])}
     rises = {1.0, _faint(series, like.start, _RISE_VARIANCE)}
-    lines, priors = [], []
+    lines: _Priors = defaultdict(float)
     for bend, stop, bow, rise in product({like.start, like.bend}, stops, _BOWS, rises):
         if filled[stop] - filled[bend] >= _SHORTEST - 1 and filled[stop] < filled[last]:
             for jump in (1.0, _faint(series, stop + 1)):
-                lines.append((like.start, bend, stop, rise, bow * rise, jump))
                 # The latest jumps are the ones that matter now, and the hardest to see.
-                priors.append(_BOWS[bow] / (last - stop))
-    return (_Lines.of(lines), _JUMP_ODDS * np.array(priors) / sum(priors)) if lines else None
+                lines[like.start, bend, stop, rise, bow * rise, jump] += _BOWS[bow] / (last - stop)
+    total = sum(lines.values())
+    return {line: weight / total for line, weight in lines.items()}
+
+
+def _faint_jumps(series: ChangePoints, start: int) -> _Priors:
+    """Level lines that end in a small jump, to which the steps' wide prior gives little chance.
+
+    Periods too thin to show a small jump are left to the steps. They could never rule one out,
+    and no steady rate would get a verdict.
+    """
+    last = len(series.events) - 1
+    return {
+        (start, start, stop, 0.0, 0.0, jump): _LAST_JUMP_ODDS / (last - stop)
+        for stop in {*_turns(last), last - 1}
+        if stop > start and (jump := _faint(series, stop + 1)) < 1
+    }
 
 
 def _binned(
