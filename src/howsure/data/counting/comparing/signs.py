@@ -8,12 +8,19 @@ from scipy.special import chdtrc
 
 from howsure.data.counting.comparing.column_each import ColumnEach
 from howsure.data.counting.comparing.layouts import SHARE, PairedLayout
-from howsure.data.counting.sampling.first_rows import SAMPLE_ROWS, unused_columns
+from howsure.data.counting.sampling.first_rows import (
+    MANY_UNITS,
+    SAMPLE_ROWS,
+    by_id,
+    ids_to_follow,
+    unused_columns,
+    value_counts,
+)
+from howsure.data.counting.sampling.library import Filter, InPolars, runner_for
 from howsure.data.counting.sampling.names import names_a_counter, names_a_weight, names_an_id
 from howsure.data.counting.sampling.signs import (
     BEYOND_CHANCE,
     LEAST_UNITS,
-    MANY_UNITS,
     occur_evenly,
     weight_columns,
 )
@@ -37,38 +44,47 @@ def suggested_layouts(layout: PairedLayout, control: int) -> Suggested:
         unused = [each for each in unused if names_a_weight(each.name)]
     if not unused:
         return Suggested({}, layout)
-    top, checks, named = (
-        layout.top(unused, SAMPLE_ROWS),
-        dict[tuple[str, str], PairedLayout](),
-        layout,
-    )
+    top, runner = layout.top(unused, SAMPLE_ROWS), runner_for(layout.selection)
+    checks, named = dict[tuple[str, str], PairedLayout](), layout
     is_checked = not layout.source.reading.independent
     if is_checked and not weight:
-        for each in weight_columns(table, top, unused)[:_MAX_OF_A_KIND]:
+        for each in weight_columns(runner, top, unused)[:_MAX_OF_A_KIND]:
             with suppress(InputError):  # Such as a database's weights, stored as text.
                 checks["weight", each.name] = layout.weighted(each, is_check=True)
     if isinstance(layout, ColumnEach) and not layout.items:
         shares = [pl.col(f"{SHARE}{i}") for i in range(len(layout.names))]
         gaps = [each - shares[control] for i, each in enumerate(shares) if i != control]
-        name, repeated = _item_columns(top, unused, gaps)
-        named = layout.by_item(name) if name and top.height < SAMPLE_ROWS else layout
+        sizes = value_counts(top, unused)
+        is_cut = top.height == SAMPLE_ROWS
+        if is_cut and is_checked:
+            for column, only in ids_to_follow(runner, top, sizes).items():
+                sizes[column] = _later_counts(runner, column, only, sizes[column])
+        name, repeated = _item_columns(top, sizes, gaps)
+        named = layout.by_item(name) if name and not is_cut else layout
         for each in repeated[: _MAX_OF_A_KIND * is_checked]:
             checks["paired", each.name] = layout.by_item(each)
     return Suggested(checks, named)
 
 
+def _later_counts(runner: InPolars, column: Column, only: Filter, at_top: pl.Series) -> pl.Series:
+    """How often an id's values occur in all the rows, if that shows repeats."""
+    stored = only(runner.kept([column]))
+    names = stored.select(runner.name(stored, column))
+    counts = runner.fetch(by_id(names, [column.key], size=runner.library.len()))["size"]
+    return counts if (counts > 1).sum() >= LEAST_UNITS else at_top
+
+
 def _item_columns(
-    top: pl.DataFrame, unused: list[Column], gaps: list[pl.Expr]
+    top: pl.DataFrame, sizes: dict[Column, pl.Series], gaps: list[pl.Expr]
 ) -> tuple[Column | None, list[Column]]:
     """A column that gives every row a name, and the columns that look like a repeated item."""
-    sizes = {each: top[each.key].drop_nulls().unique_counts() for each in unused if each.key in top}
     names = (each for each, counts in sizes.items() if len(counts) == top.height)
     name = next(
         (each for each in names if names_an_id(each.name) or _is_words(top[each.key])), None
     )
     repeated = []
     for column, counts in sizes.items():
-        if (counts > 1).sum() < LEAST_UNITS or 2 * counts.sum() < top.height:
+        if (counts > 1).sum() < LEAST_UNITS:
             continue
         is_even = occur_evenly(counts, is_cut=top.height == SAMPLE_ROWS)
         is_id = names_an_id(column.name)

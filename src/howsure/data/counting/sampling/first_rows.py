@@ -1,13 +1,19 @@
 """A source's first rows, with the columns that no option uses; and what was summed over them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import islice
 
 import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.sampling.design import SamplingDesign
+from howsure.data.counting.sampling.library import Expr, Filter, Frame, InPolars
 from howsure.data.counting.sampling.names import (
     names_a_counter,
+    names_a_known_unit,
+    names_a_row,
+    names_a_run,
     names_a_weight,
     names_an_id,
 )
@@ -19,9 +25,14 @@ from howsure.lazy import lazy
 from howsure.notes import Note, Severity
 
 SAMPLE_ROWS = 100_000
-MAX_COLUMNS = 30
-"""In a wider table, columns named like ids and weights come first, and then those on the left."""
+MAX_COLUMNS, MAX_NAMED_COLUMNS = 30, 100
+"""Columns that are named like ids and weights are looked at first, and up to the higher limit."""
+MANY_UNITS = 10
+"""So many values do not all occur equally often by accident."""
+MAX_OF_A_KIND = 3
+"""Each sign, and each id that is followed, costs another pass over all the rows."""
 
+_FOLLOWED_VALUES = 2_000
 _DATE = r"^(\d{4}-\d\d|\d\d?[./]\d\d?[./]\d\d)"
 CELL = "cell"
 """A number for each segment, or for each stratum in it. Rates may differ between cells."""
@@ -32,8 +43,41 @@ def unused_columns(table: InputTable, used: Sequence[Column]) -> list[Column]:
     """Those to look for signs in. A file of eval results says itself how it was collected."""
     taken, named = {each.key for each in used}, zip(table.names, table.keys, strict=True)
     unused = [Column(name, key, "") for name, key in named if name and key not in taken]
-    unused.sort(key=lambda each: not (names_an_id(each.name) or names_a_weight(each.name)))
-    return [] if table.implied else unused[:MAX_COLUMNS]
+    likely = [each for each in unused if names_an_id(each.name) or names_a_weight(each.name)]
+    chosen = likely[:MAX_NAMED_COLUMNS]
+    others = (each for each in unused if each not in chosen)
+    return [] if table.implied else [*chosen, *islice(others, max(MAX_COLUMNS - len(chosen), 0))]
+
+
+def value_counts(top: pl.DataFrame, columns: Sequence[Column]) -> dict[Column, pl.Series]:
+    """How often each value occurs, in each column that is mostly filled."""
+    values = {each: top[each.key].drop_nulls() for each in columns if each.key in top}
+    filled = (each for each in values if 2 * len(values[each]) >= top.height)
+    return {each: values[each].unique_counts() for each in filled}
+
+
+def ids_to_follow(
+    runner: InPolars, top: pl.DataFrame, counts: Mapping[Column, pl.Series]
+) -> dict[Column, Filter]:
+    """Ids whose repeats the `top` of a long source cannot show, each with the rows that can."""
+    has_runs = any(map(names_a_run, runner.source.table.names))
+    ids = [c for c in counts if names_an_id(c.name) and (has_runs or not names_a_row(c.name))]
+    found: dict[Column, Filter] = {}
+    for column in sorted(ids, key=lambda each: not names_a_known_unit(each.name)):
+        values, size = top[column.key].drop_nulls(), len(counts[column])
+        if size > 0.99 * len(values):
+            # They may come back on another day or in another run. A few of them will tell.
+            some = values.gather_every(max(size // _FOLLOWED_VALUES, 1))
+            found[column] = partial(runner.among, column=column, names=some)
+        elif size < MANY_UNITS and size == len(values.rle()):
+            # The rows are sorted by it, so most of its values are still to come.
+            found[column] = lambda rows: rows
+    return dict(islice(found.items(), MAX_OF_A_KIND))
+
+
+def by_id(rows: Frame, keys: Sequence[str], **sums: Expr) -> Frame:
+    """The sums for each value of an id, which is the first of `keys`; of too many, the lowest."""
+    return rows.group_by(*keys).agg(**sums).drop_nulls(keys[0]).sort(*keys).head(SAMPLE_ROWS)
 
 
 class FirstRows:
@@ -93,13 +137,13 @@ class FirstRows:
         return frame.with_columns(cell.cast(pl.Int64).alias(CELL))
 
     @lazy
+    def _counts(self) -> dict[Column, pl.Series]:
+        return value_counts(self._frame, self._unused)
+
+    @property
     def _values(self) -> dict[Column, pl.Series]:
-        """How often each value occurs, in each unused column that is mostly filled and varies."""
-        frame = self._frame
-        filled = (each for each in self._unused if each.key in frame)
-        filled = (each for each in filled if 2 * frame[each.key].null_count() <= frame.height)
-        found = {each: frame[each.key].drop_nulls().unique_counts() for each in filled}
-        return {column: counts for column, counts in found.items() if len(counts) > 1}
+        """The counts of the columns that vary."""
+        return {column: counts for column, counts in self._counts.items() if len(counts) > 1}
 
     def _units(self, frame: pl.DataFrame, column: Column) -> pl.DataFrame:
         """Each value's rows, EVENTS and TRIALS in each cell, beside the segments' columns."""

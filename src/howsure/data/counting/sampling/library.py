@@ -15,6 +15,7 @@ from howsure.errors import InputError, quoted
 Frame: TypeAlias = Any
 Expr: TypeAlias = Any
 """A lazy frame or an expression, of Polars or of Narwhals."""
+Filter: TypeAlias = Callable[[Frame], Frame]
 Reader: TypeAlias = Callable[[str, pl.DataType], pl.Expr]
 """What a column's cells stand for, from the column's key and type."""
 
@@ -28,17 +29,17 @@ class InPolars:
     library: Any = pl
 
     def __init__(self, selection: Selection) -> None:
-        self._selection = selection
+        self.selection, self.source = selection, selection.source
 
     def kept(self, columns: Sequence[Column], first: int | None = None) -> Frame:
         """The rows that are data and pass --where, or only the `first` of them."""
-        filters = bool(self._selection.matches)
-        rows = self._selection.rows(columns, first=None if filters else first)
+        filters = bool(self.selection.matches)
+        rows = self.selection.rows(columns, first=None if filters else first)
         return rows.filter(KEPT).slice(0, first) if filters else rows
 
     def plain(self, columns: Sequence[Column]) -> list[Column]:
         """Those that hold text, numbers or dates, rather than lists or objects."""
-        table: Any = self._selection.source.table
+        table: Any = self.source.table
         top = table.top(1) if hasattr(table, "top") else table
         keys = [each.key for each in columns]
         schema = table.schema if table.merges_rows else top.rows(keys).collect_schema()
@@ -63,6 +64,12 @@ class InPolars:
             return column.values
         text = cell_text(column.key, schema[column.key])
         return text.map_batches(_composed, pl.String, is_elementwise=True).replace("", None)
+
+    def among(self, rows: Frame, column: Column, names: pl.Series) -> Frame:
+        """The stored rows with one of these names. It skips the slow step of `name`, on accents."""
+        dtype = rows.collect_schema()[column.key]
+        cells = column.values if dtype.is_integer() else cell_text(column.key, dtype)
+        return rows.filter(cells.is_in(names.implode()))
 
     def by_unit(
         self, rows: Frame, segments: pl.DataFrame, unit: str, sums: Mapping[str, Expr]
@@ -104,9 +111,9 @@ class InEngine(InPolars):
         rows, schema = self._table.frame, self._table.schema
         for column in columns:
             check_plain(column, schema[column.key])
-        for formula in self._selection.left_out:
+        for formula in self.selection.left_out:
             rows = rows.filter(~formula(self.library, schema))
-        if matches := self._selection.matches:
+        if matches := self.selection.matches:
             rows = rows.filter(passes({match: self._test(match) for match in matches}))
         return rows if first is None else rows.head(first)
 
@@ -146,6 +153,9 @@ class InEngine(InPolars):
             return cells
         text = cells.cast(self.library.String).str.strip_chars()
         return self.library.when(text != "").then(text).alias(column.key)
+
+    def among(self, rows: Frame, column: Column, names: pl.Series) -> Frame:
+        return rows.filter(self.name(rows, column).is_in(names.to_list()))
 
     def looked_up(self, code: Expr, table: Mapping[float, float]) -> Expr:
         when = self.library.when

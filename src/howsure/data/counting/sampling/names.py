@@ -9,9 +9,15 @@ _IDS = (
     "student member merchant cluster batch lot serial item query case test example sample "
     + _QUESTIONS
 )
+_ROWS = (
+    "id uuid guid row record event log request response message trace span transaction txn tx "
+    "payment order invoice click impression"
+)
+"""What a row of a log usually is, so that its id is new in every row."""
+_RUNS = "epoch run seed attempt try trial repeat repetition rep round fold"
 _COUNTERS = (
     "date day week month quarter year hour minute time timestamp weekday dow period dt ds ts "
-    "epoch run seed attempt try trial repeat repetition rep round fold"
+    + _RUNS
 )
 _WEIGHED = (
     "sample sampling samp survey design case row record obs observation final importance person "
@@ -29,6 +35,20 @@ _NUMBERING = frozenset({"no", "nr", "num", "number", "name", "key", "idx", "inde
 def names_an_id(name: str) -> bool:
     """Such as user_id, questionId, Card No or task."""
     return _subject(name) in _IDS.split()
+
+
+def names_a_row(name: str) -> bool:
+    """Such as id, event_id or orderId."""
+    return _subject(name, "id") in _ROWS.split()
+
+
+def names_a_run(name: str) -> bool:
+    return _subject(name, "id") in _RUNS.split()
+
+
+def names_a_known_unit(name: str) -> bool:
+    """Such as user_id, and unlike cart_id, which is an id of something unknown."""
+    return _subject(name, "id") in _IDS.split()
 
 
 def names_a_question(name: str) -> bool:

@@ -11,7 +11,7 @@ from howsure.data.counting.count_rows import EVENTS, TRIALS, CountRows
 from howsure.data.counting.outcomes import Coding, NotPassOrFailError, read_outcomes
 from howsure.data.counting.query import Selection, names_in
 from howsure.data.counting.sampling.credit import Credit
-from howsure.data.counting.sampling.library import Expr, Frame, runner_for
+from howsure.data.counting.sampling.library import Expr, Filter, Frame, runner_for
 from howsure.data.counting.trials import (
     added_up,
     coded_tally,
@@ -95,6 +95,7 @@ class TrialRows:
         *,
         true: bool = False,
         first: int | None = None,
+        only: Filter = lambda rows: rows,
         **computed: Callable[[Frame], Expr],
     ) -> Frame:
         """The kept rows with float EVENTS and TRIALS, the segments' columns and `names`.
@@ -103,8 +104,7 @@ class TrialRows:
         `true`, the outcome is that of --truth. Use it inside `source.attempt`.
         """
         named = {column.key: column for column in (*self.by, *names)}
-        stored = self.runner.kept([*named.values(), *numbers, *self.columns], first)
-        rows = stored
+        rows = stored = only(self.runner.kept([*named.values(), *numbers, *self.columns], first))
         for name, compute in computed.items():
             rows = rows.with_columns(compute(stored).alias(name))
         rows = self._counted(rows, self._coder)

@@ -4,6 +4,7 @@ A sign only proposes a check. It must be rare in honest data, since each can hol
 """
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice, starmap
 from typing import NamedTuple
 
@@ -12,7 +13,15 @@ import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.sampling.design import Control
-from howsure.data.counting.sampling.first_rows import CELL, FirstRows
+from howsure.data.counting.sampling.first_rows import (
+    CELL,
+    MANY_UNITS,
+    MAX_OF_A_KIND,
+    FirstRows,
+    by_id,
+    ids_to_follow,
+)
+from howsure.data.counting.sampling.library import Filter, InPolars
 from howsure.data.counting.sampling.names import (
     names_a_question,
     names_a_weight,
@@ -25,12 +34,10 @@ from howsure.data.counting.sampling.variation import (
     reverses,
 )
 from howsure.data.numbers import amounts
-from howsure.data.readers.table import WEIGHT, Column, InputTable
+from howsure.data.readers.table import WEIGHT, Column
 from howsure.numerics.arrays import Floats
 
 LEAST_UNITS = 5
-MANY_UNITS = 10
-"""So many values do not all occur equally often by accident."""
 BEYOND_CHANCE = 0.005
 
 _FAR_BEYOND_CHANCE = 0.001
@@ -39,8 +46,6 @@ _BEYOND_CHANCE_AMONG_FEW = 0.05
 _LARGE_UNIT = 10
 _LEAST_DAYS = 3
 _MAX_LABELS, _MAX_COMBINATIONS = 100, 1_000_000
-_MAX_OF_A_KIND = 3
-"""Each sign costs another pass over all the rows."""
 _TRIALS = pl.col(TRIALS)
 
 
@@ -53,32 +58,40 @@ class Sign(NamedTuple):
     """Whether the groups being compared went through the same items or clusters."""
 
 
-def weight_columns(table: InputTable, top: pl.DataFrame, columns: Iterable[Column]) -> list[Column]:
-    """Those that are named like weights, and whose first rows mostly hold numbers that vary."""
+def weight_columns(runner: InPolars, top: pl.DataFrame, columns: Iterable[Column]) -> list[Column]:
+    """Those that are named like weights, whose first rows mostly hold numbers, and that vary."""
 
     def holds_weights(key: str) -> bool:
-        read = amounts(key, top.schema[key], decimal_comma=table.decimal_comma)
+        read = amounts(key, top.schema[key], decimal_comma=runner.source.table.decimal_comma)
         return bool(top.select((read > 0).sum() * 2 >= pl.len()).item())
 
+    def varies(column: Column) -> bool:
+        values = top[column.key].drop_nulls()
+        if values.n_unique() != 1:
+            return bool(len(values))
+        # Rows that are sorted by stratum all start with the same weight.
+        rows = runner.kept([column])
+        others = rows.select(runner.name(rows, column) != values[0]).filter(column.key)
+        return bool(runner.fetch(others.head(1)).height)
+
     named = (each for each in columns if names_a_weight(each.name) and each.key in top)
-    return [
-        each
-        for each in named
-        if top[each.key].drop_nulls().n_unique() > 1 and holds_weights(each.key)
-    ]
+    return [each for each in named if holds_weights(each.key) and varies(each)]
 
 
 def occur_evenly(counts: pl.Series, *, is_cut: bool) -> bool:
     """Whether nearly all values occur equally often, and more than once."""
     # A sample may end in the middle of one value's rows, or of a round through all of them.
-    values = np.bincount(counts.head(len(counts) - is_cut), minlength=3)[2:]
-    alike = np.convolve(values, np.ones(1 + is_cut)).max()
-    return bool(alike >= 0.9 * (len(counts) - is_cut))
+    whole = counts.head(len(counts) - is_cut)
+    sizes = whole.filter(whole > 1).sort().to_numpy()
+    alike = sizes.searchsorted(sizes + is_cut, "right") - np.arange(len(sizes))
+    return bool(alike.max(initial=0) >= 0.9 * len(whole))
 
 
-def _is_thin(rows: int, units: int, rarer: float, is_id: bool) -> bool:
-    """Whether there is too little to show if units differ. `rarer` counts the rarer outcome."""
-    if rows > _LARGE_UNIT * units:
+def _is_thin(rows: pl.DataFrame, units: int, is_id: bool) -> bool:
+    """Whether these rows hold too little to show if their units differ."""
+    cells = rows.group_by(CELL).agg(pl.col(EVENTS, TRIALS).sum())
+    rarer: float = cells.select(pl.min_horizontal(EVENTS, _TRIALS - pl.col(EVENTS)).sum()).item()
+    if rows[WEIGHT].sum() > _LARGE_UNIT * units:
         # It takes two events to show that they come together.
         return rarer < (2 if is_id else 1)
     return units < MANY_UNITS or not rarer
@@ -94,45 +107,34 @@ class Sample(FirstRows):
             return []
         signs: list[Sign] = []
         if control and self._rows.keys and not (design.has_strata or design.item or design.weight):
-            signs += islice(self._reversals(control), _MAX_OF_A_KIND)
+            signs += islice(self._reversals(control), MAX_OF_A_KIND)
         if not (design.weight or design.has_strata):
-            weights = weight_columns(self._rows.source.table, self._frame, self._unused)
-            signs += (Sign("weight", column) for column in weights[:_MAX_OF_A_KIND])
+            find = partial(weight_columns, self._rows.runner, self._frame, self._unused)
+            weights = self._rows.source.attempt(find)
+            signs += (Sign("weight", column) for column in weights[:MAX_OF_A_KIND])
         if not (design.item or design.cluster):
             if self._adds_rows:
                 named = {sign.column for sign in signs}
                 signs += (each for each in self._uneven_rows(control) if each.column not in named)
             named = {sign.column for sign in signs}
             new = (sign for sign in self._repeats(control) if sign.column not in named)
-            signs += islice(new, _MAX_OF_A_KIND)
+            signs += islice(new, MAX_OF_A_KIND)
         return signs
 
     def _repeats(self, control: Control | None) -> Iterator[Sign]:
-        """Columns of items or clusters. The one with the most values comes first."""
-        frame = self._frame
-        cells = frame.group_by(CELL).agg(pl.col(EVENTS, TRIALS).sum())
-        rarer = cells.select(pl.min_horizontal(EVENTS, _TRIALS - pl.col(EVENTS)).sum()).item()
+        """Columns of items or clusters."""
         # In rows of counts, every shop has a row for every day, which says nothing of its trials.
-        is_log, has_sign = frame.select(_TRIALS.max() <= 1).item(), False
-        for column, counts in sorted(self._values.items(), key=lambda each: -len(each[1])):
-            size = len(counts)
-            if not LEAST_UNITS <= size <= frame.height - LEAST_UNITS:
-                continue
-            is_id = names_an_id(column.name)
-            is_even = occur_evenly(counts, is_cut=self._is_cut)
-            if not (is_id or is_even):
-                continue
-            units, is_counter = self._units(frame, column), self._is_counter(column)
+        is_log, has_sign = self._frame.select(_TRIALS.max() <= 1).item(), False
+        for column, sample, units, is_even in self._repeating_columns():
             if units.filter(pl.col(WEIGHT) > 1)[column.key].n_unique() < LEAST_UNITS:
                 continue
-            is_even = is_even and is_log
+            size, is_even = units[column.key].n_unique(), is_even and is_log
+            is_id, is_counter = names_an_id(column.name), self._is_counter(column)
             is_planned = names_a_question(column.name) or (
                 is_even and (is_id or size >= MANY_UNITS)
             )
             # Data too thin to tell are checked once, under the column with the most values.
-            is_thin = (
-                not has_sign and (is_id or is_even) and _is_thin(frame.height, size, rarer, is_id)
-            )
+            is_thin = not has_sign and (is_id or is_even) and _is_thin(sample, size, is_id)
             needs_evidence = is_counter or not (is_planned or is_thin)
             bar = _FAR_BEYOND_CHANCE
             if is_id:
@@ -142,6 +144,30 @@ class Sample(FirstRows):
             has_sign, is_shared = True, bool(control) and units.height > size
             is_item = is_even and not (is_counter or self._design.has_strata)
             yield Sign("item" if is_item else "cluster", column, is_shared)
+
+    def _repeating_columns(self) -> Iterator[tuple[Column, pl.DataFrame, pl.DataFrame, bool]]:
+        """Each with the rows seen, its units, and whether it is even. The most values first."""
+        frame = self._frame.with_columns(pl.lit(1).alias(WEIGHT))
+        later = ids_to_follow(self._rows.runner, frame, self._counts) if self._is_cut else {}
+        for column, counts in sorted(self._counts.items(), key=lambda each: -len(each[1])):
+            if column in later:
+                units = self._later_units(column, later[column])
+                sizes = units.group_by(column.key).agg(pl.col(WEIGHT).sum())[WEIGHT]
+                yield column, units, units, occur_evenly(sizes, is_cut=False)
+            elif LEAST_UNITS <= len(counts) <= frame.height - LEAST_UNITS:
+                is_even = occur_evenly(counts, is_cut=self._is_cut)
+                if is_even or names_an_id(column.name):
+                    yield column, frame, self._units(frame, column), is_even
+
+    def _later_units(self, column: Column, only: Filter) -> pl.DataFrame:
+        rows, names = self._rows, [column, *self._strata]
+        keys = list(dict.fromkeys([*(each.key for each in names), *rows.keys]))
+        sums = {each: rows.library.col(each).sum() for each in (EVENTS, TRIALS)}
+        sums[WEIGHT] = rows.library.len()
+        units = rows.source.attempt(
+            lambda: rows.fetch(by_id(rows.frame(names, only=only), keys, **sums), names)
+        )
+        return self._with_cells(units)
 
     def _spread(self, units: pl.DataFrame, column: Column | None, control: Control | None) -> float:
         """The chance of such uneven rates. For groups that share the units, of the difference."""
