@@ -9,12 +9,16 @@ _MAX_QUOTE_LENGTH = 80
 class InputError(ValueError):
     """Bad input. The message names the value, the cause and what would work."""
 
-    def __init__(self, message: str, *, option: str | None = None) -> None:
+    def __init__(
+        self, message: str, *, option: str | None = None, readings: Iterable[str] = ()
+    ) -> None:
         super().__init__(message)
         self.message = message
         """With options as the command line spells them. `str` gives them as keywords."""
         self.option = option
         """The keyword at fault, where known, so that a form can put the message beside it."""
+        self.readings = tuple(readings)
+        """Where the input is ambiguous: the values for `option` that would each settle it."""
 
     def __str__(self) -> str:
         return respelled(self.message, "`{}`".format)

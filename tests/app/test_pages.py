@@ -243,7 +243,7 @@ def test_pasted_groups_lists_and_scores():
     assert typed.numbers("1%,2% 0.5 %; 7", "%") == ["1%", "2%", "0.5%", "7%"]
     assert typed.scores("0.2\t0\n0.9\t1", "") == {"scores": ["0.2", "0.9"], "label": ["0", "1"]}
     for text, unit in ("1,5", "%"), ("2, 0.5, 3", "%"), ("300,600,900", "trials"):
-        with pytest.raises(typed.AmbiguousError) as asked:
+        with pytest.raises(typed.NotReadyError) as asked:
             typed.numbers(text, unit)
         assert len({tuple(typed.numbers(each, unit)) for each in asked.value.readings}) == 2
     for text in "A=1/1 000 B=2/9", "A 1/9 B 2/9", "A=1/9\nA=2/9", "1/9\n2/9":

@@ -54,9 +54,9 @@ def test_an_empty_row_below_the_header_does_not_make_it_a_title(opened, body):
 
 def test_a_given_header(opened):
     rows = [[], ["x", "y"], ["a", "b"], ["c", "d"]]
-    assert opened(rows, header="3") == (3, ["a", "b"], 1)
+    assert opened(rows, header=3) == (3, ["a", "b"], 1)
     assert opened(rows, header=0) == (0, ["1", "2"], 3)
-    for header, says in ((1, "Row 1 of t is empty"), (9, "is empty"), (-1, "cannot be -1")):
+    for header, says in ((1, "Row 1 of t is empty"), (9, "is empty"), (1001, "first 1,000")):
         with pytest.raises(InputError, match=says):
             opened(rows, header=header)
 
@@ -70,3 +70,39 @@ def test_json_has_no_header_to_give(save):
 def test_a_header_that_comes_again_leaves_out_no_rows(opened):
     header = ["Unit", "Result"]
     assert opened([header, ["u", "error"], [], header, *UNITS], "result")[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "below"),
+    [
+        (
+            "a,fail\nb,pass\nid,r\nx,pass\ny,fail\nz,pass\n",
+            {"outcome": "r", "event": "fail"},
+            (1, 3),
+        ),
+        ("8,1\n9,0\nid,r\nx1,0\nx2,0\n", {"outcome": "r"}, (0, 2)),
+        ("east,0\neast,1\nid,r\nwest,0\nwest,1\n", {"outcome": "r"}, (1, 2)),
+        ("A,3,100\nB,9,100\nlot,events,trials\nx,0,100\n", {}, (0, 100)),
+    ],
+)
+def test_rows_that_were_sorted_above_the_header_are_not_lost(
+    save, refusal, counted, text, options, below
+):
+    assert "looks like data, but the header is below it, in row 3" in refusal(save(text), **options)
+    assert counted(save(text), **options, header=3) == below
+
+
+@pytest.mark.parametrize("title", ["Overall:,pass", "# run 4,pass", "Overall,pass\n", "Rig,four"])
+def test_a_summary_above_the_header_is_no_data(save, counted, title):
+    path = save(f"{title}\nunit,r\na,pass\nb,fail\n")
+    assert counted(path, outcome="r", event="fail") == (1, 2)
+
+
+def test_each_of_several_files_is_checked_for_lost_rows(save, refusal):
+    save("id,r\na,1\n", "1.csv")
+    folder = save("b,1\nid,r\nz,0\n", "2.csv").parent
+    assert "Row 1 of '2.csv' looks like data" in refusal(folder / "*.csv", outcome="r")
+
+
+def test_a_column_by_number_points_to_the_header_option(save, refusal):
+    assert "set --header to 0" in refusal(save("pass\nfail\n"), outcome="1", event="fail")

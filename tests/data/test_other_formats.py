@@ -11,7 +11,7 @@ import pytest
 import xlsxwriter
 
 from howsure.data.options import Reading
-from howsure.data.source import Source, column_names, distinct_values, sheet_names
+from howsure.data.source import Source, sheet_names
 
 LOG = pl.DataFrame({"site": ["001", "001", "NA", None], "ok": [True, False, True, True]})
 SITES = {"": (1, 1), "001": (1, 2), "NA": (1, 1)}
@@ -105,12 +105,11 @@ def test_workbook_as_people_lay_it_out(workbook, counted, notes):
     assert counted(path, by="site") == {"001": (3, 1200), "7": (2, 50)}
     assert "'Data'" in notes(path)["sheet"]
     assert "(row 7)" in notes(path)["totals_row"]
-    assert column_names(path, sheet="data") == ["Site", "Events", "Trials"]
 
 
 def test_sheets(workbook, counted, refusal, save):
     path = workbook(May=[["ok"], [True], [False]], June=[["ok"], ["yes"]], July=[])
-    assert counted(path, outcome="ok") == (1, 2)
+    assert "have these columns: 'May', 'June'. Name one" in refusal(path, outcome="ok")
     assert (
         counted(path, outcome="ok", sheet="june") == counted(path, outcome="ok", sheet=2) == (1, 1)
     )
@@ -120,9 +119,18 @@ def test_sheets(workbook, counted, refusal, save):
     assert "cut short" in refusal(save(path.read_bytes()[:500]), outcome="ok")
 
 
-def test_cells_keep_their_digits_and_dates(workbook):
-    path = workbook(A=[["x"], [1e-12], [0.123456789012], [datetime.date(2024, 1, 31)], ["007"]])
-    assert distinct_values(path, "x") == ["0.123456789012", "007", "1e-12", "2024-01-31"]
+def test_a_list_of_the_columns_or_an_empty_form_is_no_second_table(workbook, counted):
+    meanings = [["column", "meaning"], ["id", "The unit"], ["ok", "It passed"], ["at", "When"]]
+    form = [["id", "ok", "at"]]
+    path = workbook(Notes=meanings, Form=form, Log=[*form, ["a", 1, 8], ["b", 0, 9]])
+    assert counted(path, outcome="ok") == (1, 2)
+
+
+def test_cells_keep_their_digits_and_dates(workbook, counted):
+    cells = [1e-12, 0.123456789012, datetime.date(2024, 1, 31), "007"]
+    path = workbook(A=[["x", "ok"], *([cell, 1] for cell in cells)])
+    names = counted(path, outcome="ok", by="x")
+    assert list(names) == ["0.123456789012", "007", "1e-12", "2024-01-31"]
 
 
 def test_a_stray_far_cell_is_refused_before_it_takes_the_memory(workbook, refusal):

@@ -306,3 +306,30 @@ def test_a_footer_as_wide_as_the_table_is_no_non_event(save, refusal, counted, s
     assert f"(line {size + 2}) could be a footer" in refusal(path, **options)
     assert counted(path, **options, non_event=["pass", "QA"]) == (1, size + 1)
     assert counted(save(rows + "9999,skipped\n"), **options) == (1, size + 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        ("name,r\nann,pass\nbo,fail\nExported by,Bob\n", "a footer"),
+        ("r,name\npass,ann\nfail,bo\nExported by,Bob\n", "a footer"),
+        ("r\nPass\nFail\nPrinted 2024-01-31\n", "a footer"),
+        ("name,r\nann,none\nbo,scratch\ncy,scr", "cut short"),
+    ],
+)
+def test_a_last_row_that_is_unlike_the_rest_is_no_non_event(save, refusal, text, doubt):
+    event = "scratch" if "scratch" in text else "fail"
+    assert f"(line 4) could be {doubt}" in refusal(save(text), outcome="r", event=event)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "a,pass b,fail c,rework",
+        "a,pass b,Bob c,fail",
+        "a,pass b,fail c,Skipped",
+        "a,Pass b,Fail c,Void",
+    ],
+)
+def test_a_third_outcome_is_not_taken_for_a_footer(save, counted, rows):
+    assert counted(save("name,r\n" + rows.replace(" ", "\n")), outcome="r", event="fail") == (1, 3)

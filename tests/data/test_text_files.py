@@ -8,7 +8,6 @@ import pytest
 
 from howsure.data.counting.count import count
 from howsure.data.readers import local
-from howsure.data.source import column_names, distinct_values
 
 CLEAN = "site,events,trials\nZürich,3,150\n001,20,1200\nNA,0,90\n"
 SITES = {"001": (20, 1200), "NA": (0, 90), "Zürich": (3, 150)}
@@ -48,7 +47,6 @@ SAVED_AS = {
 @pytest.mark.parametrize("text", SAVED_AS.values(), ids=SAVED_AS)
 def test_a_file_as_people_save_it_gives_the_clean_result(save, counted, text):
     assert counted(save(text), by="site") == SITES
-    assert [name.lower() for name in column_names(save(text))].count("events") == 1
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -200,11 +198,9 @@ def test_thousands_of_columns(save, counted):
     assert counted(path, outcome="ok") == (2, 2)
 
 
-def test_pickers(save):
+def test_the_header_below_a_title_with_another_separator(save, refusal):
     path = save("Exported,Monday\n\nid;site;ok\n1;b;1\n2; a ;0\n3;;1\n4;c;1\n")
-    assert column_names(path) == ["id", "site", "ok"]
-    assert distinct_values(path, "site") == ["a", "b", "c"]
-    assert distinct_values(path, "site", most=2) == ["a", "b"]
+    assert "The columns are 'id', 'site', 'ok'." in refusal(path, outcome="passed")
 
 
 @pytest.mark.parametrize("text", ['ok\n""\n1\n0\n', 'ok\r\n1\r\n0\r\n""\r\n', 'ok\n1,\n0\n""\n\n'])

@@ -12,7 +12,7 @@ from howsure.app import links, prior_builder, rows
 from howsure.app.fields import NotReadyError
 from howsure.app.layout import part
 from howsure.app.pages import Page
-from howsure.app.preview import check_header, filled_fields, preview_of
+from howsure.app.preview import filled_fields, preview_of
 from howsure.app.question import Question
 from howsure.call import Call
 from howsure.data.write import write_table
@@ -38,7 +38,6 @@ def updates(question: Question) -> Iterator[Update]:
     }
     yield {"parts": filled | {"preview": part("preview", preview)}}
     try:
-        check_header(question, preview)
         yield from _answer(question)
     except InputError as error:
         yield no_answer(error, _fault(question, error))
@@ -135,7 +134,7 @@ def _fault(question: Question, error: InputError) -> dict[str, Any]:
         "key": field and field.key,
         "text": page.spelled(error.message),
         "is_prompt": isinstance(error, NotReadyError) or is_blank,
-        "readings": getattr(error, "readings", []),
+        "readings": error.readings,
     }
 
 

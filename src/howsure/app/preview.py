@@ -1,6 +1,5 @@
 """A file's first rows as they are read, and the lists that are filled from the data."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,17 +9,15 @@ from typing import NamedTuple
 from howsure.analyses.options import read_tau
 from howsure.app.fields import FILE, Field
 from howsure.app.question import COSTS, Question
-from howsure.app.typed import AmbiguousError
 from howsure.data.options import Reading
+from howsure.data.readers.header import OUTCOME_COLUMNS
 from howsure.data.readers.table import cell_text
 from howsure.data.source import Source, sheet_names
 from howsure.display.formats import setting
-from howsure.errors import InputError, quoted
+from howsure.errors import InputError
 from howsure.files import NamedFile
-from howsure.parsing import NUMBER, blame
 
 MAX_LISTED = 200
-_OUTCOMES = "outcome", "label", "truth"
 _ROWS_SHOWN, _COLUMNS_SHOWN = 5, 30
 
 
@@ -55,23 +52,6 @@ def preview_of(question: Question) -> Preview | None:
     return None
 
 
-def check_header(question: Question, preview: Preview | None) -> None:
-    """Ask about a header that looks like data, since taking it for a header loses a row."""
-    if not preview or not preview.header_row or question.chosen("header"):
-        return
-    for option in "outcome", "label", "score", "events", "trials":
-        for name in question.chosen(option):
-            if re.fullmatch(NUMBER, name) or name in preview.values.get(option, ()):
-                row = str(preview.header_row)
-                with blame("header"):
-                    raise AmbiguousError(
-                        f"Is {quoted(name)} a column's name? Choose {row} if it is, or 0 if the "
-                        "file has no header.",
-                        row,
-                        "0",
-                    )
-
-
 def filled_fields(question: Question, preview: Preview | None) -> Iterator[Field]:
     """The fields whose choices, value or place depend on the data or on other fields."""
     unneeded = _unneeded(question, preview) if preview else set()
@@ -104,7 +84,7 @@ def _filled(question: Question, preview: Preview | None) -> Iterator[Field]:
             yield replace(each, choices={name: name for name in preview.choices} if preview else {})
         elif each.control == "ticks":
             typed = question.given.get("label", "").replace(",", " ").split()
-            outcomes = (values.get(option, []) for option in _OUTCOMES)
+            outcomes = (values.get(option, []) for option in OUTCOME_COLUMNS)
             found = {value for some in outcomes for value in some} if preview else {*typed}
             yield replace(each, choices={value: value for value in sorted(found)})
         elif each.name == "sheet":
@@ -170,7 +150,7 @@ def _preview(
 
         values: dict[str, list[str]] = {}
         for option, name in wanted:
-            if option in (*_OUTCOMES, "by"):
+            if option in (*OUTCOME_COLUMNS, "by"):
                 found = source.distinct(source.column(name, option), MAX_LISTED + 1)
                 values[option] = list(
                     dict.fromkeys([*values.get(option, []), *filter(None, found)])

@@ -27,14 +27,6 @@ _SIGNS = {
 }
 
 
-class AmbiguousError(NotReadyError):
-    """Text with two readings. The visitor picks one of the `readings`, which replaces it."""
-
-    def __init__(self, question: str, *readings: str) -> None:
-        super().__init__(question)
-        self.readings = readings
-
-
 def in_percent(fraction: str) -> str:
     number = Decimal(fraction).scaleb(2).normalize()
     return f"{number:f}" if abs(number.adjusted()) < 20 else str(number)
@@ -48,7 +40,7 @@ def settled(text: str, unit: str = "%") -> str:
         if 0 < abs(float(found[0])) < 1:
             small, large = found[0] + unit, in_percent(found[0]) + unit
             readings = (text[: found.start()] + n + text[found.end() :] for n in (small, large))
-            raise AmbiguousError(f"Do you mean {small} or {large}?", *readings)
+            raise NotReadyError(f"Do you mean {small} or {large}?", readings=readings)
     return text
 
 
@@ -75,9 +67,9 @@ def claim(text: str) -> str:
         return text
     # A "failure rate" may be the opposite of what the data count as events.
     if name.lower() not in ("", "the rate"):
-        raise AmbiguousError(
+        raise NotReadyError(
             f"A claim is about p, the share of trials that are events. Is that {quoted(name)}?",
-            f"p {found[2]}",
+            readings=[f"p {found[2]}"],
         )
     return f"p {found[2]}"
 
@@ -90,7 +82,7 @@ def numbers(text: str, unit: str) -> list[str]:
         if re.fullmatch(one_number, word) and ",000" not in word:
             one, several = word.replace(",", "." * (unit == "%")), word.replace(",", ", ")
             readings = (", ".join(n if w == word else w for w in words) for n in (one, several))
-            raise AmbiguousError(f"Is {word} one number, or a list?", *readings)
+            raise NotReadyError(f"Is {word} one number, or a list?", readings=readings)
     split = ([w] if re.fullmatch(rf"(?!.*%){_WHOLE}", w) else w.split(",") for w in words)
     items = [item for each in split for item in each if item]
     if unit not in ("%", "points"):

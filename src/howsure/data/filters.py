@@ -24,6 +24,7 @@ from howsure.data.words import some_of
 from howsure.display.formats import counted
 from howsure.errors import InputError, nearest_hint, quoted
 from howsure.notes import Note
+from howsure.parsing import NUMBER
 
 # != is applied as the opposite of =, so that it keeps blanks.
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
@@ -35,7 +36,6 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     ">=": operator.ge,
 }
 _MAX_WORD_LENGTH = 60
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _CODE = r"^[-+]?0\d"
 """With a leading zero, digits are a name: lot 001 is not lot 1."""
 _ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[-+]\d\d:?(?:\d\d)?)$"
@@ -266,7 +266,7 @@ def _misspelt(word: str, values: list[str]) -> str | None:
 
 
 def _parse_value(text: str) -> int | float | date | None:
-    if _NUMBER.fullmatch(text):
+    if re.fullmatch(NUMBER, text):
         return int(text) if re.fullmatch(r"[-+]?\d{1,19}", text) else float(text)
     if re.match(r"\d{4}-\d\d-\d\d", text) and not re.search(r"\.\d{6}0*[1-9]", text):
         with suppress(ValueError):

@@ -18,7 +18,6 @@ import polars as pl
 from howsure.counts import Origin
 from howsure.data.options import Reading, one_column
 from howsure.data.readers.formats import read_files, sheets_in
-from howsure.data.readers.header import check_header_is_no_data
 from howsure.data.readers.local import Workspace, locate
 from howsure.data.readers.table import (
     Column,
@@ -80,8 +79,6 @@ class Source:
                     self.table, origin = self._open_frame(data, lone_name, wanted)
                 else:
                     self.table, origin = self._open_files(name, wanted)
-            if reading.header is None and self.table.header_row:
-                check_header_is_no_data(self.table, wanted)
         except BaseException:
             self.workspace.close()
             raise
@@ -106,9 +103,12 @@ class Source:
         ]
         if not found:
             names = [*names, *self.table.nested_names]
+            hint = nearest_hint(str(name), names)
+            if self.table.header_row and str(name).isdecimal():
+                hint = " If the file has no header, set --header to 0."
             raise InputError(
-                f"There is no column {quoted(name)} in {self.label}."
-                f"{nearest_hint(str(name), names)} The columns are {some_of(names, 12) or 'none'}.",
+                f"There is no column {quoted(name)} in {self.label}.{hint} The columns are "
+                f"{some_of(names, 12) or 'none'}.",
                 option=option,
             )
         if len(found) > 1:
@@ -191,35 +191,6 @@ def sheet_names(source: Any) -> list[str]:
     workspace = Workspace(quoted(shown_name(source)))
     with closing(workspace), _read_errors(workspace.label):
         return sheets_in(Path(source), workspace)
-
-
-def column_names(
-    source: Any,
-    *,
-    sheet: str | int | None = None,
-    header: int | None = None,
-    encoding: str | None = None,
-) -> list[str]:
-    """The columns that can be named in an option."""
-    reading = Reading.parse({"sheet": sheet, "header": header, "encoding": encoding})
-    with Source(source, reading) as opened:
-        return [name for name in (*opened.table.names, *opened.table.nested_names) if name]
-
-
-def distinct_values(
-    source: Any,
-    column: str,
-    *,
-    most: int = 50,
-    sheet: str | int | None = None,
-    header: int | None = None,
-    encoding: str | None = None,
-) -> list[str]:
-    """The first `most` different values in a column, sorted, without the blank."""
-    reading = Reading.parse({"sheet": sheet, "header": header, "encoding": encoding})
-    with Source(source, reading, [("outcome", column)], lone_name=column) as opened:
-        values = opened.distinct(opened.column(column, "outcome"), most + 1)
-        return sorted([value for value in values if value][:most])
 
 
 @contextmanager

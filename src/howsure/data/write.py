@@ -34,10 +34,10 @@ def write_table(
 
     target = checked_output(path, TABLE_KINDS, inputs)
     write = {".csv": _csv, ".parquet": _parquet, ".xlsx": _xlsx}[Path(path).suffix.lower()]
-    cell_text = pl.col(pl.Object).map_elements(str, pl.String)
+    objects_as_text = pl.col(pl.Object).map_elements(str, pl.String)
     with replacing(target) as draft:
         try:
-            write(table.lazy().with_columns(cell_text), draft)
+            write(table.lazy().with_columns(objects_as_text), draft)
         except pl.exceptions.PolarsError as error:
             raise InputError(
                 f"Cannot write {quoted(str(path))}: {first_line(error)}.", option="out"

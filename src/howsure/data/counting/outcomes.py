@@ -211,8 +211,7 @@ def _code(selection: Selection, column: Column, values: list[_Value]) -> Coding:
         odd = [value for value in odd if not graded and _FRACTION.fullmatch(value.meaning)]
     if odd:
         raise _not_an_outcome(selection, column, odd[0], filled)
-    rare = [value.text for value in filled if value.kept_rows <= source.table.files]
-    refuse_footers(selection, column, rare)
+    refuse_footers(selection, column, {value.text: value.kept_rows for value in filled})
     events = [value.text for value in filled if value.meaning in event_meanings]
     non_events = [value.text for value in filled if value.meaning not in event_meanings]
     if blanks:

@@ -11,7 +11,6 @@ from pathlib import Path
 from howsure.data.readers.delimited.table import DelimitedTable
 from howsure.data.readers.evals import inspect_log, junit, lm_eval, promptfoo
 from howsure.data.readers.evals.results import Results, ResultsTable
-from howsure.data.readers.header import parse_header
 from howsure.data.readers.json.records import JsonTable, is_array, records
 from howsure.data.readers.json.stream import members
 from howsure.data.readers.local import Workspace, first_bytes, is_parquet, unzipped, with_plain_name
@@ -34,11 +33,10 @@ def read_files(
     sheet: str | int | None,
     encoding: str | None,
     partitioned: bool,
-    header: str | int | None = None,
+    header: int | None = None,
 ) -> InputTable:
     """The files as one table. `partitioned` says that they came from a folder or a pattern."""
-    header_row = None if header is None else parse_header(header)
-    reader = _Reader(wanted, workspace, sheet, header_row, encoding)
+    reader = _Reader(wanted, workspace, sheet, header, encoding)
     if len(paths) == 1:
         files = {paths[0].name: paths[0]}
     else:

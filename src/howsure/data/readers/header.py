@@ -1,11 +1,13 @@
 """Finding the header among the titles, comments and blank rows at the top of a table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
 from typing import TypeAlias
 
 from howsure.data.readers.meanings import are_opposite
-from howsure.data.readers.table import BLANKS, InputTable, Wanted, folded
+from howsure.data.readers.table import BLANKS, Wanted, folded
 from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
 from howsure.notes import Note
@@ -13,13 +15,15 @@ from howsure.notes import Note
 HEAD_ROWS = 1_000
 """The header must be among this many first rows."""
 
+OUTCOME_COLUMNS = "outcome", "label", "truth"
+NUMBER_COLUMNS = "events", "non_events", "percent", "trials", "score"
+"""The options that name a column of outcomes, and those that name a column of numbers."""
+
 Cells: TypeAlias = Sequence[str]
 
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]+%?\s*")
 _DIGIT = re.compile(r"\d")
 _OUTCOMES = "0", "1", "true", "false", "yes", "no"
-_OUTCOME_OPTIONS = "outcome", "label", "truth"
-_NUMBER_OPTIONS = "events", "non_events", "percent", "trials", "score"
 _MAX_TITLE_ROWS = 10
 """How many rows as full as the table's may come before its header."""
 
@@ -36,15 +40,95 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 
 
-def parse_header(header: object) -> int:
-    text = str(header).strip()
-    if not re.fullmatch(r"[0-9]{1,4}", text) or int(text) > HEAD_ROWS:
-        raise InputError(
-            f"--header cannot be {quoted(header)}. Give the number of the row that names the "
-            f"columns, from 1 to {HEAD_ROWS:,}, or 0 if there is none.",
-            option="header",
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    row: int
+    """Its number from 1, or 0 if the table has none and its columns are numbered."""
+    above: Sequence[Cells]
+    below: list[Cells]
+    """The first rows that hold something."""
+
+    @classmethod
+    def at(cls, rows: Sequence[Cells], index: int, lines: int) -> "Header":
+        """It takes no `lines` if there is none, and several if a name holds a line break."""
+        below = [cells for cells in rows[index + lines :] if width(cells)]
+        if lines:
+            return cls(_names(rows[index]), index + 1, rows[:index], below)
+        return cls([str(n + 1) for n in range(max(map(width, below)))], 0, rows[:index], below)
+
+    @property
+    def notes(self) -> list[Note]:
+        titles = sum(
+            bool(width(cells)) and not cells[0].lower().startswith(("#", "sep="))
+            for cells in self.above
         )
-    return int(text)
+        text = f"Left out {counted(titles, 'row')} above the header."
+        return [Note("title_rows", text)] if titles else []
+
+    def check_no_data_is_lost(self, wanted: Wanted, label: str) -> None:
+        """A row of data may pass for the header or, in a file that was sorted, for a title."""
+        names = list(map(folded, self.names))
+        columns = {
+            names.index(folded(name)): option in OUTCOME_COLUMNS
+            for option, name in wanted
+            if option in OUTCOME_COLUMNS + NUMBER_COLUMNS and folded(name) in names
+        }
+        if self._could_be_data(self.names, columns):
+            raise InputError(
+                f"{quoted(self.names[min(columns)])} in row {self.row} of {label} could be a "
+                f"column's name or a value. If it is a name, set --header to {self.row}. If the "
+                "file has no header, set --header to 0, and name the columns by number.",
+                option="header",
+                readings=(str(self.row), "0"),
+            )
+        for up, cells in enumerate(takewhile(width, reversed(self.above)), 1):
+            is_title = cells[0].startswith("#") or cells[0].rstrip().endswith(":")
+            if not is_title and self._could_be_data(cells, columns):
+                raise InputError(
+                    f"Row {self.row - up} of {label} looks like data, but the header is below it, "
+                    f"in row {self.row}. If the rows were sorted, move the header to the top. If "
+                    f"only titles stand above it, set --header to {self.row}.",
+                    option="header",
+                )
+
+    def _could_be_data(self, cells: Cells, columns: dict[int, bool]) -> bool:
+        """Whether a row is like those below. `columns` says which counted ones hold outcomes."""
+        if not columns or len(cells) <= max(columns):
+            return False
+        tops = [folded(cell) for cell in cells[: len(self.names)]]
+        if not all(
+            self._could_be_outcome(tops[position], position)
+            if is_outcome
+            else is_number(cells[position])
+            for position, is_outcome in columns.items()
+        ):
+            return False
+        is_header = cells is self.names
+        # No column is called 1 or 0.5 by chance, but one may be called 'fraud' and hold 'fraud'.
+        if is_header and all(is_number(tops[i]) or tops[i] in _OUTCOMES for i in columns):
+            return True
+        for position, top in enumerate(tops):
+            values = first_values(self.below, position)
+            is_new_word = top not in values and not _DIGIT.search(top) and position not in columns
+            # Sorting puts every row of one group above the header, so there a new word is no sign.
+            names_column = is_header and is_new_word and 2 * len({*values}) <= len(values)
+            if names_column or (top and is_word_among_codes(top, values)):
+                return False
+        return True
+
+    def _could_be_outcome(self, word: str, position: int) -> bool:
+        """Whether it is a value of its column, or the opposite of the only one."""
+        names = list(map(folded, self.names))
+        # Where files were joined, the header itself comes again.
+        rows = [
+            row
+            for row in self.below
+            if len(names) == 1 or list(map(folded, row[: len(names)])) != names
+        ]
+        values = set(first_values(rows, position)) - BLANKS
+        # Above nothing but 'pass', 'fail' may be the only failure.
+        return word in {*values, *_OUTCOMES} or (len(values) == 1 and are_opposite(word, *values))
 
 
 def given_header(rows: Sequence[Cells], header: int, label: str) -> int | None:
@@ -52,6 +136,12 @@ def given_header(rows: Sequence[Cells], header: int, label: str) -> int | None:
     if not header:
         data = (i for i, cells in enumerate(rows) if width(cells) and not cells[0].startswith("# "))
         return next(data, None)
+    if header > HEAD_ROWS:
+        raise InputError(
+            f"--header cannot be {header:,}. The header must be in the first {HEAD_ROWS:,} rows, "
+            "so delete those above it.",
+            option="header",
+        )
     if header > len(rows) or not width(rows[header - 1]):
         raise InputError(
             f"Row {header} of {label} is empty. Give --header the number of the row that names "
@@ -61,12 +151,7 @@ def given_header(rows: Sequence[Cells], header: int, label: str) -> int | None:
     return header - 1
 
 
-def numbered_names(rows: Sequence[Cells]) -> list[str]:
-    """The names of columns that have no header: 1, 2, 3 and so on."""
-    return [str(number + 1) for number in range(max(map(width, rows)))]
-
-
-def header_names(cells: Cells) -> list[str]:
+def _names(cells: Cells) -> list[str]:
     names = [cell.strip() for cell in cells[: width(cells)]]
     # NumPy writes its header as a comment.
     return [names[0].removeprefix("# "), *names[1:]]
@@ -78,7 +163,7 @@ def named_header(rows: Sequence[Cells], wanted: Wanted) -> int | None:
     holding = (
         index
         for index, cells in enumerate(rows)
-        if names and width(cells) and names <= set(map(folded, header_names(cells)))
+        if names and width(cells) and names <= set(map(folded, _names(cells)))
     )
     first = next(holding, None)
     if first is None:
@@ -87,7 +172,7 @@ def named_header(rows: Sequence[Cells], wanted: Wanted) -> int | None:
         # A title such as 'Result, rig 4' holds a column's name too, but seldom in its place.
         likely = likely_header(rows) or 0
         if likely > first and likely in holding:
-            here, there = (list(map(folded, header_names(rows[i]))) for i in (first, likely))
+            here, there = (list(map(folded, _names(rows[i]))) for i in (first, likely))
             if any(here.index(name) != there.index(name) for name in names):
                 return likely
         return first
@@ -140,73 +225,17 @@ def _heads_columns(rows: Sequence[Cells], index: int, columns: int) -> bool:
     return False
 
 
-def check_header_is_no_data(table: InputTable, wanted: Wanted) -> None:
-    """In a file with no header, the first row would pass for one, and be lost from the count."""
-    row, label = table.header_row, table.label
-    counted_columns = [
-        (name, _could_be_outcome(name, table) if option in _OUTCOME_OPTIONS else is_number(name))
-        for option, name in wanted
-        if option in _OUTCOME_OPTIONS or option in _NUMBER_OPTIONS
-    ]
-    if counted_columns and all(could_be_data for _, could_be_data in counted_columns):
-        raise InputError(
-            f"{quoted(counted_columns[0][0])} in row {row} of {label} could be a column's name or "
-            f"a value. If it is a name, set --header to {row}. If the file has no header, set "
-            "--header to 0, and name the columns by number.",
-            option="header",
-        )
-
-
-def _could_be_outcome(name: str, table: InputTable) -> bool:
-    """A word that is a value of its column, or the opposite of one, in a row like the rest."""
-    if (name := folded(name)) in _OUTCOMES:
-        return True
-    names = list(map(folded, table.names))
-    if name not in names:
-        return False
-    own = names.index(name)
-    whole = [cells[: len(names)] for cells in table.first_rows if len(cells) >= len(names)]
-    words = {cells[own] for cells in whole}
-    same = {word for word in words if folded(word) == name}
-    # Where files were joined, the header itself comes again.
-    recurs = any(
-        len(names) == 1 or list(map(folded, cells)) != names
-        for cells in whole
-        if cells[own] in same
-    )
-    # Above nothing but 'pass', 'fail' may be the only failure.
-    below = set(map(folded, words)) - BLANKS
-    opposes = len(below) == 1 and are_opposite(name, *below)
-    if not (recurs or opposes):
-        return False
-    for position, top in enumerate(names):
-        values = first_values(table, position)
-        is_new_word = top not in values and not _DIGIT.search(top) and position != own
-        if is_word_among_codes(top, values) or (is_new_word and 2 * len({*values}) <= len(values)):
-            return False
-    return True
-
-
-def first_values(table: InputTable, position: int) -> list[str]:
+def first_values(rows: Sequence[Cells], position: int) -> list[str]:
     """The filled cells at the top of a column."""
-    cells = (folded(row[position]) for row in table.first_rows if len(row) > position)
+    cells = (folded(row[position]) for row in rows if len(row) > position)
     return [cell for cell in cells if cell]
 
 
-def is_word_among_codes(cell: str, values: Sequence[str]) -> bool:
+def is_word_among_codes(cell: str, values: Iterable[str]) -> bool:
     """Whether it has no digit, while the other values are numbers, dates, codes or booleans."""
     others = set(values) - {cell}
     are_codes = all(_DIGIT.search(value) or value in _OUTCOMES for value in others)
     return bool(others) and are_codes and not _DIGIT.search(cell)
-
-
-def title_notes(rows_above: Sequence[Cells]) -> list[Note]:
-    titles = sum(
-        bool(width(cells)) and not cells[0].lower().startswith(("#", "sep="))
-        for cells in rows_above
-    )
-    text = f"Left out {counted(titles, 'row')} above the header."
-    return [Note("title_rows", text)] if titles else []
 
 
 def _above_numbers(rows: Sequence[Cells], among: Sequence[int]) -> int | None:

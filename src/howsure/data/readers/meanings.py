@@ -28,6 +28,7 @@ _OPPOSITES = [
     )
 ]
 _VERDICTS = {word for good, bad in _OPPOSITES for word in good | bad if len(word) > 3}
+_NO_VERDICT = "skip", "timeout", "timed out", "not run", "pending", "blocked", "aborted", "unknown"
 
 
 def meaning(text: str) -> str:
@@ -37,6 +38,10 @@ def meaning(text: str) -> str:
     if whole := re.fullmatch(r"\+?(-?\d+)([.,]0*(e[-+]?0+)?)?", word):
         return whole[1]
     return WORDS.get(word, word)
+
+
+def is_known_outcome(word: str) -> bool:
+    return word in _VERDICTS or word.startswith(_NO_VERDICT)
 
 
 def are_opposite(one: str, other: str) -> bool:

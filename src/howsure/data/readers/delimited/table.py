@@ -3,21 +3,20 @@
 import csv
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
 from howsure.data.readers.delimited.rows import Body, checked_copy, survey
 from howsure.data.readers.header import (
     HEAD_ROWS,
+    NUMBER_COLUMNS,
     Cells,
+    Header,
     given_header,
-    header_names,
     likely_header,
     named_header,
-    numbered_names,
-    title_notes,
     width,
 )
 from howsure.data.readers.local import BLOCK, Workspace, first_bytes
@@ -45,18 +44,13 @@ _ZLIB = (b"x\x01", b"x^", b"x\xda")
 """Polars takes a file that starts so for a compressed one."""
 
 
-@dataclass(frozen=True)
-class _Layout:
+class _Layout(NamedTuple):
     separator: str
     head: list[Cells]
     """The first lines, split."""
     header: int
     lines: int
     """How many lines the header takes: 0 if there is none, and more if a name holds a break."""
-
-    @property
-    def body(self) -> list[Cells]:
-        return [cells for cells in self.head[self.header + self.lines :] if width(cells)]
 
 
 class DelimitedTable(InputTable):
@@ -65,11 +59,15 @@ class DelimitedTable(InputTable):
     ) -> None:
         lines = _first_lines(path, label)
         layout = _find_layout(lines, wanted, header, label)
-        self.first_rows, self._workspace = layout.body, workspace
-        first = layout.head[layout.header]
-        names = header_names(first) if layout.lines else numbered_names(self.first_rows)
-        super().__init__(label, names, self._scan, title_notes(layout.head[: layout.header]))
-        self.header_row = layout.header + 1 if layout.lines else 0
+        found, first = (
+            Header.at(layout.head, layout.header, layout.lines),
+            layout.head[layout.header],
+        )
+        if header is None:
+            found.check_no_data_is_lost(wanted, label)
+        names, self._workspace = found.names, workspace
+        super().__init__(label, names, self._scan, found.notes)
+        self.header_row, self.first_rows = found.row, found.below
         self.decimal_comma = layout.separator == ";"
         self.gaps_are_blanks = len(names) == 1
         skipped = layout.header + layout.lines
@@ -103,8 +101,7 @@ class DelimitedTable(InputTable):
         options = {folded(name): option for option, name in wanted}
         used = [options.get(folded(name)) for name in self.names]
         for position, option in enumerate(used[:-1]):
-            is_numeric = option in ("score", "events", "non_events", "percent", "trials")
-            if is_numeric and not used[position + 1]:
+            if option in NUMBER_COLUMNS and not used[position + 1]:
                 pairs = (",".join(cells[position : position + 2]) for cells in self.first_rows)
                 if all(map(_SPLIT_NUMBER.fullmatch, pairs)):
                     raise self._body.wrong_length(line, self.first_rows[0])
@@ -199,7 +196,8 @@ def _split(lines: list[str], separator: str) -> tuple[list[Cells], list[int]]:
 
 def _fit(layout: _Layout) -> tuple[bool, float, int]:
     """The right separator splits the header, and splits the rows below it alike."""
-    header, body = layout.head[layout.header], layout.body
+    header = layout.head[layout.header]
+    body = [cells for cells in layout.head[layout.header + layout.lines :] if width(cells)]
     alike = sum(len(cells) > 1 and width(cells) <= width(header) for cells in body)
     return width(header) > 1, alike / (len(body) + 1), width(header)
 

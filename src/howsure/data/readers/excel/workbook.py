@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import fastexcel
@@ -12,12 +13,11 @@ from howsure.data.readers.excel.xml import UNCALCULATED, merged_cell_tops, prepa
 from howsure.data.readers.header import (
     HEAD_ROWS,
     Cells,
+    Header,
     given_header,
-    header_names,
     likely_header,
     named_header,
-    numbered_names,
-    title_notes,
+    width,
 )
 from howsure.data.readers.table import (
     ROW,
@@ -58,20 +58,23 @@ class WorkbookTable(InputTable):
             index = likely_header(head)
         if index is None:
             raise InputError(f"There are no rows in sheet {quoted(chosen.name)} of {label}.")
-        names = numbered_names(head) if header == 0 else header_names(head[index])
-        start = index if header == 0 else index + 1
+        found = Header.at(head, index, header != 0)
+        if header is None:
+            found.check_no_data_is_lost(wanted, label)
+        names, start, notes = found.names, found.row or index, found.notes
+        grouping = []
         for name, column in zip(names, cells, strict=False):
             options = {option for option, each in wanted if folded(each) == folded(name)}
             if options:
                 _refuse_uncalculated(label, name, column, start)
             if options & _GROUPING and column.slice(start).has_nulls():
-                _refuse_merged(path, label, name, column, start)
-        notes = title_notes(head[:index])
+                grouping.append((name, column))
+        _refuse_merged(path, label, grouping, start)
         if sheet is None and len(book.sheet_names) > 1:
             text = f"Read only the sheet {quoted(chosen.name)}; --sheet picks another."
             notes.append(Note("sheet", text))
-        self.sheet, self.header_row = chosen.name, 0 if header == 0 else start
-        self.first_rows, self.gaps_are_blanks = head[start:], len(names) == 1
+        self.sheet, self.header_row = chosen.name, found.row
+        self.first_rows, self.gaps_are_blanks = found.below, len(names) == 1
         known = pl.col(cells.columns[: len(names)]).replace(UNCALCULATED, None)
         rows = cells.select(known).with_row_index(ROW).slice(start)
         rows = rows if self.gaps_are_blanks else without_empty_rows(rows)
@@ -101,21 +104,34 @@ def _is_visible(book: fastexcel.ExcelReader, name: str) -> bool:
 def _choose(
     book: fastexcel.ExcelReader, sheet: str | int | None, wanted: Wanted, label: str
 ) -> _Sheet:
-    """The sheet asked for, or else the first visible one that has the wanted columns."""
-    names = book.sheet_names if sheet is None else [_sheet_name(book, sheet, label)]
-    passed_over: list[_Sheet] = []
-    for name in names:
+    """The sheet asked for, or else the visible one that has the wanted columns."""
+    sheets = []
+    for name in book.sheet_names if sheet is None else [_sheet_name(book, sheet, label)]:
         top = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=HEAD_ROWS, dtypes="string")
         if top.visible == "visible" or sheet is not None:
-            candidate = _Sheet(name, pl.DataFrame(top).fill_null("").rows() if top.width else [])
-            if named_header(candidate.head, wanted) is not None or (candidate.head and not wanted):
-                return candidate
-            passed_over.append(candidate)
-    if not passed_over:
+            sheets.append(_Sheet(name, pl.DataFrame(top).fill_null("").rows() if top.width else []))
+    if not sheets:
         raise InputError(
             f"Every sheet of {label} is hidden. Name one with --sheet.", option="sheet"
         )
-    return next((each for each in passed_over if each.head), passed_over[0])
+    holding = [each for each in sheets if named_header(each.head, wanted) is not None]
+    tables = [each for each in holding if _is_table(each.head, wanted)]
+    if len(tables) > 1:
+        raise InputError(
+            f"{len(tables)} sheets of {label} have these columns: "
+            f"{some_of(each.name for each in tables)}. Name one with --sheet. To count them "
+            "together, put their rows on one sheet.",
+            option="sheet",
+        )
+    return next((each for each in tables + holding + sheets if each.head), sheets[0])
+
+
+def _is_table(head: Sequence[Cells], wanted: Wanted) -> bool:
+    """Not an empty form, nor a list of the columns that says what each of them means."""
+    index = named_header(head, wanted) or 0
+    header, asked = Header.at(head, index, 1), {folded(name) for _, name in wanted}
+    is_in_list = index > 0 and width(head[index - 1]) >= len(header.names) > len(asked) == 1
+    return bool(header.below) and not (is_in_list and folded(header.names[0]) in asked)
 
 
 def _sheet_name(book: fastexcel.ExcelReader, sheet: str | int, label: str) -> str:
@@ -161,9 +177,11 @@ def _refuse_uncalculated(label: str, name: str, column: pl.Series, start: int) -
         )
 
 
-def _refuse_merged(path: Path, label: str, name: str, column: pl.Series, start: int) -> None:
+def _refuse_merged(
+    path: Path, label: str, columns: Sequence[tuple[str, pl.Series]], start: int
+) -> None:
     """Only the top one of merged cells holds their value."""
-    for top in merged_cell_tops(path):
+    for top, (name, column) in product(merged_cell_tops(path) if columns else (), columns):
         if start < top < len(column) and column[top - 1] and column[top] is None:
             raise InputError(
                 f"{quoted(name)} has merged cells (row {top} of {label}), which leave all but "
