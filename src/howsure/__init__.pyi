@@ -17,8 +17,8 @@ from .analyses.plan_compare.result import PairPlan as PairPlan
 from .analyses.predict import predict as predict
 from .analyses.predict.result import Prediction as Prediction
 from .analyses.predict.segments import SegmentPredictions as SegmentPredictions
+from .analyses.prior import PriorSummary as PriorSummary
 from .analyses.prior import prior as prior
-from .analyses.prior.result import PriorSummary as PriorSummary
 from .analyses.score import score as score
 from .analyses.score.result import Scored as Scored
 from .analyses.segments.decided import DecidedSegments as DecidedSegments

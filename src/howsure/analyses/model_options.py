@@ -9,16 +9,15 @@ import numpy as np
 
 from howsure.analyses.inputs import Data, read_counts
 from howsure.analyses.modelling import Problem
-from howsure.analyses.options import CLAIM
 from howsure.analyses.segment_sizes import read_sized_counts, size_or_column
 from howsure.counts import Counts, parse_counts
-from howsure.decision.claim import Claim, parse_claim
+from howsure.decision.claim import Claim
 from howsure.display.formats import setting
 from howsure.errors import InputError, quoted
 from howsure.models.imperfect_test import Accuracy, ImperfectTest
 from howsure.numerics.arrays import Bools, Ints
 from howsure.options import SAMPLING, Kind, Option, Typed, as_typed, whole
-from howsure.parsing import Number, blame, flag, parse_probability
+from howsure.parsing import Number, flag, parse_probability
 
 LotLike = Number | Sequence[int] | None
 """A size, a column's name, or a size for each segment."""
@@ -171,19 +170,3 @@ def settles(claim: Claim, counts: Counts, sizes: Ints) -> Bools:
     least, greatest = counts.event_counts, counts.event_counts + sizes - counts.trial_counts
     meeting = np.minimum(most, greatest) - np.maximum(fewest, least)
     return np.asarray((meeting < 0) | (meeting == greatest - least))
-
-
-def read_lot_claim(claim: object, size: int | Ints | None) -> Claim:
-    """A claim about a lot of this size, about lots of these sizes or, with None, about a rate."""
-    if size is None:
-        return CLAIM.read(claim)
-    largest = int(np.max(size))
-    with blame(CLAIM.name):
-        tested = parse_claim(claim, of_lot=True)
-        fewest, most = tested.counts_in(largest)
-        if fewest > most and np.min(size) == largest:
-            raise InputError(
-                f"No lot of {largest:,} can meet the claim '{tested}': {most:,} events are too "
-                f"few, and {fewest:,} too many. Widen the range."
-            )
-    return tested

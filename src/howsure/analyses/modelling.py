@@ -1,18 +1,21 @@
-"""Which model the data and options ask for. Estimates, decisions and segments take any of them."""
+"""Which model the data and options ask for, and the figures that every result of a model has."""
 
 from dataclasses import dataclass, replace
 from functools import partial
 
 from howsure.counts import Counts
+from howsure.distributions.interval import IntervalChoice
+from howsure.effective import Effective
 from howsure.errors import InputError
 from howsure.models import binomial, lot
 from howsure.models.effective import with_row_checks
-from howsure.models.fit import Model
+from howsure.models.fit import Check, Fit, Model
 from howsure.models.imperfect_test import SAME_ACCURACY, ImperfectTest
 from howsure.numerics.arrays import Bools, Floats, Ints
 from howsure.priors.conflict import surprises
 from howsure.priors.prior import Pooled, Prior
-from howsure.results.designs import assumptions
+from howsure.results.designs import EffectiveCounts, assumptions
+from howsure.results.result import NotInJson, Result, figure
 
 MAX_SEGMENTS = 50_000_000
 MAX_LOTS = 100_000
@@ -76,8 +79,66 @@ class Problem:
             model = replace(model, fit_to=partial(self.test.fit, model.prior), assumptions=assumed)
         return with_row_checks(model, self.counts.checks)
 
+    def row_checks(self, fit: Fit) -> list[tuple[Effective, Check]]:
+        """Each design that the rows suggest, with its check. Those come last in a fit."""
+        designs = self.counts.checks
+        return list(zip(designs, fit.checks[len(fit.checks) - len(designs) :], strict=True))
+
     def surprises(self, prior: Prior, events: Floats, trials: Floats) -> Bools:
         return (self.test.surprises if self.test else surprises)(prior, events, trials)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ModelResult(Result):
+    """With segments, the counts are their sums."""
+
+    problem: NotInJson[Problem]
+    model: NotInJson[Model]
+    choice: NotInJson[IntervalChoice]
+
+    @figure
+    def level(self) -> float:
+        return self.choice.level
+
+    @figure
+    def interval(self) -> str:
+        return self.choice.kind
+
+    @figure
+    def prior(self) -> Prior:
+        """When pooled, that of a new segment."""
+        return self.model.prior
+
+    @figure
+    def events(self) -> float:
+        """A whole number, but for partial credit."""
+        counts = self.problem.counts
+        return _total(counts.event_counts) if counts.credit is None else float(counts.credit.sum())
+
+    @figure
+    def trials(self) -> int:
+        return _total(self.problem.counts.trial_counts)
+
+    @figure
+    def units(self) -> int | None:
+        """The items, clusters or strata, counted in each segment."""
+        return None if not self.design or self.design.units is None else _total(self.design.units)
+
+    @figure
+    def effective(self) -> EffectiveCounts | None:
+        """What the trials are worth, in independent ones."""
+        if not self.design:
+            return None
+        return EffectiveCounts(float(self.design.events.sum()), float(self.design.trials.sum()))
+
+    @property
+    def design(self) -> Effective | None:
+        return self.problem.counts.effective
+
+
+def _total(counts: Ints) -> int:
+    """In parts, since the most segments at the most trials would overflow 64 bits."""
+    return sum(int(counts[i : i + 10**6].sum()) for i in range(0, len(counts), 10**6))
 
 
 def check_size(size: int, most: int, what: str) -> None:

@@ -12,10 +12,11 @@ from howsure.decision.claim import Claim, parse_claim
 from howsure.decision.pair_rule import PairRule
 from howsure.decision.verdict import parse_tau, tau_from_costs
 from howsure.display.formats import setting
+from howsure.distributions.interval import IntervalChoice
 from howsure.errors import InputError, nearest_hint, quoted
-from howsure.numerics.arrays import Floats
+from howsure.numerics.arrays import Floats, Ints
 from howsure.options import CHANCE, COST, MORE, POINTS, Kind, Option, Typed, as_typed, choice
-from howsure.parsing import each_of, parse_probability
+from howsure.parsing import blame, each_of, parse_probability
 from howsure.priors.text import parse_prior, parse_segment_prior
 
 MAX_RATES = 1001
@@ -144,6 +145,26 @@ MARGIN = Option(
 )
 TRIALS_COLUMN = replace(reading.TRIALS, name="trials_column", stands_for="trials")
 """For an analysis in which `trials` is a size."""
+
+
+def read_claim(claim: object, size: int | Ints | None = None) -> Claim:
+    """A claim about a lot of this size, about lots of these sizes or, with None, about a rate."""
+    if size is None:
+        return CLAIM.read(claim)
+    largest = int(np.max(size))
+    with blame(CLAIM.name):
+        tested = parse_claim(claim, of_lot=True)
+        fewest, most = tested.counts_in(largest)
+        if fewest > most and np.min(size) == largest:
+            raise InputError(
+                f"No lot of {largest:,} can meet the claim '{tested}': {most:,} events are too "
+                f"few, and {fewest:,} too many. Widen the range."
+            )
+    return tested
+
+
+def read_interval(level: object, interval: object) -> IntervalChoice:
+    return IntervalChoice(LEVEL.read(level), INTERVAL.read(interval))
 
 
 def read_tau(tau: object, cost_wrong: object, cost_missed: object) -> float:

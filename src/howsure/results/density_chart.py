@@ -65,9 +65,9 @@ def belief_chart(
     title: str,
     belief: Distribution,
     interval: tuple[float, float, float],
-    *,
-    claim: Claim | None = None,
+    claim: Claim | None,
     before: tuple[Prior, float, float] | None = None,
+    *,
     as_read: bool = False,
 ) -> Chart:
     """`belief` with its (level, lower, upper); `before` is the prior and counts that led to it.

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, cast
 
-from howsure.decision.claim import Claim, Superiority
+from howsure.decision.claim import Superiority
 from howsure.decision.pair_rule import PairRule
 from howsure.display.formats import (
     chance,
@@ -126,11 +126,6 @@ def expected_wrong_words(expected: float, size: int, noun: str) -> str:
         return f"The chance that the one {noun} is wrong is {chance(expected)}."
     bound = chance(expected) if expected < 1e-6 else f"at most {chance(expected)}"
     return f"The chance that any of the {counted(size, noun)} is wrong is {bound}."
-
-
-def clean_run(claim: Claim) -> str:
-    """What follows 'more trials', for trials that are all in the claim's favour."""
-    return "with no event" if claim.is_below else "with an event every time"
 
 
 def in_points(size: float) -> str:

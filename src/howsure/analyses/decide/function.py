@@ -1,25 +1,18 @@
 """The function `decide`, and the options that are its own."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
 from howsure.analyses import options as shared
-from howsure.analyses.appraisal import check_appraisable
-from howsure.analyses.cost_options import COST_TRIAL, read_costs
+from howsure.analyses.appraisal import COST_TRIAL, check_appraisable, read_costs
 from howsure.analyses.decide.result import Decision
 from howsure.analyses.inputs import Data, provenance
-from howsure.analyses.model_options import (
-    MODEL_OPTIONS,
-    AccuracyLike,
-    LotLike,
-    read_lot_claim,
-    read_problem,
-)
+from howsure.analyses.model_options import MODEL_OPTIONS, AccuracyLike, LotLike, read_problem
 from howsure.analyses.options import PriorLike
 from howsure.data.options import DATA_OPTIONS, DataOptions, as_list
-from howsure.distributions.interval import IntervalChoice
 from howsure.errors import InputError
-from howsure.options import CHANCE, MORE, Kind, Option
+from howsure.options import CHANCE, MORE, Option
 from howsure.parsing import Number
 from howsure.results.analysis import analysis
 
@@ -30,11 +23,7 @@ MAX_OTHER_PRIORS = 20
 
 ALSO = Option(
     "also",
-    Kind(
-        "PRIOR",
-        shared.PRIOR_TEXT.parse,
-        typed=lambda given: [*map(shared.typed_prior, as_list(given))],
-    ),
+    replace(shared.PRIOR_TEXT, typed=lambda given: [*map(shared.typed_prior, as_list(given))]),
     "Also check under this prior",
     "Check the verdict under this prior too.",
     MORE,
@@ -85,16 +74,16 @@ def decide(
     ('undecided', 0.541, False)
     """
     # A mistake is reported before a long file is read, unless the claim depends on its lots.
-    tested = shared.CLAIM.read(claim) if lot is None else None
+    tested = shared.read_claim(claim) if lot is None else None
     costs = read_costs(cost_wrong_support, cost_missed_support, cost_trial)
     sure = shared.read_tau(tau, cost_wrong_support, cost_missed_support)
-    choice = IntervalChoice(shared.LEVEL.read(level), shared.INTERVAL.read(interval))
+    choice = shared.read_interval(level, interval)
     if len(others := as_list(also)) > MAX_OTHER_PRIORS:
         raise InputError(
             f"--also has {len(others):,} priors. Give {MAX_OTHER_PRIORS} or fewer.", option="also"
         )
     problem = read_problem(data, reading, lot, sensitivity, specificity)
-    counts, tested = problem.counts, tested or read_lot_claim(claim, problem.lot)
+    counts, tested = problem.counts, tested or shared.read_claim(claim, problem.lot)
     if costs:
         check_appraisable(problem)
     if prior_h1 is not None and not problem.is_binomial:

@@ -1,25 +1,27 @@
 """What to do after a decision: with costs, what pays; without, what would settle it."""
 
-from howsure.analyses.cost_options import cost_text
+from howsure.analyses.appraisal import ValueOfData, cost_text
 from howsure.analyses.decide.result import Decision
 from howsure.call import Call, shell_word
+from howsure.decision.designs.value import DecisionCosts
 from howsure.display.blocks import Block, Facts, NextStep, Text
 from howsure.display.chart import Axis, Chart, Curve, Dots, Layer, Marker
 from howsure.display.formats import chance, counted
 from howsure.options import Typed
-from howsure.results import designs, wording
+from howsure.results import designs
 from howsure.results.imperfect_test import narrowing_words
 from howsure.results.steps import rule_arguments
 
 
 def with_next_step(r: Decision, facts: list[tuple[str, str]]) -> list[Block]:
-    if r.value:
-        return _with_value(r, facts)
     # Where a check on the rows stands in the way, the headline has said what to do.
-    if r.verdict != "undecided" or any(each.advice for each in r.judgement.objections):
+    is_open = r.verdict == "undecided" and not any(each.advice for each in r.judgement.objections)
+    if r.is_certain or not (r.value or is_open):
         return [Facts(facts)]
     if first := _design_first(r):
         return [Facts([*facts, ("Next", first)])]
+    if r.value and r.costs:
+        return _with_value(r, r.value, r.costs, facts)
     if r.test or r.outlook is None:
         return [Facts([*facts, ("Next", _without_outlook(r))])]
     more, supported, refuted = r.outlook
@@ -38,9 +40,10 @@ def with_next_step(r: Decision, facts: list[tuple[str, str]]) -> list[Block]:
     ]
     if r.clean_trials is None or r.clean_chance is None:
         return blocks
+    run = "with no event" if r.tested.is_below else "with an event every time"
     shortest = (
-        f"The shortest way to support is {counted(r.clean_trials, 'more trial')} "
-        f"{wording.clean_run(r.tested)}, which has a chance of {chance(r.clean_chance)}."
+        f"The shortest way to support is {counted(r.clean_trials, 'more trial')} {run}, which has "
+        f"a chance of {chance(r.clean_chance)}."
     )
     return [*blocks, Text(shortest, detail=True)]
 
@@ -97,24 +100,19 @@ def advice(r: Decision) -> tuple[str, str] | None:
     return action, ": no further test of a fixed size is worth its cost."
 
 
-def _with_value(r: Decision, facts: list[tuple[str, str]]) -> list[Block]:
-    assert r.value
-    assert r.costs
-    if r.is_certain:
-        return [Facts(facts)]
-    if first := _design_first(r):
-        return [Facts([*facts, ("Next", first)])]
-    cost_now, more, gain = r.value
+def _with_value(
+    r: Decision, value: ValueOfData, costs: DecisionCosts, facts: list[tuple[str, str]]
+) -> list[Block]:
+    cost_now, more, gain = value
     text = f"No data could be worth more than {cost_text(cost_now)}."
-    if not advice(r):
-        text += " At this chance, no further test of a fixed size is worth its cost."
     if more:
-        spent = more * r.costs.trial
+        spent = more * costs.trial
         text = (
             f"The {counted(more, 'trial')} would cost {cost_text(spent)}, and cut the expected "
-            f"cost of errors by {cost_text(gain + spent)}. No data could be worth more than "
-            f"{cost_text(cost_now)}."
+            f"cost of errors by {cost_text(gain + spent)}. {text}"
         )
+    elif not advice(r):
+        text += " At this chance, no further test of a fixed size is worth its cost."
     facts = [*facts, ("Value", text)]
     if not r.more_data_pay or r.design or r.tested.is_range:
         return [Facts(facts)]
@@ -124,7 +122,7 @@ def _with_value(r: Decision, facts: list[tuple[str, str]]) -> list[Block]:
     rule = "A rule that may stop early saves at least as much. For the cheapest one:"
     return [
         Facts([*facts, ("Next", rule if more else "For the cheapest rule for stopping:")]),
-        NextStep(Call("plan", arguments | dict(zip(names, r.costs, strict=True)))),
+        NextStep(Call("plan", arguments | dict(zip(names, costs, strict=True)))),
     ]
 
 
@@ -138,13 +136,6 @@ def gain_chart(r: Decision) -> list[Chart]:
         Marker(0, "Deciding now", upright=False),
         Dots(more, gain, best if more else "Best: no more trials", "second"),
     ]
+    title = f"What more trials would save, of the {cost_text(cost_now)} at stake"
     alt = f"{best}." if more else "No size saves more than it costs."
-    return [
-        Chart(
-            f"What more trials would save, of the {cost_text(cost_now)} at stake",
-            Axis("Further trials"),
-            Axis("Expected saving"),
-            layers,
-            alt,
-        )
-    ]
+    return [Chart(title, Axis("Further trials"), Axis("Expected saving"), layers, alt)]

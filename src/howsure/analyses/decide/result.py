@@ -17,7 +17,6 @@ from howsure.decision.outlook import Continuation, Outlook
 from howsure.decision.rule import Rule
 from howsure.decision.verdict import VERDICTS, Judgement, judge
 from howsure.distributions.base import Distribution
-from howsure.distributions.mixture import Component
 from howsure.lazy import lazy
 from howsure.notes import Note
 from howsure.numerics.arrays import Floats, floats
@@ -119,7 +118,7 @@ class Decision(Estimate):
         return BayesFactor(
             math.exp(log_bf10) if log_bf10 < _LARGEST_LOG else None,
             log_bf10,
-            float(evidence.log_bf_claim(self.prior.betas, self.tested, *self._counts)[0]),
+            float(evidence.log_bf_claim(self.prior.betas, self.tested, *floats(*self.worth))[0]),
             self._prior_h1,
             float(expit(log_bf10 + logit(self._prior_h1))),
         )
@@ -129,11 +128,7 @@ class Decision(Estimate):
         """The answer under the given prior and under others that a reviewer might prefer."""
         priors = [("given", self.prior), ("reference", uniform()), ("reference", jeffreys())]
         priors += [("also", each) for each in self._also]
-        if limits := self._prior_limits:
-            for role, factor in (("a tenth", 0.1), ("ten times", 10)):
-                shapes = (float(f"{each * factor:.15g}") for each in self.prior.components[0][1:])
-                if limits[0] <= self.prior.strength * factor <= limits[1]:
-                    priors.append((role, Prior((Component(1.0, *shapes),))))
+        priors += sensitivity.rescaled(self.prior)
         rows: dict[object, Sensitivity] = {}
         for role, prior in priors:
             other = judge(self.problem.model(prior).fit(), self.tested, self.tau)
@@ -194,30 +189,24 @@ class Decision(Estimate):
     @property
     def strength_limits(self) -> tuple[float, float] | None:
         """How weak and how strong the prior can be made. None unless it is one informative Beta."""
-        return self._prior_limits if self.problem.is_binomial else None
+        return sensitivity.strength_limits(self.prior) if self.problem.is_binomial else None
 
     @property
-    def _prior_limits(self) -> tuple[float, float] | None:
-        if not self.prior.is_informative or len(self.prior.components) > 1:
-            return None
-        return sensitivity.strength_limits(self.prior)
+    def dissenting_priors(self) -> int:
+        """How many of those in `sensitivity` give another verdict."""
+        return sum(row.verdict != self.verdict for row in self.sensitivity)
 
     def probability_at_strength(self, strengths: Floats) -> Floats:
         return sensitivity.probability_at_strength(self.rule, *self.worth, strengths)
 
-    @property
-    def _counts(self) -> tuple[Floats, Floats]:
-        events, trials, *_ = self.model.data
-        return events, trials
-
     @lazy
     def _continuation(self) -> Continuation:
-        return Continuation(self.rule, *self._counts, self.problem.lot)
+        return Continuation(self.rule, *floats(*self.worth), self.problem.lot)
 
     def _log_bf10(self, prior: Prior) -> float | None:
         if self.tested.is_range or not self.problem.is_binomial:
             return None
-        return float(evidence.log_bf10(prior.betas, self.tested, *self._counts)[0])
+        return float(evidence.log_bf10(prior.betas, self.tested, *floats(*self.worth))[0])
 
     def _probability_under(self, posterior: Distribution) -> float:
         return float(self.tested.probability(posterior)[0])

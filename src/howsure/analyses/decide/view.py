@@ -2,22 +2,9 @@
 
 import numpy as np
 
-from howsure.analyses.decide.next_view import (
-    action_with_costs,
-    advice,
-    gain_chart,
-    with_next_step,
-)
+from howsure.analyses.decide.next_view import action_with_costs, advice, gain_chart, with_next_step
 from howsure.analyses.decide.result import Decision
-from howsure.analyses.estimate.lot_view import claim_in_counts
-from howsure.analyses.estimate.view import (
-    basis,
-    classical_limit,
-    is_full_count,
-    rate_chart,
-    rate_name,
-    weight_shifts,
-)
+from howsure.analyses.estimate import view as estimate
 from howsure.decision.claim import end_text
 from howsure.display.blocks import Block, Headline, Table, Text, View
 from howsure.display.chart import Axis, Chart, Curve, Dots, Layer, Marker
@@ -30,11 +17,11 @@ from howsure.results.result import describe
 
 @describe.register
 def decision_view(r: Decision) -> View:
-    claim, name = r.tested, rate_name(r) if r.lot or r.test else "rate"
+    claim, name = r.tested, estimate.rate_name(r) if r.lot or r.test else "rate"
     lead, _ = advice(r) or (r.verdict.capitalize(), "")
     title = f"{lead}: a chance of {_chance(r)} that the {name} is {claim.words}"
     facts = [("Action", _action(r)), ("Rate", _estimate(r))]
-    facts += [("Classical", text) for text in classical_limit(r)]
+    facts += [("Classical", text) for text in estimate.classical_limit(r)]
     if judge := designs.judge_words(r.design):
         facts.append(("Judge", judge))
     if r.test:
@@ -42,10 +29,10 @@ def decision_view(r: Decision) -> View:
     return View(
         f"Is the {name} {claim.words}?",
         _headline(r),
-        lambda: [rate_chart(r, title, claim), *gain_chart(r), *_strength_chart(r)],
+        lambda: [estimate.rate_chart(r, title, claim), *gain_chart(r), *_strength_chart(r)],
         answer=with_next_step(r, facts),
         figures=_evidence(r),
-        prior=[] if r.is_certain else [*_sensitivity(r), *weight_shifts(r)],
+        prior=[] if r.is_certain else [*_sensitivity(r), *estimate.weight_shifts(r)],
         assumptions=r.model.assumptions,
     )
 
@@ -59,13 +46,13 @@ def _chance(r: Decision, probability: float | None = None) -> str:
 def _headline(r: Decision) -> Headline:
     if not r.trials and r.prior.is_default:
         return Headline("Undecided: there are no trials yet, and no prior was given.", "undecided")
-    claim = f"the {rate_name(r)} is {r.tested.words}"
+    claim = f"the {estimate.rate_name(r)} is {r.tested.words}"
     if r.lot:
-        claim += f" ({claim_in_counts(r.tested, r.lot.size)} in {r.lot.size:,})"
+        claim += f" ({estimate.claim_in_counts(r.tested, r.lot.size)} in {r.lot.size:,})"
     text = wording.verdict_words(r.verdict, claim, r.probability, r.tau)
     if r.is_certain:
         truth = "certain" if r.probability else "impossible"
-        reason = "All of it was counted" if is_full_count(r) else "The rest cannot change that"
+        reason = "All of it was counted" if r.is_full_count else "The rest cannot change that"
         text = f"{r.verdict.capitalize()}: it is {truth} that {claim}. {reason}."
     if costed := advice(r):
         text = f"{''.join(costed)} The chance that {claim} is {_chance(r)}."
@@ -82,12 +69,12 @@ def _action(r: Decision) -> str:
 
 
 def _estimate(r: Decision) -> str:
-    if is_full_count(r):
+    if r.is_full_count:
         return f"Exactly {wording.counts_words(r.events, r.trials)}."
     interval = wording.interval_words(r.level, r.interval, r.lower, r.upper)
     if r.lot:
         interval += f", or {counts_range(r.interval, r.lot.lower, r.lot.upper)}"
-    text = f"About {rate(r.mean, r.upper - r.lower)} ({interval}), {basis(r)}."
+    text = f"About {rate(r.mean, r.upper - r.lower)} ({interval}), {estimate.basis(r)}."
     is_puzzling = r.verdict != "undecided" and r.interval == "central" and not r.value
     if r.interval_straddles and is_puzzling and not r.tested.is_range:
         text += " " + wording.one_sided_words(r.level, end_text(r.tested.threshold))
@@ -123,29 +110,22 @@ def _sensitivity(r: Decision) -> list[Block]:
         for row in r.sensitivity
     ]
     columns = ("Prior", "Chance of claim", "Verdict", "Bayes factor")
-    detail = r.prior.is_default and all(row.verdict == r.verdict for row in r.sensitivity)
+    detail = r.prior.is_default and not r.dissenting_priors
     table = Table(columns[: len(rows[0])], rows, text_columns=(0, 2), detail=detail)
     return [table, Text(_robustness(r), detail=detail)]
 
 
 def _robustness(r: Decision) -> str:
-    differing = sum(row.verdict != r.verdict for row in r.sensitivity)
     text = "The verdict is the same under all of these priors."
-    if differing:
-        text = (
-            f"The verdict depends on the prior: {differing} of these "
-            f"give{'s' * (differing == 1)} another."
-        )
+    if others := r.dissenting_priors:
+        verb = "gives" if others == 1 else "give"
+        text = f"The verdict depends on the prior: {others} of these {verb} another."
     if r.tipping_strength is not None:
-        return (
-            f"{text} It would change if your prior were worth "
-            f"{wording.in_trials(r.tipping_strength)}, not {number(r.prior.strength)}."
-        )
-    return (
-        f"{text} It is also the same however weak or strong your prior is made."
-        if r.strength_limits and not r.judgement.objections and not differing
-        else text
-    )
+        worth = f"{wording.in_trials(r.tipping_strength)}, not {number(r.prior.strength)}"
+        text += f" It would change if your prior were worth {worth}."
+    elif r.strength_limits and not r.judgement.objections and not others:
+        text += " It is also the same however weak or strong your prior is made."
+    return text
 
 
 def _strength_chart(r: Decision) -> list[Chart]:
@@ -163,10 +143,8 @@ def _strength_chart(r: Decision) -> list[Chart]:
         Marker(r.tau, f"Needed to support: {setting(r.tau)}", upright=False),
     ]
     if r.tau > 0.5:
-        refuting = np.full(2, 1 - r.tau)
-        layers.append(
-            Curve([low, high], refuting, f"Refuted at {setting(1 - r.tau)} or less", "third")
-        )
+        label = f"Refuted at {setting(1 - r.tau)} or less"
+        layers.append(Curve([low, high], np.full(2, 1 - r.tau), label, "third"))
     if tip is not None:
         at_tip = r.probability_at_strength(np.array([tip]))
         layers.append(Dots(tip, at_tip, f"The verdict changes at {number(tip)}", "second"))

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Unpack
 
+from howsure.analyses import options as shared
 from howsure.analyses.estimate.result import Estimate
 from howsure.analyses.inputs import Data, provenance
 from howsure.analyses.model_options import MODEL_OPTIONS, AccuracyLike, LotLike, read_problem
-from howsure.analyses.options import DATA, INTERVAL, LEVEL, PRIOR, SEGMENT_PRIOR, PriorLike
+from howsure.analyses.options import PriorLike
 from howsure.data.options import DATA_OPTIONS, DataOptions
-from howsure.distributions.interval import IntervalChoice
 from howsure.parsing import Number
 from howsure.results.analysis import analysis
 
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 
 @analysis(
-    *(DATA, SEGMENT_PRIOR, LEVEL, INTERVAL, *MODEL_OPTIONS, *DATA_OPTIONS),
+    *(shared.DATA, shared.SEGMENT_PRIOR, shared.LEVEL, shared.INTERVAL),
+    *(*MODEL_OPTIONS, *DATA_OPTIONS),
     examples=[
         '6/9 --prior "history(5/6)"',
         "0/50 --lot 120 --interval upper",
@@ -40,12 +41,11 @@ def estimate(
     >>> r.posterior, round(r.lower, 3), round(r.upper, 3)
     (beta(11, 4), 0.492, 0.916)
     """
-    choice = IntervalChoice(LEVEL.read(level), INTERVAL.read(interval))
+    choice = shared.read_interval(level, interval)
     problem = read_problem(data, reading, lot, sensitivity, specificity)
-    counts = problem.counts
-    if counts.segmented:
+    if problem.counts.segmented:
         from howsure.analyses.segments.result import Segments
 
-        return Segments.of(problem, SEGMENT_PRIOR.read(prior), choice)
-    model = problem.model(PRIOR.read(prior))
-    return Estimate(problem=problem, model=model, choice=choice, **provenance(counts))
+        return Segments.of(problem, shared.SEGMENT_PRIOR.read(prior), choice)
+    model = problem.model(shared.PRIOR.read(prior))
+    return Estimate(problem=problem, model=model, choice=choice, **provenance(problem.counts))

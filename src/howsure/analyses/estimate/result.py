@@ -1,29 +1,27 @@
 """The figures of one rate."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from howsure.analyses.modelling import Problem
+from howsure.analyses.modelling import ModelResult
 from howsure.display.formats import span
 from howsure.distributions.base import Distribution
 from howsure.distributions.betas import Betas
 from howsure.distributions.frequentist import Frequentist, confidence_intervals, lot_interval
+from howsure.distributions.interval import split_note
 from howsure.distributions.lot import LotShares
 from howsure.distributions.mixture import BetaMixture
-from howsure.effective import Effective, JudgeAccuracy
+from howsure.effective import JudgeAccuracy
 from howsure.lazy import lazy
-from howsure.models.fit import Check, Fit, Model
+from howsure.models.fit import Check, Fit
 from howsure.notes import Note, Severity
 from howsure.numerics.arrays import floats
 from howsure.priors.conflict import reported_conflicts
-from howsure.priors.prior import Prior
-from howsure.results.designs import EffectiveCounts, RowCheck, differ_much
+from howsure.results.designs import RowCheck, differ_much
 from howsure.results.imperfect_test import TestSummary, accuracy_notes
-from howsure.results.interval_result import IntervalResult
 from howsure.results.reasons import conflict_notes, robust_advice
-from howsure.results.result import NotInJson, figure
+from howsure.results.result import figure
 
 
 class LotCounts(NamedTuple):
@@ -43,24 +41,19 @@ class WeightShift(NamedTuple):
     after: float
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Estimate(IntervalResult):
-    problem: NotInJson[Problem]
-    model: NotInJson[Model]
+class Estimate(ModelResult):
+    @figure
+    def interval(self) -> str:
+        """The kind that `lower` and `upper` are."""
+        return "central" if self._ends[2] else self.choice.kind
 
     @figure
-    def prior(self) -> Prior:
-        return self.model.prior
+    def lower(self) -> float:
+        return self._ends[0]
 
     @figure
-    def events(self) -> float:
-        """A whole number, but for partial credit."""
-        counts = self.problem.counts
-        return int(counts.events) if counts.credit is None else float(counts.credit[0])
-
-    @figure
-    def trials(self) -> int:
-        return int(self.problem.counts.trials)
+    def upper(self) -> float:
+        return self._ends[1]
 
     @figure
     def observed(self) -> float | None:
@@ -70,29 +63,16 @@ class Estimate(IntervalResult):
         return self.events / self.trials if self.trials else None
 
     @figure
-    def units(self) -> int | None:
-        """The items, clusters or strata."""
-        return None if not self.design or self.design.units is None else int(self.design.units[0])
-
-    @figure
-    def effective(self) -> EffectiveCounts | None:
-        """What the trials are worth, in independent ones."""
-        return EffectiveCounts(*self.worth) if self.design else None
-
-    @figure
     def judge(self) -> JudgeAccuracy | None:
         return self.design.judge if self.design else None
 
     @figure
     def checks(self) -> tuple[RowCheck, ...]:
         """The answer under each design that the rows suggest, but that nobody named."""
-        found = []
-        for design, check in self._row_checks:
-            posterior = check.fit(np.zeros(1, np.int64)).posterior
-            (lower,), (upper,), _ = self.choice.of(posterior)
-            figures = float(lower), float(upper), self._probability_under(posterior)
-            found.append(RowCheck(check.code, design.column, design.option, *figures))
-        return tuple(found)
+        return tuple(
+            RowCheck(check.code, design.column, design.option, *self._figures_under(check))
+            for design, check in self.problem.row_checks(self.fit)
+        )
 
     @figure
     def posterior(self) -> BetaMixture | Distribution:
@@ -140,8 +120,8 @@ class Estimate(IntervalResult):
         return reported_conflicts(self.prior, *self.model.data[:2])[0]
 
     @property
-    def design(self) -> Effective | None:
-        return self.problem.counts.effective
+    def is_full_count(self) -> bool:
+        return self.lot is not None and self.lot.size == self.trials
 
     @property
     def worth(self) -> tuple[float, float]:
@@ -154,14 +134,13 @@ class Estimate(IntervalResult):
 
     @property
     def prior_interval(self) -> tuple[float, float]:
-        lower, upper, _ = self.choice.of(self.prior.betas)
-        return float(lower[0]), float(upper[0])
+        return self._ends_of(self.prior.betas)[:2]
 
     @property
     def weight_shifts(self) -> list[WeightShift]:
         """Empty unless the prior mixes several beliefs."""
-        names, posterior = list(dict.fromkeys(self.prior.parts)), self.fit.posterior
-        if len(names) < 2 or not isinstance(posterior, Betas | LotShares):
+        names = list(dict.fromkeys(self.prior.parts))
+        if len(names) < 2 or not isinstance(self.fit.posterior, Betas | LotShares):
             return []
         prior = self.prior.betas
         after = prior.weights_after(*self.model.data[:2])
@@ -169,33 +148,30 @@ class Estimate(IntervalResult):
         parts = np.array(self.prior.parts)
         return [WeightShift(name, *weights[:, parts == name].sum(axis=1)) for name in names]
 
-    @property
-    def _belief(self) -> Distribution:
-        return self.fit.posterior
+    @lazy
+    def _ends(self) -> tuple[float, float, bool]:
+        return self._ends_of(self.fit.posterior)
 
-    @property
-    def _row_checks(self) -> list[tuple[Effective, Check]]:
-        designs = self.problem.counts.checks
-        return list(
-            zip(designs, self.fit.checks[len(self.fit.checks) - len(designs) :], strict=True)
-        )
+    def _ends_of(self, belief: Distribution) -> tuple[float, float, bool]:
+        lower, upper, split = self.choice.of(belief)
+        return float(lower[0]), float(upper[0]), bool(split[0])
+
+    def _figures_under(self, check: Check) -> tuple[float, float, float | None]:
+        posterior = check.fit(np.zeros(1, np.int64)).posterior
+        return *self._ends_of(posterior)[:2], self._probability_under(posterior)
 
     def _probability_under(self, posterior: Distribution) -> float | None:
         return None
 
     def _check_notes(self) -> list[Note]:
         """A check that changes little says nothing."""
-        return [
-            Note(
-                check.code,
-                f"But {check.reading}, it is from {span(found.lower, found.upper)}. {check.advice}",
-                Severity.WARNING,
-            )
-            for (_, check), found in zip(self._row_checks, self.checks, strict=True)
-            if found.lower is not None
-            and found.upper is not None
-            and differ_much(floats(self.lower, self.upper), floats(found.lower, found.upper))[0]
-        ]
+        notes = []
+        for _, check in self.problem.row_checks(self.fit):
+            lower, upper, _ = self._figures_under(check)
+            if differ_much(floats(self.lower, self.upper), floats(lower, upper))[0]:
+                text = f"But {check.reading}, it is from {span(lower, upper)}. {check.advice}"
+                notes.append(Note(check.code, text, Severity.WARNING))
+        return notes
 
     def _own_notes(self) -> list[Note]:
         advice = robust_advice(self.prior)
@@ -205,4 +181,4 @@ class Estimate(IntervalResult):
             if self.problem.surprises(self.prior, *counts)[0]:
                 text = f"The data surprise the prior. {advice}".strip()
                 conflicts.append(Note("conflict", text, Severity.WARNING))
-        return super()._own_notes() + self._check_notes() + conflicts
+        return [split_note()] * self._ends[2] + self._check_notes() + conflicts

@@ -1,14 +1,13 @@
 """One rate in words and a chart."""
 
-from howsure.analyses.estimate.lot_view import lot_chart
 from howsure.analyses.estimate.result import Estimate
 from howsure.decision.claim import Claim
 from howsure.display.blocks import Block, Headline, Table, Text, View
 from howsure.display.chart import Chart
-from howsure.display.formats import chance, counted, number, rate, setting, span
+from howsure.display.formats import chance, counted, number, rate, setting, share, span
 from howsure.distributions.lot import LotShares
 from howsure.results import designs, wording
-from howsure.results.count_chart import counts_range
+from howsure.results.count_chart import count_chart, counts_range
 from howsure.results.density_chart import belief_chart
 from howsure.results.imperfect_test import accuracy_words, narrowing_words
 from howsure.results.result import describe
@@ -25,8 +24,8 @@ def estimate_view(r: Estimate) -> View:
         f"The rate, from {wording.counts_words(r.events, r.trials)}",
         Headline(_headline(r)),
         lambda: [rate_chart(r, "Where the rate lies, given the data")],
-        answer=[Text(" ".join(filter(None, sentences)))] * (not is_full_count(r)),
-        figures=[] if is_full_count(r) else [_side_by_side(r), *_interval_kinds(r)],
+        answer=[Text(" ".join(filter(None, sentences)))] * (not r.is_full_count),
+        figures=[] if r.is_full_count else [_side_by_side(r), *_interval_kinds(r)],
         prior=[Text(wording.prior_sentence(r.prior), detail=True), *weight_shifts(r)],
         assumptions=r.model.assumptions,
     )
@@ -35,8 +34,9 @@ def estimate_view(r: Estimate) -> View:
 def _headline(r: Estimate) -> str:
     if not r.trials and r.prior.is_default:
         return "There are no trials yet, and no prior was given, so the rate could be anything."
-    if is_full_count(r):
-        return full_count_words(r)
+    if r.is_full_count:
+        counts = wording.counts_words(r.events, r.trials)
+        return f"The whole lot was counted, so its rate is known exactly: {counts}."
     text = f"The {rate_name(r)} is about {rate(r.mean, r.upper - r.lower)}."
     within = wording.range_words(r.interval, r.lower, r.upper)
     if not r.lot:
@@ -44,15 +44,6 @@ def _headline(r: Estimate) -> str:
     events = counts_range(r.interval, r.lot.lower, r.lot.upper)
     shares = f" ({within})" * (r.lower < r.upper)
     return f"{text} You can be {setting(r.level)} sure of {events} in all {r.lot.size:,}{shares}."
-
-
-def is_full_count(r: Estimate) -> bool:
-    return r.lot is not None and r.lot.size == r.trials
-
-
-def full_count_words(r: Estimate) -> str:
-    counts = wording.counts_words(r.events, r.trials)
-    return f"The whole lot was counted, so its rate is known exactly: {counts}."
 
 
 def basis(r: Estimate) -> str:
@@ -66,15 +57,13 @@ def basis(r: Estimate) -> str:
 
 def classical_limit(r: Estimate) -> list[str]:
     """Beside a one-sided limit, the one that audit and reliability tables give."""
-    if r.interval not in ("upper", "lower") or r.frequentist is None or is_full_count(r):
+    if r.interval not in ("upper", "lower") or r.frequentist is None or r.is_full_count:
         return []
-    share = r.frequentist.clopper_pearson[r.interval == "upper"]
-    limit = (
-        f"{counted(round(share * r.lot.size), 'event')} ({rate(share)})" if r.lot else rate(share)
+    limit = r.frequentist.clopper_pearson[r.interval == "upper"]
+    text = (
+        f"{counted(round(limit * r.lot.size), 'event')} ({rate(limit)})" if r.lot else rate(limit)
     )
-    return [
-        f"The classical {r.interval} limit ({_exact_name(r)}), from the data alone, is {limit}."
-    ]
+    return [f"The classical {r.interval} limit ({_exact_name(r)}), from the data alone, is {text}."]
 
 
 def _exact_name(r: Estimate) -> str:
@@ -90,13 +79,22 @@ def rate_name(r: Estimate) -> str:
 
 
 def rate_chart(r: Estimate, title: str, claim: Claim | None = None) -> Chart:
-    posterior, interval = r.fit.posterior, (r.level, r.lower, r.upper)
-    if r.lot and isinstance(posterior, LotShares):
-        return lot_chart(title, posterior, r.lot, r.level, claim)
-    before = r.prior, *r.worth
-    return belief_chart(
-        title, posterior, interval, claim=claim, before=before, as_read=bool(r.test)
-    )
+    belief = r.fit.posterior
+    if not r.lot or not isinstance(belief, LotShares):
+        interval, before = (r.level, r.lower, r.upper), (r.prior, *r.worth)
+        return belief_chart(title, belief, interval, claim, before, as_read=bool(r.test))
+    shaded = r.lot.lower, r.lot.upper
+    label = f"{setting(r.level)} interval: {counts_range('central', *shaded)}"
+    if claim:
+        shaded, probability = claim.counts_in(r.lot.size), claim.probability(belief)[0]
+        label = f"Chance of {claim_in_counts(claim, r.lot.size)}: {share(probability)}"
+    axis = f"Events in the lot of {r.lot.size:,}"
+    return count_chart(title, axis, belief.rest, shaded, label, seen=int(r.events))
+
+
+def claim_in_counts(claim: Claim, size: int) -> str:
+    fewest, most = claim.counts_in(size)
+    return counts_range("lower" if most == size else "central", fewest, most)
 
 
 def weight_shifts(r: Estimate) -> list[Block]:

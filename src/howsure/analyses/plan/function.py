@@ -6,9 +6,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from howsure.analyses import options as shared
-from howsure.analyses.cost_options import COST_TRIAL, read_costs
+from howsure.analyses.appraisal import COST_TRIAL, read_costs
 from howsure.analyses.inputs import Data, provenance, read_counts, refuse_reading_options
-from howsure.analyses.model_options import LOT, check_sample, read_lot_claim
+from howsure.analyses.model_options import LOT, check_sample
 from howsure.analyses.options import PriorLike
 from howsure.analyses.plan import designs
 from howsure.analyses.plan import options as own
@@ -72,7 +72,7 @@ def plan(
     costs = read_costs(cost_wrong_support, cost_missed_support, cost_trial)
     risk, size = own.FALSE_SUPPORT.read_if_given(false_support), LOT.read_if_given(lot)
     sure = 1 - risk if risk else shared.read_tau(tau, cost_wrong_support, cost_missed_support)
-    tested = shared.ONE_SIDED_CLAIM.read(read_lot_claim(claim, size))
+    tested = shared.ONE_SIDED_CLAIM.read(shared.read_claim(claim, size))
     rule = (ClassicalRule if risk else Rule)(tested, sure, shared.PRIOR.read(prior), size)
     counts = _counts_so_far(data, {**reading, "trials": trials_column})
     if size:

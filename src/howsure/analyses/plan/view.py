@@ -1,6 +1,6 @@
 """A plan in words, with its table of stopping counts."""
 
-from howsure.analyses.cost_options import cost_text
+from howsure.analyses.appraisal import cost_text
 from howsure.analyses.plan import words
 from howsure.analyses.plan.charts import charts
 from howsure.analyses.plan.result import Fixed, Plan

@@ -9,12 +9,11 @@ from howsure.analyses import options as shared
 from howsure.analyses.inputs import Data, provenance, refuse_reading_options
 from howsure.analyses.modelling import Problem
 from howsure.analyses.options import PriorLike
-from howsure.analyses.predict.forecast import Forecast, PredictionRequest
+from howsure.analyses.predict.forecast import Forecast
 from howsure.analyses.predict.result import Prediction
 from howsure.analyses.segment_sizes import read_sized_counts, size_or_column
 from howsure.counts import Counts
 from howsure.data.options import DATA_OPTIONS, DataOptions
-from howsure.distributions.interval import IntervalChoice
 from howsure.errors import InputError
 from howsure.options import COST, Option, choice, whole
 from howsure.parsing import Number
@@ -73,16 +72,13 @@ def predict(
         raise InputError("Say how many trials are to come with --next, such as 500.", option="next")
     if at_most is not None and at_least is not None:
         raise InputError("Give --at-most or --at-least, not both.", option="at_least")
-    question = PredictionRequest(
-        IntervalChoice(shared.LEVEL.read(level), INTERVAL.read(interval)),
-        AT_MOST.read_if_given(at_most),
-        AT_LEAST.read_if_given(at_least),
-        COST_EACH.read_if_given(cost_each),
-    )
+    choice = shared.read_interval(level, INTERVAL.read(interval))
+    most, least = AT_MOST.read_if_given(at_most), AT_LEAST.read_if_given(at_least)
+    each = COST_EACH.read_if_given(cost_each)
     if data is None:
         refuse_reading_options(data, reading)
     counts, sizes = read_sized_counts(Counts(0, 0) if data is None else data, reading, NEXT, next)
-    if not math.isfinite((question.cost_each or 0) * float(sizes.sum(dtype=float))):
+    if not math.isfinite((each or 0) * float(sizes.sum(dtype=float))):
         raise InputError(
             "--cost-each is too large to multiply by the trials to come. Give it in larger units.",
             option="cost_each",
@@ -94,8 +90,18 @@ def predict(
             "There is nothing to predict from. Give counts such as 2/60, a file, or --prior.",
             option="data",
         )
+    kind = Prediction
     if counts.segmented:
         from howsure.analyses.predict.segments import SegmentPredictions
 
-        return SegmentPredictions(forecast=forecast, question=question, **provenance(counts))
-    return Prediction(forecast=forecast, question=question, **provenance(counts))
+        kind = SegmentPredictions
+    return kind(
+        problem=forecast.problem,
+        model=forecast.model,
+        choice=choice,
+        at_most=most,
+        at_least=least,
+        forecast=forecast,
+        _cost_each=each,
+        **provenance(counts),
+    )

@@ -5,23 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from howsure.analyses.modelling import Problem
-from howsure.analyses.predict.forecast import Forecast, PredictionRequest
+from howsure.analyses.modelling import ModelResult
+from howsure.analyses.predict.forecast import Forecast
 from howsure.analyses.predict.total import total_of
 from howsure.display.formats import number
 from howsure.distributions.base import Distribution
 from howsure.distributions.beta_binomial import BetaBinomials
-from howsure.effective import Effective
 from howsure.lazy import lazy
 from howsure.notes import Note, Severity
-from howsure.numerics.arrays import floats
+from howsure.numerics.arrays import Floats, floats
 from howsure.priors import jeffreys
 from howsure.priors.conflict import reported_conflicts
-from howsure.priors.prior import Prior
 from howsure.results.count_chart import counts_range
-from howsure.results.designs import EffectiveCounts, RowCheck, differ_much
+from howsure.results.designs import RowCheck, differ_much
 from howsure.results.reasons import conflict_notes, robust_advice
-from howsure.results.result import NotInJson, Result, figure
+from howsure.results.result import NotInJson, figure
 
 # The default prior sways a prediction if Jeffreys' would move its mean by this share.
 _SWAYED = 0.25
@@ -37,35 +35,13 @@ class Cost(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Prediction(Result):
+class Prediction(ModelResult):
+    """`events` and `trials` are those seen so far."""
+
+    at_most: int | None
+    at_least: int | None
     forecast: NotInJson[Forecast]
-    question: NotInJson[PredictionRequest]
-
-    @figure
-    def prior(self) -> Prior:
-        return self.forecast.model.prior
-
-    @figure
-    def events(self) -> float:
-        """Those seen so far."""
-        counts = self.forecast.counts
-        return sum(counts.event_counts.tolist()) if counts.credit is None else counts.credit.sum()
-
-    @figure
-    def trials(self) -> int:
-        return int(sum(self.forecast.counts.trial_counts.tolist()))
-
-    @figure
-    def units(self) -> int | None:
-        return (
-            None if not self.design or self.design.units is None else int(self.design.units.sum())
-        )
-
-    @figure
-    def effective(self) -> EffectiveCounts | None:
-        if (design := self.design) is None:
-            return None
-        return EffectiveCounts(float(design.events.sum()), float(design.trials.sum()))
+    _cost_each: float | None
 
     @figure
     def next(self) -> int:
@@ -78,14 +54,6 @@ class Prediction(Result):
     @figure
     def median(self) -> int | None:
         return self._quantile(0.5)
-
-    @figure
-    def level(self) -> float:
-        return self.question.choice.level
-
-    @figure
-    def interval(self) -> str:
-        return self.question.choice.kind
 
     @figure
     def lower(self) -> int | None:
@@ -105,21 +73,13 @@ class Prediction(Result):
         return float(self.forecast.events.at_most(0)[self.forecast.index].prod())
 
     @figure
-    def at_most(self) -> int | None:
-        return self.question.at_most
-
-    @figure
-    def at_least(self) -> int | None:
-        return self.question.at_least
-
-    @figure
     def probability(self) -> float | None:
         """That of `at_most` or `at_least`."""
         return None if self.count is None else self._probability(self.count)
 
     @figure
     def cost(self) -> Cost | None:
-        if (each := self.question.cost_each) is None:
+        if (each := self._cost_each) is None:
             return None
         counts = self.mean, self.lower, self.upper, self._quantile(self.level)
         return Cost(each, *(None if n is None else each * n for n in counts))
@@ -139,10 +99,6 @@ class Prediction(Result):
     def has_total(self) -> bool:
         return True
 
-    @property
-    def design(self) -> Effective | None:
-        return self.forecast.counts.effective
-
     @lazy
     def count(self) -> Distribution | None:
         """The events in all of the trials to come."""
@@ -156,15 +112,24 @@ class Prediction(Result):
         return total_of(events, np.bincount(self.forecast.index))
 
     def _ends_of(self, count: Distribution) -> tuple[int, int]:
-        lower, upper = self.question.ends(count, self.next)
+        lower, upper = self._intervals(count, self.next)
         return int(lower[0]), int(upper[0])
 
     def _quantile(self, p: float) -> int | None:
         return int(self.count.quantile(p)[0]) if self.count else None
 
     def _probability(self, count: Distribution) -> float | None:
-        chance = self.question.probability(count)
+        chance = self._probabilities(count)
         return None if chance is None else float(chance[0])
+
+    def _intervals(self, counts: Distribution, trials: Floats | float) -> tuple[Floats, Floats]:
+        lower, upper, _ = self.choice.of(counts)
+        return lower, upper * trials if self.interval == "lower" else upper
+
+    def _probabilities(self, counts: Distribution) -> Floats | None:
+        if self.at_most is not None:
+            return counts.below(self.at_most, inclusive=True)
+        return None if self.at_least is None else counts.above(self.at_least, inclusive=True)
 
     def _own_notes(self) -> list[Note]:
         return self._check_notes() + self._prior_notes() + self._conflict_notes()
@@ -183,7 +148,7 @@ class Prediction(Result):
 
     @lazy
     def _mean_under_jeffreys(self) -> float:
-        return Forecast.of(Problem(self.forecast.counts), jeffreys(), self.forecast.sizes).mean
+        return Forecast.of(self.problem, jeffreys(), self.forecast.sizes).mean
 
     def _prior_notes(self) -> list[Note]:
         mean = self.forecast.mean
@@ -198,5 +163,5 @@ class Prediction(Result):
         return [Note("prior_matters", text)]
 
     def _conflict_notes(self) -> list[Note]:
-        (conflict,) = reported_conflicts(self.prior, *self.forecast.model.data[:2])
+        (conflict,) = reported_conflicts(self.prior, *self.model.data[:2])
         return conflict_notes(conflict, advice=robust_advice(self.prior))

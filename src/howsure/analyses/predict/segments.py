@@ -1,6 +1,5 @@
 """A prediction for each segment. The figures of `Prediction` are about their total."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,7 +31,6 @@ class SegmentPrediction(NamedTuple):
     budget: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SegmentPredictions(Prediction, TabularResult):
     @figure
     def pooled(self) -> str | None:
@@ -40,7 +38,7 @@ class SegmentPredictions(Prediction, TabularResult):
 
     @figure
     def segments(self) -> tuple[SegmentPrediction, ...]:
-        groups = self.forecast.counts.groups
+        groups = self.problem.counts.groups
         group_of = [{}] * self.figures.height if groups is None else groups.to_dicts()
         rows = zip(self.figures.to_dicts(), group_of, strict=True)
         return tuple(SegmentPrediction(group=dict(group), **row) for row, group in rows)
@@ -48,20 +46,18 @@ class SegmentPredictions(Prediction, TabularResult):
     @lazy
     def table(self) -> pl.DataFrame:
         """A row per segment."""
-        return with_groups(self.figures, self.forecast.counts.groups)
+        return with_groups(self.figures, self.problem.counts.groups)
 
     @lazy
     def figures(self) -> pl.DataFrame:
         """`table` without the grouping columns."""
-        counts, count, question = self.forecast.counts, self.forecast.events, self.question
-        lower, upper = (end.astype(np.int64) for end in question.ends(count, count.trials))
+        counts, count = self.problem.counts, self.forecast.events
+        lower, upper = (end.astype(np.int64) for end in self._intervals(count, count.trials))
         found: dict[str, Any] = {"mean": count.mean, "lower": lower, "upper": upper}
-        found |= {"none": count.at_most(0), "probability": question.probability(count)}
-        if each := question.cost_each:
-            found |= {
-                "expected_cost": each * count.mean,
-                "budget": each * count.quantile(self.level),
-            }
+        found |= {"none": count.at_most(0), "probability": self._probabilities(count)}
+        if each := self._cost_each:
+            found["expected_cost"] = each * count.mean
+            found["budget"] = each * count.quantile(self.level)
         return pl.DataFrame(
             {
                 "name": counts.names,
@@ -123,7 +119,7 @@ class SegmentPredictions(Prediction, TabularResult):
         return notes
 
     def _conflict_notes(self) -> list[Note]:
-        model = self.forecast.model
+        model = self.model
         if self.pooled or not (many := surprises(self.prior, *model.data[:2])[model.index].sum()):
             return []
         text = f"The data surprise the prior in {counted(int(many), 'segment')}."

@@ -52,10 +52,8 @@ def shared_total_of(counts_at: Callable[[slice], BetaBinomials], repeats: Ints) 
     # The law of total cumulance, over the components.
     mean = float(weights @ given[0])
     gap = given[0] - mean
-    variance, third = (
-        weights @ (given[1] + gap**2),
-        weights @ (given[2] + 3 * given[1] * gap + gap**3),
-    )
+    variance = weights @ (given[1] + gap**2)
+    third = weights @ (given[2] + 3 * given[1] * gap + gap**3)
     return FittedTotal(mean, variance**0.5, third / variance**1.5, most)
 
 
@@ -140,7 +138,7 @@ class FittedTotal(_Total):
 
     def curve(self, low: float, high: float) -> tuple[Floats, Floats]:
         counts = curve_counts(max(low, 0), min(high, self.most))
-        half = max(round(self.sd / 100), 0) + 0.5
+        half = round(self.sd / 100) + 0.5
         ends = (self._tail(counts + each, is_lower=True) for each in (half, -half))
         return counts, np.subtract(*ends) / (2 * half)
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
-from howsure.analyses.predict.forecast import is_clustered
 from howsure.analyses.predict.result import Prediction
 from howsure.display.blocks import Block, Facts, Headline, Table, Text, View
 from howsure.display.chart import Axis, Chart, Intervals
@@ -35,7 +34,7 @@ def prediction_view(r: Prediction) -> View:
         answer=[Facts([*facts, ("Basis", _basis(r))])],
         figures=[] if by_segment is None else _segments(by_segment),
         prior=[Text(wording.prior_sentence(r.prior), detail=True)],
-        assumptions=[*r.forecast.model.assumptions, _to_come(r)],
+        assumptions=[*r.model.assumptions, _to_come(r)],
     )
 
 
@@ -44,7 +43,7 @@ def _trial(r: Prediction) -> str:
 
 
 def _to_come(r: Prediction) -> str:
-    if is_clustered(r.design):
+    if r.design and r.design.option == "cluster":
         return "The trials to come are in new clusters, of about the size of those seen."
     return f"The {_trial(r)}s to come are new ones, independent of each other, at the same rate."
 
