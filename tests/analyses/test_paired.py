@@ -263,3 +263,9 @@ def test_a_leader_s_luck_rarely_puts_an_equal_system_behind():
         result = hs.compare(frame, outcome=frame.columns, control="best")
         behind.append(1 - len(result.contenders) / 20)
     assert 0 < np.mean(behind) < 0.05
+
+
+def test_a_blank_beside_partial_credit_is_noted_once():
+    rows = {"old": [1, 0, None, 1], "new": [0.5, 1, 0.25, 0]}
+    result = hs.compare(pl.DataFrame(rows), outcome=["old", "new"], missing="event")
+    assert [note.code for note in result.notes].count("missing") == 1

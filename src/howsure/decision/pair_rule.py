@@ -24,6 +24,15 @@ class PairRule:
         return Superiority(self.margin, self.higher_is_better)
 
     @property
+    def better(self) -> str:
+        return "higher" if self.higher_is_better else "lower"
+
+    @property
+    def sign(self) -> int:
+        """A difference in rates, times this, is a gain."""
+        return 1 if self.higher_is_better else -1
+
+    @property
     def component_pairs(self) -> int:
         """The integrals in one probability."""
         return len(self.prior.components) * len(self.control_prior.components)

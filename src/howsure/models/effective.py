@@ -38,13 +38,17 @@ def problems(counts: Counts) -> tuple[Floats, Floats, Ints]:
 
 def row_check(design: Effective, fit: Callable[[Ints], Fit]) -> Check:
     """A verdict must also hold under a design that the rows suggest."""
-    code, reading = _CHECKS[design.option]
-    if design.column:
-        fix = f"Add --{design.option} {shell_word(design.column)}"
+    return option_check(design.option, design.column, fit, "that makes no difference to a trial")
+
+
+def option_check(option: str, column: str, fit: Callable[[Ints], Fit], unless: str) -> Check:
+    code, reading = _CHECKS["item" if option == "paired" else option]
+    if column:
+        fix = f"Add --{option} {shell_word(column)}"
     else:
-        fix = f"Name the rows in a column and give it to --{design.option}"
-    advice = f"{fix}, or --independent if that makes no difference to a trial."
-    return Check(code, reading.format(quoted(design.column or "row")), fit, advice=advice)
+        fix = f"Name the rows in a column and give it to --{option}"
+    advice = f"{fix}, or --independent if {unless}."
+    return Check(code, reading.format(quoted(column or "row")), fit, advice=advice)
 
 
 def with_row_checks(model: Model, designs: Sequence[Effective]) -> Model:

@@ -44,21 +44,19 @@ def differ_much(own: tuple[Floats, Floats], other: tuple[Floats, Floats]) -> Boo
     return np.asarray(moved | (other[1] - other[0] > _MUCH_WIDER * width))
 
 
-def units_words(design: Effective, units: int) -> str:
-    noun = {"item": ("item",), "cluster": ("cluster",)}.get(design.option, ("stratum", "strata"))
-    return counted(units, *noun) + f" of {quoted(design.column)}" * bool(design.column)
-
-
-def worth_words(design: Effective, trials: int, segments: slice = slice(None)) -> str:
+def worth_words(design: Effective, trials: int) -> str:
     """'60 trials in 15 items of 'q', worth about 22 independent ones'."""
     text = counted(trials, "trial")
     if design.judge:
         text = f"{counted(trials, 'call')} by the judge, {design.judge.checked:,} of them checked"
     elif design.units is not None:
-        text += f" in {units_words(design, int(design.units[segments].sum()))}"
+        # Beside --item, it is the clusters that are counted.
+        column = dict(design.options).get(design.unit, design.column)
+        text += f" in {counted(int(design.units.sum()), design.unit, design.unit_plural)}"
+        text += f" of {quoted(column)}" * bool(column)
     elif design.option == "weight":
         text += f" weighted by {quoted(design.column)}"
-    worth = float(design.trials[segments].sum())
+    worth = float(design.trials.sum())
     return f"{text}, worth about {number(round(worth, int(worth < 10)))} independent trials"
 
 
@@ -85,11 +83,11 @@ def more_units_words(design: Effective, more_trials: float, segment: int = 0) ->
     return f"about {_rough(growth * design.units[segment])} more {design.option}s"
 
 
-def repeats_words(design: Effective, more_trials: float, segment: int = 0) -> str:
-    """Whether more trials of the same items or clusters would do instead."""
+def repeats_words(design: Effective, more_trials: float) -> str:
+    """Whether more trials of the same items or clusters would do instead, over all segments."""
     if design.most_trials is None:
         return ""
-    worth, most = float(design.trials[segment]), float(design.most_trials[segment])
+    worth, most = float(design.trials.sum()), float(design.most_trials.sum())
     more = (
         f"More {'repeats of' if design.option == 'item' else 'trials in'} the same {design.option}s"
     )

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+import howsure as hs
 from howsure.counts import parse_many_counts
 from howsure.data.counting.count import count
 
@@ -359,3 +360,15 @@ SMALL = {"ok": [1, 0, 1, 1], "q": [*"aabb"], "g": [*"xyxx"], "n": [9, 9, 5, 5]}
 )
 def test_refusals(refusal, count_groups, changes, options, says):
     assert says in refusal(SMALL | changes, count_groups, outcome="ok", **options)
+
+
+def test_items_in_clusters_are_said_to_be_counted_by_cluster():
+    rows = {"q": [*range(6)] * 2, "topic": [*"aabbcc"] * 2, "ok": [1, 0, 0] * 4}
+    text = str(hs.estimate(rows, outcome="ok", item="q", cluster="topic"))
+    assert "12 trials in 3 clusters of 'topic'" in " ".join(text.split())
+
+
+def test_a_total_of_partial_credit_is_dropped_once_that_was_asked_for(save, refusal, counted):
+    path = save("q,score\n" + "".join(f"q{i},{i % 5 / 4}\n" for i in range(20)) + "x,10\n")
+    assert "may be a total" in refusal(path, outcome="score", item="q")
+    assert counted(path, outcome="score", item="q", totals="drop") == (10, 20)

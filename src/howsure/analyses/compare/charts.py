@@ -16,10 +16,7 @@ from howsure.analyses.compare.parts import (
 from howsure.analyses.compare.result import Comparison
 from howsure.decision.verdict import VERDICTS
 from howsure.display.chart import Area, Axis, Chart, Curve, Intervals, Layer, Marker, Style
-from howsure.display.formats import (
-    setting,
-    span,
-)
+from howsure.display.formats import setting, span
 from howsure.results import wording
 from howsure.results.density_chart import Frame
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -152,20 +152,14 @@ def compare(
     )
 
 
-class _Read(NamedTuple):
-    names: list[str]
-    found: Counts | Paired
-    origins: tuple[Origin, ...]
-
-
 def _read(
     data: Data, reading: dict[str, Any], control: object, rule: PairRule, *, has_prior: bool
-) -> _Read:
+) -> tuple[list[str], Counts | Paired, tuple[Origin, ...]]:
     named = groups.named_groups(data)
     if named is not None and not groups.are_sources(named):
         refuse_reading_options(data, reading)
         with blame("data"):
-            return _Read(list(named), parse_many_counts(named.values()), ())
+            return list(named), parse_many_counts(named.values()), ()
     found: Counts | Paired
     if named is None and (isinstance(data, Counts) or is_typed_counts(data)):
         found = read_counts(data, reading)
@@ -175,10 +169,7 @@ def _read(
         from howsure.data.counting.sampling.design import Control
 
         choose = partial(groups.find_control, control, rule.higher_is_better)
-        against = Control(
-            None if control is None else str(control),
-            "higher" if rule.higher_is_better else "lower",
-        )
+        against = Control(None if control is None else str(control), rule.better)
         found, origins = read_groups(data, named, reading, against, choose, has_prior=has_prior)
     counts = found.counts if isinstance(found, Paired) else found
     if not counts.segmented:
@@ -188,7 +179,7 @@ def _read(
             option="data",
         )
     groups.check_names(names := counts.names.to_list())
-    return _Read(names, found, origins)
+    return names, found, origins
 
 
 def _assigned(counts: Counts) -> Ints:

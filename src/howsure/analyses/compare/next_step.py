@@ -1,7 +1,6 @@
 """What would settle an undecided comparison of two groups, and the plan that sizes it."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -43,17 +42,11 @@ def next_step(r: Comparison, c: Contrast) -> tuple[str, Call | None]:
         where = " in each group" * (r.design.most_trials is not None and not r.design.shared)
         size = designs.more_units_words(r.design, more, position) + where
         # The line of data gives what all the groups are worth together, so this does too.
-        together = _added_up(r.design)
-        repeats = designs.repeats_words(together, (growth - 1) * float(together.trials[0]))
+        repeats = designs.repeats_words(r.design, (growth - 1) * float(r.design.trials.sum()))
         return f"{_IF_IT_HOLDS} {size} would just settle it. {repeats}".strip(), None
     if r.design or c.probability <= 0.5 or r.ratio_rests_on_the_prior:
         return f"Get more data{otherwise}.", None
     return "Get more data. To size a fresh test for rates like these:", _plan_for(r, c)
-
-
-def _added_up(design: Effective) -> Effective:
-    most = None if design.most_trials is None else design.most_trials.sum(keepdims=True)
-    return replace(design, trials=design.trials.sum(keepdims=True), most_trials=most)
 
 
 def _growth(r: Comparison, c: Contrast) -> float | None:
@@ -84,7 +77,7 @@ def _with_paired_plan(r: Comparison, c: Contrast, text: str) -> tuple[str, Call 
     # As in the prior, four items are added, one for each way that a pair can turn out.
     baseline = (observed[c.control] * items + 2) / (items + 4)
     disagree = (float(r.pairs.differences.disagree[0]) + 2) / (items + 4)
-    sign, error = 1 if rule.higher_is_better else -1, math.sqrt(disagree / (items + 4))
+    sign, error = rule.sign, math.sqrt(disagree / (items + 4))
     gain = sign * (observed[c.name] - observed[c.control]) * items / (items + 4)
     if gain < rule.margin + error / 2:
         gain = max(rule.margin + error, 0)

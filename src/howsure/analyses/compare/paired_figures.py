@@ -10,24 +10,14 @@ from howsure.analyses.compare.rows import (
     Figures,
     groups_of,
 )
-from howsure.call import shell_word
 from howsure.data.paired import Differences, Paired
 from howsure.decision.verdict import VERDICTS
 from howsure.distributions.betas import Betas
-from howsure.errors import quoted
 from howsure.models import effective, paired
 from howsure.models.fit import Check, Fit
 from howsure.numerics.arrays import Ints
 
-# For each option: the code of its check, how that reads the data, and when it does not apply.
-_CHECKS = {
-    "paired": (
-        "repeated_items",
-        "with the repeats of each {} taken as one item",
-        "every row is a new item",
-    ),
-    "weight": ("weighted", "weighted by {}", "every item should count the same"),
-}
+_UNLESS = {"paired": "every row is a new item", "weight": "every item should count the same"}
 
 
 def same_items(names: Sequence[str], pairs: Paired, question: ComparisonRequest) -> Figures:
@@ -68,9 +58,7 @@ def same_items(names: Sequence[str], pairs: Paired, question: ComparisonRequest)
 
 
 def _check(option: str, column: str, sums: Differences) -> Check:
-    code, reading, unless = _CHECKS[option]
-    advice = f"Add --{option} {shell_word(column)}, or --independent if {unless}."
-    return Check(code, reading.format(quoted(column)), partial(_fit_rows, sums), advice=advice)
+    return effective.option_check(option, column, partial(_fit_rows, sums), _UNLESS[option])
 
 
 def _fit_rows(sums: Differences, rows: Ints) -> Fit:

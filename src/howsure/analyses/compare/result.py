@@ -50,7 +50,7 @@ class Comparison(TabularResult):
 
     @figure
     def better(self) -> str:
-        return "higher" if self.rule.higher_is_better else "lower"
+        return self.rule.better
 
     @figure
     def margin(self) -> float:
@@ -209,7 +209,7 @@ class Comparison(TabularResult):
 
     def _standing(self, group: Group) -> tuple[float, float]:
         """Lower is better. Paired systems met the same items, so their own scores compare."""
-        sign = -1 if self.rule.higher_is_better else 1
+        sign = -self.rule.sign
         if self.paired:
             return 0, round(sign * (group.observed or 0), 12)
         if self.leaderboard:

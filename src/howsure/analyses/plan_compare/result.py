@@ -36,7 +36,7 @@ class PairPlan(TabularResult):
 
     @figure
     def better(self) -> str:
-        return "higher" if self.design.rule.higher_is_better else "lower"
+        return self.design.rule.better
 
     @figure
     def margin(self) -> float:

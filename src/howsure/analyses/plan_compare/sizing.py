@@ -99,7 +99,7 @@ def _lead(setting: Setting, rates: Floats, power: float) -> float:
             f"{percent_text(null)}, or give --trials to see what that many can detect.",
             option="at",
         )
-    lead = float(rates[0] - null) * (1 if rule.higher_is_better else -1)
+    lead = float(rates[0] - null) * rule.sign
     if lead <= 0:
         ceiling = "0%" if lead else f"about {formats.setting(1 - rule.tau)}"
         raise InputError(

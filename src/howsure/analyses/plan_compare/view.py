@@ -110,7 +110,7 @@ def _chart(r: PairPlan, other: str) -> Chart:
         r.baseline * (1 - r.baseline) if r.disagree is None else r.disagree / 2, 1 / r.trials
     )
     error = math.sqrt(variance / r.trials + variance / r.control_trials)
-    sign, z = 1 if r.better == "higher" else -1, float(ndtri(r.tau))
+    sign, z = r.design.rule.sign, float(ndtri(r.tau))
     near, *steep = (
         min(max(null + sign * errors * error, low), high) for errors in (-1, z - 3, z + 3.5)
     )

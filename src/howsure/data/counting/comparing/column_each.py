@@ -6,26 +6,15 @@ from typing import Self
 
 import polars as pl
 
-from howsure.data.counting.comparing.layouts import (
-    CELL,
-    ITEM,
-    SHARE,
-    SQUARES,
-    THEIRS,
-    PairedLayout,
-    check_systems,
-)
+from howsure.data.counting.comparing.layouts import CELL, ITEM, THEIRS, PairedLayout, check_systems
 from howsure.data.counting.count_rows import EVENTS, TRIALS
-from howsure.data.counting.outcomes import Coding, NotPassOrFailError, read_outcomes
 from howsure.data.counting.query import Selection
-from howsure.data.counting.sampling.amounts import (
-    AMOUNT,
-)
-from howsure.data.counting.sampling.credit import Credit
+from howsure.data.counting.sampling.amounts import AMOUNT
+from howsure.data.counting.sampling.credit import read_coders, share_of
+from howsure.data.counting.sampling.items import SQUARES
 from howsure.data.counting.sampling.library import Expr, Frame, InPolars, runner_for
 from howsure.data.counting.sampling.rows import POSITION
 from howsure.data.readers.table import WEIGHT, Column
-from howsure.notes import Note
 
 
 class ColumnEach(PairedLayout):
@@ -36,11 +25,11 @@ class ColumnEach(PairedLayout):
     def __init__(
         self, selection: Selection, outcomes: Sequence[Column], items: Sequence[Column]
     ) -> None:
-        super().__init__(selection, runner_for(selection), items)
+        super().__init__(runner_for(selection), items)
         check_systems(len(outcomes), "outcome")
         self.outcomes, self.names = list(outcomes), [column.name for column in outcomes]
         self.system_keys, self.used = [POSITION], self.outcomes
-        self._tally, self._coders = self._read_outcomes()
+        self._tally, self._coders = read_coders(self.runner, outcomes)
         self.has_credit = self._tally is None
         self.source.attempt(self._sum_items)
 
@@ -52,12 +41,9 @@ class ColumnEach(PairedLayout):
         self.source.attempt(other._sum_items)
         return other.weighted(self.weight) if self.weight else other
 
-    def top(self, columns: Sequence[Column], rows: int) -> pl.DataFrame:
-        runner = runner_for(self.selection)
-        columns = runner.plain(columns)
-        stored = runner.kept([*columns, *self.outcomes], rows)
-        names = (runner.name(stored, column) for column in columns)
-        return runner.fetch(stored.select(*names, **self._shares(runner, stored)))
+    def shares(self, runner: InPolars, rows: Frame) -> dict[str, Expr]:
+        """Each system's outcomes in the stored `rows`."""
+        return {f"share{i}": share_of(runner, rows, each) for i, each in enumerate(self._coders)}
 
     def cells(self) -> Frame:
         return self._stacked(range(len(self.names)), {})
@@ -83,22 +69,6 @@ class ColumnEach(PairedLayout):
             ]
         )
 
-    def _read_outcomes(self) -> tuple[pl.DataFrame | None, Sequence[Coding | Credit]]:
-        """The tally of the outcomes' patterns, unless they are partial credit; and their coding."""
-        reading = self.source.reading
-        try:
-            return read_outcomes(self.selection, self.outcomes)
-        except NotPassOrFailError:
-            if reading.event or reading.non_event:
-                raise
-        coders = [
-            Credit(self.selection, self.runner, each, (), is_tidy=position > 0)
-            for position, each in enumerate(self.outcomes)
-        ]
-        text = "The outcomes are partial credit, so 0.5 counts as half an event."
-        self.notes.append(Note("partial_credit", text))
-        return None, coders
-
     def _weigh(self, weight: Column, *, is_check: bool) -> None:
         self._sum_items(is_check=is_check)
 
@@ -118,7 +88,7 @@ class ColumnEach(PairedLayout):
         if self.weight:
             stored = self._amounts(self.weight, stored, is_check=is_check)
         library, col = self.library, self.library.col
-        shares = self._shares(self.runner, stored)
+        shares = self.shares(self.runner, stored)
         names = (self.runner.name(stored, column) for column in self.items)
         parts = {}
         for i, share in enumerate(map(col, shares)):
@@ -143,13 +113,3 @@ class ColumnEach(PairedLayout):
             for each in (rows, self._rows)
         )
         self._note_blanks(every - whole, whole)
-
-    def _shares(self, runner: InPolars, rows: Frame) -> dict[str, Expr]:
-        def share(coder: Coding | Credit) -> Expr:
-            if isinstance(coder, Credit):
-                return coder.share(rows)
-            return runner.meaning(
-                rows, coder.column, lambda key, dtype: coder.is_event(pl.Schema({key: dtype}))
-            )
-
-        return {f"{SHARE}{i}": share(coder) for i, coder in enumerate(self._coders)}

@@ -11,13 +11,14 @@ from typing import Self
 import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
-from howsure.data.counting.query import Selection, names_in
+from howsure.data.counting.query import names_in
 from howsure.data.counting.sampling.amounts import (
     AMOUNT,
     amount_reader,
     no_weight_error,
     refuse_bad_amounts,
 )
+from howsure.data.counting.sampling.items import SQUARES
 from howsure.data.counting.sampling.library import Expr, Frame, InPolars
 from howsure.data.readers.table import Column
 from howsure.display.formats import counted
@@ -26,7 +27,7 @@ from howsure.notes import Note
 
 MAX_SYSTEMS = 1_000
 
-ITEM, SHARE, SQUARES = "item", "share", "squares"
+ITEM = "item"
 CELL = EVENTS, TRIALS, SQUARES
 """A cell's sums over its tries. With partial credit, the squares differ from the events."""
 THEIRS = "control_"
@@ -43,8 +44,8 @@ class PairedLayout(ABC):
     weight: Column | None = None
     _rows: Frame
 
-    def __init__(self, selection: Selection, runner: InPolars, items: Sequence[Column]) -> None:
-        self.selection, self.source, self.items = selection, selection.source, list(items)
+    def __init__(self, runner: InPolars, items: Sequence[Column]) -> None:
+        self.selection, self.source, self.items = runner.selection, runner.source, list(items)
         self.runner, self.library = runner, runner.library
         self.notes: list[Note] = []
 
@@ -59,10 +60,6 @@ class PairedLayout(ABC):
     @abstractmethod
     def fetch(self, rows: Frame) -> pl.DataFrame:
         """A query's result, with each system's POSITION among `names`."""
-
-    @abstractmethod
-    def top(self, columns: Sequence[Column], rows: int) -> pl.DataFrame:
-        """The first rows of these columns. A system's own column comes as SHARE and its number."""
 
     @abstractmethod
     def _weigh(self, weight: Column, *, is_check: bool) -> None:
@@ -82,10 +79,10 @@ class PairedLayout(ABC):
 
     def _amounts(self, weight: Column, rows: Frame, *, is_check: bool) -> Frame:
         """The stored `rows` with their AMOUNT."""
-        read = amount_reader(self.source, self.runner, weight, is_check=is_check)
+        read = amount_reader(self.runner, weight, is_check=is_check)
         rows = rows.with_columns(amount=read(rows), written=self.library.col(weight.key))
         if not is_check:
-            refuse_bad_amounts(self.selection, self.runner, weight, rows)
+            refuse_bad_amounts(self.runner, weight, rows)
         return rows
 
     def _item(self) -> Expr:

@@ -2,31 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 import polars as pl
 
 from howsure.counts import Counts
-from howsure.data.counting.comparing.layouts import CELL, ITEM, SQUARES, THEIRS, PairedLayout
+from howsure.data.counting.comparing.layouts import CELL, ITEM, THEIRS, PairedLayout
 from howsure.data.counting.comparing.signs import suggested_layouts
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.query import names_in
 from howsure.data.counting.sampling.amounts import AMOUNT
-from howsure.data.counting.sampling.design import SamplingDesign
-from howsure.data.counting.sampling.formulas import design_effect
-from howsure.data.counting.sampling.items import over_k_tries
+from howsure.data.counting.sampling.design import SamplingDesign, no_items_error, rate_of
+from howsure.data.counting.sampling.formulas import design_effect, spread_about
+from howsure.data.counting.sampling.items import item_share, noise_in
 from howsure.data.counting.sampling.library import Expr, Frame
 from howsure.data.counting.sampling.rows import POSITION
-from howsure.data.counting.sampling.words import rate_of
 from howsure.data.paired import Differences, Paired, WorseItem
 from howsure.data.readers.table import WEIGHT
 from howsure.effective import Effective
-from howsure.errors import InputError
 from howsure.notes import Note
 from howsure.numerics.arrays import Floats
-from howsure.parsing import flag
 
 MAX_WORSE_ITEMS = 1_000
 
@@ -38,44 +34,35 @@ _TIE = 1e-9
 
 
 def summed_pairs(layout: PairedLayout, choose: ChooseControl, *, higher_is_better: bool) -> Paired:
-    def read(layout: PairedLayout) -> Paired:
-        if name := layout.source.reading.weight:
-            layout = layout.weighted(layout.source.column(name, "weight"))
-        sums = _Sums(layout)
-        counts, rates = sums.own()
-        control = choose(layout.names, rates)
-        suggested, named = suggested_layouts(layout, control)
-        checks = {key: _Sums(each).against(control) for key, each in suggested.items()}
-        listed = sums if named is layout else _Sums(named)
-        worse = listed.worse(control, higher_is_better=higher_is_better)
-        shows_noise = not sums.is_over_k_tries and counts.trial_counts.min() > sums.items
-        differences = sums.against(control)
-        return Paired(
-            counts, control, differences, checks, worse, bool(shows_noise), bool(layout.weight)
-        )
-
-    return layout.source.attempt(partial(read, layout))
+    """Use it inside `source.attempt`."""
+    if name := layout.source.reading.weight:
+        layout = layout.weighted(layout.source.column(name, "weight"))
+    sums = _Sums(layout)
+    counts, rates = sums.own()
+    control = choose(layout.names, rates)
+    suggested, named = suggested_layouts(layout, control)
+    checks = {key: _Sums(each).against(control) for key, each in suggested.items()}
+    listed = sums if named is layout else _Sums(named)
+    worse = listed.worse(control, higher_is_better=higher_is_better)
+    differences = sums.against(control)
+    shows_noise = not sums.is_over_k_tries and counts.trial_counts.min() > differences.items[0]
+    return Paired(
+        counts, control, differences, checks, worse, bool(shows_noise), bool(layout.weight)
+    )
 
 
 class _Sums:
     def __init__(self, layout: PairedLayout) -> None:
         self._layout, self._library = layout, layout.library
         col, reading = layout.library.col, layout.source.reading
-        self.items = 0.0
         self._held: dict[int, Frame] = {}
         self.is_over_k_tries = bool(reading.any_of or reading.all_of)
         self._share = col(EVENTS) / col(TRIALS)
         if self.is_over_k_tries:
             if not layout.items:
-                option = "any_of" if reading.any_of else "all_of"
-                raise InputError(
-                    f"{flag(option)} is about the tries of one item. Name the items with --paired.",
-                    option="paired",
-                )
+                raise no_items_error(reading, "paired")
             cells, item = layout.cells(), replace(layout.items[0], key=ITEM)
-            self._share = over_k_tries(
-                layout.runner, reading, cells, item, has_credit=layout.has_credit
-            )
+            self._share = item_share(layout.runner, cells, item, has_credit=layout.has_credit)
 
     def own(self) -> tuple[Counts, Floats]:
         """Each system's counts, and its rate on the average item."""
@@ -86,9 +73,9 @@ class _Sums:
         items, events, trials, total, shares, *squares = self._by_system(
             cells, [*terms, *self._square_terms(share)]
         )
-        self.items, rates, design = float(items[0]), np.clip(shares / total, 0, 1), None
+        rates, design = np.clip(shares / total, 0, 1), None
         if layout.has_credit or layout.weight or self.is_over_k_tries or (trials > items).any():
-            effect = design_effect(rates, total, _spread(rates, squares), np.ones(len(items)))
+            effect = design_effect(rates, total, spread_about(rates, *squares), np.ones(len(items)))
             worth = total / np.clip(effect, total / trials, 1)
             item = next(iter(layout.items), None)
             whose = rate_of(SamplingDesign(item=item, weight=layout.weight), layout.source.reading)
@@ -126,7 +113,7 @@ class _Sums:
         items, total, higher, lower, rise, fall, noise, disagree, *squares = self._by_system(
             self._gaps(control), terms
         )
-        spread = _spread((rise - fall) / total, squares)
+        spread = spread_about((rise - fall) / total, *squares)
         return Differences(items, total, higher, lower, rise, fall, spread, noise, disagree)
 
     def worse(self, control: int, *, higher_is_better: bool) -> tuple[WorseItem, ...] | None:
@@ -145,26 +132,20 @@ class _Sums:
         return tuple(WorseItem(item, layout.names[i], *rates) for item, i, *rates in listed.rows())
 
     def _gaps(self, control: int) -> Frame:
-        """Both the sums and the list of worse items read them."""
+        """They are held, since both the sums and the list of worse items read them."""
         if control not in self._held:
-            layout, rows = self._layout, self._find_gaps(control)
-            names = *layout.system_keys, *[ITEM] * bool(layout.items)
-            kept = rows.select(*names, WEIGHT, AMOUNT, "share", "theirs", "gap", "noise")
+            layout, col, noise = self._layout, self._library.col, noise_in(self._library)
+            rows = layout.against(control).with_columns(share=self._share, noise=noise)
+            # With the control's sums in place of the system's, the same formulas give its own.
+            rows = rows.with_columns(**{each: col(THEIRS + each) for each in CELL})
+            rows = rows.with_columns(theirs=self._share, noise=col("noise") + noise)
+            names = *layout.system_keys, *[ITEM] * bool(layout.items), WEIGHT, AMOUNT
+            kept = rows.select(*names, "share", "theirs", "noise", gap=col("share") - col("theirs"))
             self._held[control] = layout.runner.held(kept)
         return self._held[control]
 
-    def _find_gaps(self, control: int) -> Frame:
-        col = self._library.col
-        events, tries = col(EVENTS), col(TRIALS)
-        noise = (col(SQUARES) - events * events / tries) / (tries - 1).clip(lower_bound=1.0) / tries
-        rows = self._layout.against(control).with_columns(share=self._share, noise=noise)
-        # With the control's sums in place of the system's, the same formulas give the control's.
-        rows = rows.with_columns(**{each: col(THEIRS + each) for each in CELL})
-        rows = rows.with_columns(theirs=self._share, noise=col("noise") + noise)
-        return rows.with_columns(gap=col("share") - col("theirs"))
-
     def _square_terms(self, value: Expr) -> list[Expr]:
-        """What `_spread` needs the sums of."""
+        """What `spread_about` needs the sums of."""
         squared = self._library.col(AMOUNT) * self._library.col(AMOUNT)
         return [squared, squared * value, squared * value * value]
 
@@ -177,11 +158,6 @@ class _Sums:
             rows.select(*keys, **named).group_by(*keys).agg(col(*named).sum())
         )
         return sums.sort(POSITION).select(pl.col(list(named)).cast(pl.Float64)).to_numpy().T
-
-
-def _spread(mean: Floats, squares: Sequence[Floats]) -> Floats:
-    """The sum of (weight * (value - mean))²."""
-    return squares[2] - 2 * mean * squares[1] + mean**2 * squares[0]
 
 
 def _notes(layout: PairedLayout) -> list[Note]:

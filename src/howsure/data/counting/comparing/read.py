@@ -10,12 +10,13 @@ import polars as pl
 
 from howsure.counts import Counts, Origin
 from howsure.data.counting.comparing.column_each import ColumnEach
+from howsure.data.counting.comparing.layouts import PairedLayout
 from howsure.data.counting.comparing.pairs import ChooseControl, summed_pairs
 from howsure.data.counting.comparing.row_each import RowEach
 from howsure.data.counting.comparing.sources import GROUP, GroupSources
 from howsure.data.counting.count import counts_in
 from howsure.data.counting.query import Selection, names_in
-from howsure.data.counting.sampling.design import Control
+from howsure.data.counting.sampling.design import Control, design_options
 from howsure.data.counting.trials import open_trials
 from howsure.data.options import as_list
 from howsure.data.paired import Paired
@@ -81,8 +82,13 @@ def _read(
                 "once.",
                 option="outcome",
             )
+        design_options(source.reading)
         shared_item = None
-        summed = partial(summed_pairs, choose=choose, higher_is_better=control.better != "lower")
+
+        def summed(layout: PairedLayout) -> Paired:
+            higher = control.better != "lower"
+            return source.attempt(lambda: summed_pairs(layout, choose, higher_is_better=higher))
+
         if len(columns) > 1:
             return summed(ColumnEach(selection, columns, items))
         if items and by:
@@ -134,10 +140,6 @@ def _check_options(given: Mapping[str, Any], outcomes: int, *, has_sources: bool
         reason = "does not go with paired data. Give a row for each trial with --by, and"
         refuse(["cluster"], f"{reason} name the items with --item in place of --paired.")
         refuse(_OTHER_DESIGNS, f"{reason} name the items with --cluster in place of --paired.")
-    if "any_of" in given:
-        refuse(["all_of"], "and --any-of ask for different rates. Give one.")
-    if "item" in given:
-        refuse(["independent"], "and --item say opposite things. Give one.")
 
 
 def _item_columns(selection: Selection, paired: list[str], by: list[Column]) -> list[Column]:

@@ -6,18 +6,12 @@ from operator import and_
 
 import polars as pl
 
-from howsure.data.counting.comparing.layouts import (
-    CELL,
-    ITEM,
-    THEIRS,
-    PairedLayout,
-    check_systems,
-)
-from howsure.data.counting.count_rows import EVENTS, TRIALS
+from howsure.data.counting.comparing.layouts import CELL, ITEM, THEIRS, PairedLayout, check_systems
+from howsure.data.counting.count_rows import TRIALS
 from howsure.data.counting.query import Selection, names_in
-from howsure.data.counting.sampling.amounts import (
-    AMOUNT,
-)
+from howsure.data.counting.sampling.amounts import AMOUNT
+from howsure.data.counting.sampling.design import refuse_different_questions
+from howsure.data.counting.sampling.items import squares_in
 from howsure.data.counting.sampling.library import Frame
 from howsure.data.counting.sampling.rows import POSITION, TrialRows
 from howsure.data.readers.table import WEIGHT, Column
@@ -38,7 +32,7 @@ class RowEach(PairedLayout):
 
     def __init__(self, selection: Selection, by: Sequence[Column], items: Sequence[Column]) -> None:
         self._trials = trials = TrialRows(selection, by, credit=True)
-        super().__init__(selection, trials.runner, items)
+        super().__init__(trials.runner, items)
         self.system_keys, self.has_credit = trials.keys, trials.has_credit
         self.names = [trials.segment_name(i) for i in range(trials.sums.height)]
         self.used = [*by, *trials.columns]
@@ -54,7 +48,11 @@ class RowEach(PairedLayout):
         size, col = len(self.names), self.library.col
         check_systems(size, "by")
         self._refuse_blank_items(self._rows)
-        self._refuse_different_questions()
+        advice = (
+            "Run the same task on the same version of its data, or give --independent to compare "
+            "without pairing."
+        )
+        refuse_different_questions(self._trials, self.items, (), advice, "data")
         coverage = self._coverage
         every, matched, whole = (
             int(coverage.filter(test)[WEIGHT].sum())
@@ -90,9 +88,6 @@ class RowEach(PairedLayout):
             pl.col(POSITION).replace_strict(self._order, range(len(self._order)))
         )
 
-    def top(self, columns: Sequence[Column], rows: int) -> pl.DataFrame:
-        return self.runner.fetch(self._trials.frame(self.runner.plain(columns), first=rows))
-
     def _weigh(self, weight: Column, *, is_check: bool) -> None:
         stored = self._amounts(weight, self.runner.kept([*self.items, weight]), is_check=is_check)
         named = stored.select(AMOUNT, *(self.runner.name(stored, each) for each in self.items))
@@ -102,8 +97,7 @@ class RowEach(PairedLayout):
 
     def _sum_cells(self) -> None:
         library, col, keys = self.library, self.library.col, self.system_keys
-        # In a row of counts each event is a 1, whose square is 1.
-        squares = col(EVENTS) * col(EVENTS) if self.has_credit else col(EVENTS)
+        squares = squares_in(self._trials)
         rows = self._trials.frame(self.items).with_columns(item=self._item(), squares=squares)
         cells = rows.group_by(ITEM, *keys).agg(col(*CELL).sum())
         self._rows = self.runner.held(
@@ -144,18 +138,3 @@ class RowEach(PairedLayout):
             f"{every:,}). {advice}, or run every item through each system.",
             option="unmatched",
         )
-
-    def _refuse_different_questions(self) -> None:
-        implied = self.source.table.implied
-        if not implied or not implied.fingerprint or not self.source.has(implied.fingerprint):
-            return
-        mark = self.source.column(implied.fingerprint, "paired")
-        rows = self._trials.frame([*self.items, mark]).with_columns(item=self._item())
-        differs = mark.values.drop_nulls().n_unique().over(ITEM) > 1
-        if found := self._first_item(rows.filter(differs)):
-            raise InputError(
-                f"The item {quoted(found[0])} is not the same question throughout "
-                f"{self.source.label}: its {quoted(mark.name)} differs. Run the same task on the "
-                "same version of its data, or give --independent to compare without pairing.",
-                option="data",
-            )

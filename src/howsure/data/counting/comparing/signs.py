@@ -1,13 +1,12 @@
 """What the unused columns say about paired outcomes."""
 
 from contextlib import suppress
-from typing import NamedTuple
 
 import polars as pl
 from scipy.special import chdtrc
 
 from howsure.data.counting.comparing.column_each import ColumnEach
-from howsure.data.counting.comparing.layouts import SHARE, PairedLayout
+from howsure.data.counting.comparing.layouts import PairedLayout
 from howsure.data.counting.sampling.first_rows import (
     MANY_UNITS,
     SAMPLE_ROWS,
@@ -30,40 +29,36 @@ from howsure.errors import InputError
 _MAX_OF_A_KIND = 2
 
 
-class Suggested(NamedTuple):
-    checks: dict[tuple[str, str], PairedLayout]
-    """By the option and the column to add."""
-    named: PairedLayout
-    """The layout that has the items' names, if any column gives them."""
-
-
-def suggested_layouts(layout: PairedLayout, control: int) -> Suggested:
-    table, weight = layout.source.table, [layout.weight] if layout.weight else []
-    unused = unused_columns(table, [*layout.used, *layout.items, *weight])
-    if layout.items:
-        unused = [each for each in unused if names_a_weight(each.name)]
+def suggested_layouts(
+    layout: PairedLayout, control: int
+) -> tuple[dict[tuple[str, str], PairedLayout], PairedLayout]:
+    """The layout for each option and column to add; and one with the items' names, if any."""
+    weight, runner = [layout.weight] if layout.weight else [], runner_for(layout.selection)
+    unused = unused_columns(layout.source.table, [*layout.used, *layout.items, *weight])
+    unused = [each for each in unused if names_a_weight(each.name) or not layout.items]
+    unused = runner.plain(unused) if unused else []
     if not unused:
-        return Suggested({}, layout)
-    top, runner = layout.top(unused, SAMPLE_ROWS), runner_for(layout.selection)
-    checks, named = dict[tuple[str, str], PairedLayout](), layout
-    is_checked = not layout.source.reading.independent
+        return {}, layout
+    stored = runner.kept([*unused, *layout.used], SAMPLE_ROWS)
+    shares = layout.shares(runner, stored) if isinstance(layout, ColumnEach) else {}
+    top = runner.fetch(stored.select(*(runner.name(stored, each) for each in unused), **shares))
+    checks: dict[tuple[str, str], PairedLayout] = {}
+    is_checked, is_cut = not layout.source.reading.independent, top.height == SAMPLE_ROWS
     if is_checked and not weight:
         for each in weight_columns(runner, top, unused)[:_MAX_OF_A_KIND]:
             with suppress(InputError):  # Such as a database's weights, stored as text.
                 checks["weight", each.name] = layout.weighted(each, is_check=True)
-    if isinstance(layout, ColumnEach) and not layout.items:
-        shares = [pl.col(f"{SHARE}{i}") for i in range(len(layout.names))]
-        gaps = [each - shares[control] for i, each in enumerate(shares) if i != control]
-        sizes = value_counts(top, unused)
-        is_cut = top.height == SAMPLE_ROWS
-        if is_cut and is_checked:
-            for column, only in ids_to_follow(runner, top, sizes).items():
-                sizes[column] = _later_counts(runner, column, only, sizes[column])
-        name, repeated = _item_columns(top, sizes, gaps)
-        named = layout.by_item(name) if name and not is_cut else layout
-        for each in repeated[: _MAX_OF_A_KIND * is_checked]:
-            checks["paired", each.name] = layout.by_item(each)
-    return Suggested(checks, named)
+    if layout.items or not isinstance(layout, ColumnEach):
+        return checks, layout
+    sizes, theirs = value_counts(top, unused), list(shares)[control]
+    if is_cut and is_checked:
+        for column, only in ids_to_follow(runner, top, sizes).items():
+            sizes[column] = _later_counts(runner, column, only, sizes[column])
+    gaps = [pl.col(each) - pl.col(theirs) for each in shares if each != theirs]
+    name, repeated = _item_columns(top, sizes, gaps)
+    for each in repeated[: _MAX_OF_A_KIND * is_checked]:
+        checks["paired", each.name] = layout.by_item(each)
+    return checks, layout.by_item(name) if name and not is_cut else layout
 
 
 def _later_counts(runner: InPolars, column: Column, only: Filter, at_top: pl.Series) -> pl.Series:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from howsure.data.counting.count_rows import TRIALS
-from howsure.data.counting.query import Selection, names_in
+from howsure.data.counting.query import names_in
 from howsure.data.counting.sampling.library import Expr, Frame, InPolars
 from howsure.data.counting.sampling.rows import TrialRows
 from howsure.data.numbers import amounts, shows_decimal_mark
@@ -16,7 +16,6 @@ from howsure.parsing import flag
 _MAX_AMOUNT = 1e60
 """So that squares, and their sums, are still finite."""
 
-
 AMOUNT = "amount"
 """The weight of each of a row's trials."""
 
@@ -25,30 +24,28 @@ def checked_amounts(
     rows: TrialRows, column: Column, *, is_check: bool = False
 ) -> Callable[[Frame], Expr]:
     """What reads the column, once every trial's row is known to hold a number from 0 up."""
-    read, col = amount_reader(rows.source, rows.runner, column, is_check=is_check), rows.library.col
+    read, col = amount_reader(rows.runner, column, is_check=is_check), rows.library.col
     if not is_check:
         every = rows.frame(numbers=[column], amount=read, written=lambda _: col(column.key))
-        refuse_bad_amounts(rows.selection, rows.runner, column, every.filter(col(TRIALS) > 0))
+        refuse_bad_amounts(rows.runner, column, every.filter(col(TRIALS) > 0))
     return read
 
 
-def amount_reader(
-    source: Source, runner: InPolars, column: Column, *, is_check: bool
-) -> Callable[[Frame], Expr]:
+def amount_reader(runner: InPolars, column: Column, *, is_check: bool) -> Callable[[Frame], Expr]:
     """A check was not asked for, so it takes what is no amount for 0 rather than stop the run."""
-    read = partial(amounts, decimal_comma=_has_decimal_comma(source, column))
+    read = partial(amounts, decimal_comma=_has_decimal_comma(runner.source, column))
     number, when = partial(runner.number, column=column, read=read), runner.library.when
     if is_check:
         return lambda each: when(_fits(number(each))).then(number(each)).otherwise(0.0)
     return number
 
 
-def refuse_bad_amounts(selection: Selection, runner: InPolars, column: Column, rows: Frame) -> None:
+def refuse_bad_amounts(runner: InPolars, column: Column, rows: Frame) -> None:
     """`rows` have the column as it was "written", and its AMOUNT."""
     col = runner.library.col
     found = runner.fetch(rows.filter(~_fits(col(AMOUNT))).select("written", AMOUNT).head(1))
     for text, amount in found.with_columns(names_in(found.schema, ["written"])).iter_rows():
-        place = selection.place_of({column: [text]})
+        place = runner.selection.place_of({column: [text]})
         cause = "is negative" if amount and amount < 0 else "is not a number that can be used"
         start = f"{quoted(text)} in {quoted(column.name)}{place} {cause}"
         raise InputError(

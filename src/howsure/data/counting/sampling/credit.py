@@ -6,7 +6,13 @@ import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.mixed_runs import refuse_mixed_runs
-from howsure.data.counting.outcomes import blanks_error, blanks_note
+from howsure.data.counting.outcomes import (
+    Coding,
+    NotPassOrFailError,
+    blanks_error,
+    blanks_note,
+    read_outcomes,
+)
 from howsure.data.counting.query import KEPT, Selection, names_in
 from howsure.data.counting.repeated_headers import leave_out_repeated_headers
 from howsure.data.counting.sampling.library import Expr, Frame, InPolars
@@ -21,55 +27,58 @@ from howsure.notes import Note
 _UNREADABLE = -1.0
 
 
+def read_coders(
+    runner: InPolars,
+    outcomes: Sequence[Column],
+    by: Sequence[Column] = (),
+    *,
+    credit: bool = True,
+    partly_checked: Column | None = None,
+) -> tuple[pl.DataFrame | None, Sequence["Coding | Credit"]]:
+    """As `read_outcomes`. With `credit`, the outcomes may be shares, and there is then no tally."""
+    selection, source = runner.selection, runner.source
+    try:
+        return read_outcomes(selection, outcomes, by, partly_checked=partly_checked)
+    except NotPassOrFailError:
+        if not credit or partly_checked or source.reading.event or source.reading.non_event:
+            raise
+    # Each column is read afresh, and its blanks are noted again.
+    source.notes[:] = [each for each in source.notes if each.code != "missing"]
+    _sort_out_rows(selection, outcomes[0], by)
+    coders = [Credit(runner, each, by) for each in outcomes]
+    what = "The outcomes are" if outcomes[1:] else f"{quoted(outcomes[0].name)} is"
+    text = f"{what} partial credit, so 0.5 counts as half an event."
+    source.notes.insert(0, Note("partial_credit", text))
+    return None, coders
+
+
+def share_of(runner: InPolars, rows: Frame, coder: "Coding | Credit") -> Expr:
+    """Each row's outcome from 0 to 1. A blank goes by --missing, and is null if it is dropped."""
+    if isinstance(coder, Coding):
+        return runner.meaning(
+            rows, coder.column, lambda key, dtype: coder.is_event(pl.Schema({key: dtype}))
+        )
+    share = runner.number(rows, coder.column, _shares)
+    blank = {"event": 1.0, "non-event": 0.0}.get(runner.source.reading.missing or "")
+    return share if blank is None else share.fill_null(blank)
+
+
 class Credit:
-    """A column of shares, checked, without its totals.
+    """A column of shares, checked."""
 
-    With `is_tidy`, the rows were already sorted out when another column was read.
-    """
-
-    def __init__(
-        self,
-        selection: Selection,
-        runner: InPolars,
-        column: Column,
-        by: Sequence[Column],
-        *,
-        is_tidy: bool = False,
-    ) -> None:
-        self._selection, self._runner, self.column = selection, runner, column
-        source = selection.source
-        if not is_tidy:
-            self._sort_out_rows(by)
+    def __init__(self, runner: InPolars, column: Column, by: Sequence[Column]) -> None:
+        self._runner, self.column, source = runner, column, runner.source
         self.sums = source.attempt(lambda: self._sums(by))
         """EVENTS, TRIALS and WEIGHT by the columns `by`, as text."""
         if self.sums["faults"].sum():
             raise source.attempt(self._fault)
         if blanks := int(self.sums["blanks"].sum()):
             self._settle_blanks(blanks)
-        text = f"{quoted(column.name)} is partial credit, so 0.5 counts as half an event."
-        source.notes.insert(0, Note("partial_credit", text))
-
-    def share(self, rows: Frame) -> Expr:
-        """Each row's credit. A blank goes by --missing, and is null if it is dropped."""
-        share = self._runner.number(rows, self.column, _shares)
-        blank = {"event": 1.0, "non-event": 0.0}.get(self._selection.source.reading.missing or "")
-        return share if blank is None else share.fill_null(blank)
-
-    def _sort_out_rows(self, by: Sequence[Column]) -> None:
-        selection = self._selection
-        if not selection.source.table.implied:
-            leave_out_repeated_headers(selection)
-        summed = SumColumns([self.column], _shares, are_scores=True)
-        leave_out_totals(selection, summed, search_all=False)
-        if selection.matches:
-            tally = selection.tally([selection.matches[0].column])
-            selection.check_kept(int(tally.filter(KEPT)[WEIGHT].sum()), int(tally[WEIGHT].sum()))
-        refuse_mixed_runs(selection, by)
 
     def _read(self, by: Sequence[Column]) -> Frame:
         rows, library = self._runner.kept([*by, self.column]), self._runner.library
         written = self._runner.number(rows, self.column, _shares)
-        rows = rows.with_columns(written=written, events=self.share(rows))
+        rows = rows.with_columns(written=written, events=share_of(self._runner, rows, self))
         is_faulty = ~library.col("written").is_between(0, 1).fill_null(True)
         return rows.with_columns(faults=is_faulty)
 
@@ -87,29 +96,39 @@ class Credit:
         numbers = pl.col(EVENTS).fill_null(0), pl.col(list(sums)[1:]).cast(pl.Int64)
         return found.with_columns(*names_in(found.schema, keys), *numbers)
 
-    def _texts(self, test: Expr, most: int) -> list[str]:
+    def _first(self, test: Expr) -> tuple[str, str]:
+        """The first such value, as it was written, and its place."""
         key = self.column.key
-        found = self._runner.fetch(self._read(()).filter(test).select(key).head(most))
-        return found.select(names_in(found.schema, [key])).to_series().to_list()
+        found = self._runner.fetch(self._read(()).filter(test).select(key).head(1))
+        text = found.select(names_in(found.schema, [key])).item()
+        return text, self._runner.selection.place_of({self.column: [text]})
 
     def _fault(self) -> InputError:
-        texts = self._texts(self._runner.library.col("faults"), 1)
+        text, place = self._first(self._runner.library.col("faults"))
         return InputError(
-            f"{quoted(texts[0])} in {quoted(self.column.name)}"
-            f"{self._selection.place_of({self.column: texts})} is not a share from 0 to 1. Divide "
-            "the scores by the highest that can be had, or name a column of outcomes.",
+            f"{quoted(text)} in {quoted(self.column.name)}{place} is not a share from 0 to 1. "
+            "Divide the scores by the highest that can be had, or name a column of outcomes.",
             option=self.column.option,
         )
 
     def _settle_blanks(self, blanks: int) -> None:
-        source, what = self._selection.source, quoted(self.column.name)
+        source, what = self._runner.source, quoted(self.column.name)
         if source.reading.missing is None:
             is_blank = self._runner.library.col("written").is_null()
-            texts = source.attempt(lambda: self._texts(is_blank, 1))
-            raise blanks_error(what, blanks, self._selection.place_of({self.column: texts}))
+            raise blanks_error(what, blanks, source.attempt(lambda: self._first(is_blank))[1])
         if not self.sums[TRIALS].sum():
             raise InputError(f"Every row has a blank {what}, so none is left.", option="missing")
         source.notes.append(blanks_note(what, blanks, source.reading.missing))
+
+
+def _sort_out_rows(selection: Selection, column: Column, by: Sequence[Column]) -> None:
+    if not selection.source.table.implied:
+        leave_out_repeated_headers(selection)
+    leave_out_totals(selection, SumColumns([column], _shares, are_scores=True), search_all=False)
+    if selection.matches:
+        tally = selection.tally([selection.matches[0].column])
+        selection.check_kept(int(tally.filter(KEPT)[WEIGHT].sum()), int(tally[WEIGHT].sum()))
+    refuse_mixed_runs(selection, by)
 
 
 def _shares(key: str, dtype: pl.DataType) -> pl.Expr:

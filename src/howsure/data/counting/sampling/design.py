@@ -1,5 +1,6 @@
-"""Which sampling design the options, or a file of eval results, ask for."""
+"""Which sampling design the options, or a file of eval results, ask for; and what it assumes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
@@ -10,6 +11,7 @@ import polars as pl
 from howsure.data.counting.count_rows import TRIALS
 from howsure.data.counting.sampling.rows import TrialRows
 from howsure.data.counting.trials import DESIGN_COLUMNS
+from howsure.data.options import Reading
 from howsure.data.readers.table import Column, folded
 from howsure.data.source import Source
 from howsure.errors import InputError, quoted
@@ -75,9 +77,8 @@ class Control:
         return int(np.nan_to_num(merit, nan=-2).argmax())
 
 
-def named_design(source: Source) -> SamplingDesign:
-    """The design that the options name, if they go together."""
-    reading = source.reading
+def design_options(reading: Reading) -> list[str]:
+    """Those that were given, if they go together."""
     given = [
         each for each in (*DESIGN_COLUMNS, "any_of", "all_of") if getattr(reading, each) is not None
     ]
@@ -93,15 +94,16 @@ def named_design(source: Source) -> SamplingDesign:
         )
     if "size" in given and "strata" not in given:
         raise InputError("--size is the size of a stratum. Also give --strata.", option="strata")
+    return given
+
+
+def named_design(source: Source) -> SamplingDesign:
+    reading, given = source.reading, design_options(source.reading)
     names = {option: getattr(reading, option) for option in given if option in DESIGN_COLUMNS}
-    for option in {"any_of", "all_of"} & {*given}:
-        if "item" not in given and not source.table.implied:
-            raise InputError(
-                f"{flag(option)} is about the tries of one item. Name the items with --item.",
-                option="item",
-            )
-        if source.table.implied:
-            names.setdefault("item", source.table.implied.item)
+    if (reading.any_of or reading.all_of) and "item" not in given:
+        if not source.table.implied:
+            raise no_items_error(reading, "item")
+        names["item"] = source.table.implied.item
     columns: dict[str, Any] = {
         option: source.column(name, option) for option, name in names.items()
     }
@@ -113,6 +115,14 @@ def named_design(source: Source) -> SamplingDesign:
                 option=other.option,
             )
     return SamplingDesign(**columns)
+
+
+def no_items_error(reading: Reading, option: str) -> InputError:
+    return InputError(
+        f"{'--any-of' if reading.any_of else '--all-of'} is about the tries of one item. Name the "
+        f"items with {flag(option)}.",
+        option=option,
+    )
 
 
 def with_implied_item(design: SamplingDesign, rows: TrialRows) -> SamplingDesign:
@@ -136,24 +146,85 @@ def implied_item(rows: TrialRows) -> Column | None:
         lambda _, each: each.filter(pl.col(TRIALS) > 0).group_by(keys).len(), [item]
     )
     has_repeats = (items["len"] > 1).any()
-    if has_repeats and implied.fingerprint:
-        _refuse_different_items(rows, item, source.column(implied.fingerprint, "item"), keys)
+    if has_repeats:
+        advice = (
+            "Read one task's files at a time, or give --independent if every row is a question of "
+            "its own."
+        )
+        refuse_different_questions(rows, [item], rows.keys, advice, "independent")
     has_several = items.height > (rows.sums[TRIALS] > 0).sum()
     return item if has_several and (has_repeats or rows.has_credit) else None
 
 
-def _refuse_different_items(
-    rows: TrialRows, item: Column, fingerprint: Column, keys: list[str]
+def refuse_different_questions(
+    rows: TrialRows, items: Sequence[Column], within: Sequence[str], advice: str, option: str
 ) -> None:
-    differs = fingerprint.values.drop_nulls().n_unique().over(keys) > 1
-    found = rows.collect(lambda _, each: each.filter(differs).head(1), [item, fingerprint])
-    for name in found[item.key]:
+    """Rows that name the same item, `within` these columns, must have the same fingerprint."""
+    source, implied = rows.source, rows.source.table.implied
+    if not (implied and implied.fingerprint and source.has(implied.fingerprint)):
+        return
+    mark, keys = source.column(implied.fingerprint, "item"), [each.key for each in items]
+    differs = mark.values.drop_nulls().n_unique().over(list({*within, *keys})) > 1
+    found = rows.collect(lambda _, each: each.filter(differs).sort(keys).head(1), [*items, mark])
+    for name in found.select(keys).rows():
         raise InputError(
-            f"The rows for item {quoted(name)} in {rows.source.label} are about different "
-            f"questions: their {quoted(fingerprint.name)} differs. Read one task's files at a "
-            "time, or give --independent if every row is a question of its own.",
-            option="independent",
+            f"The item {quoted(' / '.join(name))} is not the same question throughout "
+            f"{source.label}: its {quoted(mark.name)} differs. {advice}",
+            option=option,
         )
+
+
+def assumptions(design: SamplingDesign, *, shared: bool = False) -> tuple[str, ...]:
+    """In place of the assumption that the trials are independent."""
+    name = {option: quoted(column) for option, column in design.options}
+    said = []
+    if design.truth:
+        said.append(
+            f"{name['truth']} is right, and among the rows with the same call by the judge, those "
+            "that were checked were picked at random."
+        )
+    if design.strata:
+        said.append(f"The trials are a random sample from each stratum of {name['strata']}.")
+    if design.within:
+        said.append(f"Within each {name['within']}, the groups' trials are comparable.")
+    if design.has_clusters:
+        clusters = f"clusters in {name['cluster']}" if design.cluster else "rows"
+        said.append(
+            f"The {clusters} are independent of each other, and a fair sample of all such. Trials "
+            "within one may be alike."
+        )
+    elif design.item:
+        said.append(
+            f"The items in {name['item']} are independent of each other, and a fair sample of all "
+            "such. Tries of one item may be alike."
+        )
+    elif not design.has_strata:
+        said.append("The trials are independent.")
+    if shared:
+        said.append(
+            "What a cluster does to every group cancels from the differences, so each group's own "
+            "interval is for these clusters only."
+        )
+    if design.weight:
+        said.append(f"Each trial counts in proportion to {name['weight']}.")
+    if design != SamplingDesign():
+        said.append("What the trials are worth in independent ones is an approximation.")
+    return tuple(said)
+
+
+def rate_of(design: SamplingDesign, reading: Reading) -> str:
+    """Empty where the rate is that of a trial."""
+    if design.truth:
+        return f"the true outcome in {quoted(design.truth.name)}"
+    if design.strata:
+        return "the whole population"
+    if design.within:
+        return f"the same mix of {quoted(design.within.name)}"
+    weighted = f" weighted by {quoted(design.weight.name)}" if design.weight else ""
+    if not design.item:
+        return weighted and f"the trials{weighted}"
+    how, k = ("any", reading.any_of) if reading.any_of else ("all", reading.all_of)
+    return f"the average item{weighted}" + (f" (in {how} of {k:,} tries)" if k and k > 1 else "")
 
 
 def _conflict(one: str, other: str) -> str | None:

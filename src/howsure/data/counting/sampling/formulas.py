@@ -35,6 +35,11 @@ def design_effect(rate: Floats, total: Floats, spread: Floats, lump: Floats) -> 
     return (np.maximum(spread, 0) + lump**2) / (total * rate * (1 - rate) + lump)
 
 
+def spread_about(mean: Floats, weights: Floats, values: Floats, squares: Floats) -> Floats:
+    """The sum of w²(x - mean)², from the sums of w², w²x and w²x²."""
+    return squares - 2 * mean * values + mean**2 * weights
+
+
 def few_clusters_factor(clusters: Floats) -> Floats:
     """(t / z)² at 97.5%: a spread that is measured on few clusters may be too small."""
     return np.asarray((stdtrit(np.maximum(clusters - 1, 1), 0.975) / ndtri(0.975)) ** 2)

@@ -10,10 +10,14 @@ from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.query import names_in
 from howsure.data.counting.sampling.amounts import AMOUNT, blank_name_error, checked_amounts
 from howsure.data.counting.sampling.design import SamplingDesign
-from howsure.data.counting.sampling.formulas import Worth, chance_of_all, design_effect
+from howsure.data.counting.sampling.formulas import (
+    Worth,
+    chance_of_all,
+    design_effect,
+    spread_about,
+)
 from howsure.data.counting.sampling.library import Expr, Frame, InPolars
 from howsure.data.counting.sampling.rows import TrialRows
-from howsure.data.options import Reading
 from howsure.data.readers.table import Column
 from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
@@ -40,11 +44,22 @@ def weighed_rows(rows: TrialRows, design: SamplingDesign, *, true: bool = False)
         frame = rows.frame(names, [design.weight], amount=amount)
     else:
         frame = rows.frame(names, true=true).with_columns(amount=lit(1.0))
-    squares = col(EVENTS) * col(EVENTS) if rows.has_credit else col(EVENTS)
-    frame = frame.filter(col(TRIALS) > 0).with_columns(squares=squares)
+    frame = frame.filter(col(TRIALS) > 0).with_columns(squares=squares_in(rows))
     if design.item:
         return _one_row_per_item(rows, frame, names, design.is_check)
     return frame.with_columns(tries=lit(1.0), noise=lit(0.0))
+
+
+def squares_in(rows: TrialRows) -> Expr:
+    """In a row of counts each event is a 1, whose square is 1."""
+    events = rows.library.col(EVENTS)
+    return events * events if rows.has_credit else events
+
+
+def noise_in(library: Any) -> Expr:
+    """NOISE, from an item's EVENTS, TRIALS and SQUARES."""
+    events, tries, squares = map(library.col, (EVENTS, TRIALS, SQUARES))
+    return (squares - events * events / tries) / (tries - 1).clip(lower_bound=1.0) / tries
 
 
 def weighed_worth(rows: TrialRows, frame: Frame, design: SamplingDesign) -> Worth:
@@ -61,7 +76,7 @@ def weighed_worth(rows: TrialRows, frame: Frame, design: SamplingDesign) -> Wort
     sums = rows.by_segment(fetched, [HEAVIEST])
     total, units = sums[TRIALS], sums["units"]
     rate = sums[EVENTS] / total
-    spread = sums[SQUARES] - 2 * rate * sums["squared_events"] + rate**2 * sums["squared_total"]
+    spread = spread_about(rate, sums["squared_total"], sums["squared_events"], sums[SQUARES])
     lump = sums[HEAVIEST]
     effect = np.maximum(design_effect(rate, total, spread, lump), least_effect(sums))
     if not design.item:
@@ -105,25 +120,18 @@ def _one_row_per_item(rows: TrialRows, frame: Frame, names: list[Column], is_che
     if not is_check and rows.runner.fetch(blanks).height:
         raise blank_name_error(rows, names[-1])
     events, tries = col(EVENTS), col(TRIALS)
-    reading = rows.source.reading
-    share = events / tries
-    if reading.any_of or reading.all_of:
-        share = over_k_tries(rows.runner, reading, items, names[-1], has_credit=rows.has_credit)
-    variance = (col(SQUARES) - events * events / tries) / (tries - 1).clip(lower_bound=1.0)
+    share = item_share(rows.runner, items, names[-1], has_credit=rows.has_credit)
     items = items.with_columns(
-        events=share,
-        amount=col(AMOUNT) / tries,
-        noise=variance / tries,
-        tries=tries,
+        events=share, amount=col(AMOUNT) / tries, noise=noise_in(library), tries=tries
     )
     return items.with_columns(trials=library.lit(1.0), squares=events * events)
 
 
-def over_k_tries(
-    runner: InPolars, reading: Reading, items: Frame, item: Column, *, has_credit: bool
-) -> Expr:
-    """Each item's pass@k or pass^k. It is worked out once for each pair of events and tries."""
-    col = runner.library.col
+def item_share(runner: InPolars, items: Frame, item: Column, *, has_credit: bool) -> Expr:
+    """Each item's share of events, or else its pass@k or pass^k."""
+    col, reading = runner.library.col, runner.source.reading
+    if not (reading.any_of or reading.all_of):
+        return col(EVENTS) / col(TRIALS)
     option, k = ("any_of", reading.any_of) if reading.any_of else ("all_of", reading.all_of or 1)
     if has_credit:
         raise InputError(
@@ -131,6 +139,7 @@ def over_k_tries(
             "credit. Leave it out, or name a column of passes and fails with --outcome.",
             option=option,
         )
+    # It is worked out once for each pair of events and tries.
     events, tries = runner.fetch(items.select(EVENTS, TRIALS).unique()).to_numpy().T
     if ((tries < k) | (tries > _MAX_TRIES)).any():
         misfits = items.filter(~col(TRIALS).is_between(k, _MAX_TRIES))

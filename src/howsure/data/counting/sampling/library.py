@@ -76,7 +76,7 @@ class InPolars:
     ) -> tuple[Frame, bool]:
         """A row for each unit in each segment, and whether some unit may be in several."""
         keys = segments.columns
-        if len(keys) == 1 and unit not in keys:
+        if self.library is pl and len(keys) == 1 and unit not in keys:
             # Grouping by the unit alone is twice as quick, and most users stay in one group.
             names = segments.to_series()
             code = pl.col(keys).cast(pl.String).fill_null("").cast(pl.Enum(names)).to_physical()
@@ -160,11 +160,6 @@ class InEngine(InPolars):
     def looked_up(self, code: Expr, table: Mapping[float, float]) -> Expr:
         when = self.library.when
         return self._first_of([when(code == a).then(self._float(b)) for a, b in table.items()])
-
-    def by_unit(
-        self, rows: Frame, segments: pl.DataFrame, unit: str, sums: Mapping[str, Expr]
-    ) -> tuple[Frame, bool]:
-        return rows.group_by(list(dict.fromkeys([*segments.columns, unit]))).agg(**sums), True
 
     def held(self, rows: Frame) -> Frame:
         return rows

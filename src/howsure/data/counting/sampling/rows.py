@@ -8,9 +8,9 @@ import polars as pl
 
 from howsure.counts import Counts
 from howsure.data.counting.count_rows import EVENTS, TRIALS, CountRows
-from howsure.data.counting.outcomes import Coding, NotPassOrFailError, read_outcomes
+from howsure.data.counting.outcomes import Coding
 from howsure.data.counting.query import Selection, names_in
-from howsure.data.counting.sampling.credit import Credit
+from howsure.data.counting.sampling.credit import Credit, read_coders, share_of
 from howsure.data.counting.sampling.library import Expr, Filter, Frame, runner_for
 from howsure.data.counting.trials import (
     added_up,
@@ -48,7 +48,7 @@ class TrialRows:
         self.outcome = outcome or outcome_column(self.source)
         """None for rows of counts."""
         self._coder: Coding | Credit | CountRows
-        self._truth: Coding | None = None
+        self._truth: Coding | Credit | None = None
         self.checked = pl.DataFrame()
         """With --truth: a tally of the judge's CALL, with the true EVENTS and TRIALS."""
         if self.outcome is None:
@@ -164,28 +164,23 @@ class TrialRows:
         if reading.truth is not None:
             partly_checked = source.column(reading.truth, "truth")
             outcomes.append(partly_checked)
+            if partly_checked.key == outcome.key:
+                raise InputError(
+                    "--truth and --outcome name the same column. Give the judge's calls as "
+                    "--outcome, and the checked outcomes as --truth.",
+                    option="truth",
+                )
         elif reading.strata is not None and reading.size is None and reading.missing is None:
             partly_checked = outcome
-        if partly_checked and partly_checked.key == outcome.key and len(outcomes) > 1:
-            raise InputError(
-                "--truth and --outcome name the same column. Give the judge's calls as --outcome, "
-                "and the checked outcomes as --truth.",
-                option="truth",
-            )
-        notes, left_out = list(source.notes), list(self.selection.left_out)
-        try:
-            tally, codings = read_outcomes(
-                self.selection, outcomes, self.by, partly_checked=partly_checked
-            )
-        except NotPassOrFailError:
-            if not credit or partly_checked or reading.event or reading.non_event:
-                raise
-            source.notes[:], self.selection.left_out[:] = notes, left_out
-            self._coder = Credit(self.selection, self.runner, outcome, self.by)
+        tally, coders = read_coders(
+            self.runner, outcomes, self.by, credit=credit, partly_checked=partly_checked
+        )
+        self._coder, self._truth = coders[0], next(iter(coders[1:]), None)
+        if isinstance(self._coder, Credit):
             return self._coder.sums
-        self._coder, self._truth = codings[0], next(iter(codings[1:]), None)
+        assert tally is not None
         coded = coded_tally(tally, self._coder)
-        if self._truth:
+        if isinstance(self._truth, Coding):
             called = coded.filter(pl.col(TRIALS) > 0).with_columns(call=pl.col(EVENTS) > 0)
             self.checked = coded_tally(called, self._truth)
         return coded
@@ -195,12 +190,7 @@ class TrialRows:
         if isinstance(coder, CountRows):
             part, whole = (runner.number(rows, *each) for each in coder.readers.items())
             return coder.counted(library, rows, part, whole)
-        if isinstance(coder, Credit):
-            outcome = coder.share(rows)
-        else:
-            outcome = runner.meaning(
-                rows, coder.column, lambda key, dtype: coder.is_event(pl.Schema({key: dtype}))
-            )
+        outcome = share_of(runner, rows, coder)
         events = library.col(EVENTS)
         is_trial = library.when(events.is_null()).then(0.0).otherwise(1.0)
         return rows.with_columns(events=outcome).with_columns(

@@ -9,13 +9,12 @@ import numpy as np
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.sampling.amounts import no_weight_error
 from howsure.data.counting.sampling.clusters import cluster_worth
-from howsure.data.counting.sampling.design import Control, SamplingDesign
+from howsure.data.counting.sampling.design import Control, SamplingDesign, assumptions, rate_of
 from howsure.data.counting.sampling.formulas import Worth
 from howsure.data.counting.sampling.items import weighed_rows, weighed_worth
 from howsure.data.counting.sampling.rows import TrialRows
 from howsure.data.counting.sampling.signs import Sign
 from howsure.data.counting.sampling.strata import read_strata
-from howsure.data.counting.sampling.words import assumptions, rate_of
 from howsure.effective import Effective, JudgeAccuracy
 from howsure.errors import InputError, quoted
 from howsure.numerics.arrays import Floats
