@@ -10,28 +10,23 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
+from howsure.decision.designs.boundary import ANCHORS, Boundary, likely_counts
 from howsure.decision.pair_rule import PairRule
-from howsure.decision.verdict import SUPPORTED
 from howsure.distributions.contrast import seconds_for_gaps
 from howsure.distributions.difference import RateDifference
 from howsure.lazy import lazy
-from howsure.models.fit import Demand
+from howsure.models.fit import Fit
 from howsure.models.two_groups import Observed
-from howsure.numerics.arrays import CHUNK, Bools, Floats, Ints, floats, in_chunks
+from howsure.numerics.arrays import CHUNK, Floats, Ints, floats, in_chunks
 from howsure.numerics.beta import Point
-from howsure.numerics.predictive import binomial_at_most, log_binomial
-from howsure.numerics.search import first_true
+from howsure.numerics.predictive import binomial_at_most
 from howsure.priors.cost import check_seconds
 
-# The control's counts are followed out to tails of about 1e-15.
-_DEPTH = 34.0
-_ANCHORS, _DEGREE = 13, 9
-_MIN_INTERPOLATED = 160
 _FEW_PAIRS = 3
 
 
 @dataclass(frozen=True)
-class PairDesign:
+class PairDesign(Boundary):
     rule: PairRule
     baseline: float
     control_trials: int
@@ -58,29 +53,17 @@ class PairDesign:
     @lazy
     def boundary(self) -> tuple[Floats, Ints]:
         """The chance of each count of the control's, and the least that beats it."""
-        n, at = self.control_trials, self._good(np.array(self.baseline))
-        reach = math.sqrt(2 * _DEPTH * n * at.x * at.y) + _DEPTH / 2
-        counts = np.arange(max(int(n * at.x - reach), 0), min(int(n * at.x + reach) + 1, n) + 1)
-        weight = np.exp(log_binomial(*floats(counts, n), at))
-        counts, weight = counts[weight > self.negligible], weight[weight > self.negligible]
-        self._check_work(counts, min(3 * len(counts), 12 * _ANCHORS))
-        curve = self._interpolated(counts)
-        if curve is None:
-            self._check_work(counts, 3 * len(counts))
-            return weight, self._by_halving(counts)
-        smooth, error = curve
-        needed = np.ceil(smooth).astype(np.int64)
-        # Only where the curve passes too near a whole number does the rule itself have to be asked.
-        unsure = np.abs(smooth - np.round(smooth)) <= error
-        nearest = np.round(smooth[unsure]).astype(np.int64)
-        needed[unsure] = self._needed(counts[unsure], nearest, nearest)
-        return weight, needed
+        at = self._good(np.array(self.baseline))
+        counts, weight = likely_counts(self.control_trials, at, self.negligible)
+        self._check_work(counts, min(3 * len(counts), 12 * ANCHORS))
+        needed = self._from_a_curve(counts)
+        return weight, self._by_halving(counts) if needed is None else needed
 
     def _check_work(self, counts: Ints, probabilities: int) -> None:
         if self.rule.component_pairs <= _FEW_PAIRS:
             return
         some = counts[np.array([1, 2, 3]) * len(counts) // 4]
-        difference = self.rule.fit(*self._observed(some, self._normal_guess(some))).posterior
+        difference = self._fit(some, self._normal_guess(some)).posterior
         assert isinstance(difference, RateDifference)
         each = seconds_for_gaps(difference.first, difference.second) / len(some)
         # Near the boundary, the default prior's check takes a second probability.
@@ -90,6 +73,7 @@ class PairDesign:
 
     def _by_halving(self, counts: Ints) -> Ints:
         """What is needed never falls as the control does better, so neighbours bracket it."""
+        self._check_work(counts, 3 * len(counts))
         last, stride = len(counts) - 1, 2 ** max(len(counts).bit_length() - 3, 0)
         needed, first = np.empty(len(counts), np.int64), np.append(np.arange(0, last, stride), last)
         needed[first] = self._needed(
@@ -104,28 +88,20 @@ class PairDesign:
     def _good(self, rate: Floats) -> Point:
         return Point.at(rate) if self.rule.higher_is_better else Point.at(rate).mirrored
 
-    def _observed(self, control: Ints, group: Ints) -> tuple[Observed, Observed]:
-        def as_events(good: Ints, trials: int) -> Observed:
-            return floats(good if self.rule.higher_is_better else trials - good, trials)
+    def _observed(self, good: Ints, trials: int) -> Observed:
+        return floats(good if self.rule.higher_is_better else trials - good, trials)
 
-        return as_events(control, self.control_trials), as_events(group, self.trials)
+    def _fit(self, counts: Ints, good: Ints) -> Fit:
+        """From the good outcomes of the control, and of the group."""
+        return self.rule.fit(
+            self._observed(counts, self.control_trials), self._observed(good, self.trials)
+        )
 
-    def _needed(
-        self, control: Ints, low: Ints | int, high: Ints | int, guess: Ints | None = None
-    ) -> Ints:
-        def supports(group: Ints, index: Ints) -> Bools:
-            (verdict,) = in_chunks(
-                lambda theirs, ours: (self.rule.judge(*self._observed(theirs, ours)).verdict,),
-                control[index],
-                group,
-                size=max(512 // math.isqrt(self.rule.component_pairs), 4),
-            )
-            return np.asarray(verdict == SUPPORTED)
+    def _most(self, counts: Ints) -> int:
+        return self.trials
 
-        return first_true(supports, low + 0 * control, high, guess=guess, batch=1)
-
-    def _normal_guess(self, control: Ints) -> Ints:
-        theirs = (control + 0.5) / (self.control_trials + 1)
+    def _normal_guess(self, counts: Ints) -> Ints:
+        theirs = (counts + 0.5) / (self.control_trials + 1)
         ours = np.clip(theirs + self.rule.margin, 0, 1)
         for _ in range(3):
             variance = theirs * (1 - theirs) / self.control_trials + ours * (1 - ours) / self.trials
@@ -133,33 +109,6 @@ class PairDesign:
                 theirs + self.rule.margin + ndtri(self.rule.tau) * np.sqrt(variance), 0, 1
             )
         return np.ceil(ours * self.trials).astype(np.int64)
-
-    @np.errstate(all="ignore")
-    def _interpolated(self, counts: Ints) -> tuple[Floats, float] | None:
-        """Where the probability crosses tau, as if counts were fractions; and an error bound."""
-        if len(counts) < _MIN_INTERPOLATED:
-            return None
-        spread = (1 + np.cos(np.linspace(np.pi, 0, _ANCHORS))) / 2
-        anchors = np.unique(counts[np.round(spread * (len(counts) - 1)).astype(np.int64)])
-        needed = self._needed(anchors, 0, self.trials, self._normal_guess(anchors))
-        if needed.min() < 2 or needed.max() >= self.trials or len(anchors) < _ANCHORS:
-            return None
-        steps = np.arange(-2, 2)
-        observed = self._observed(np.repeat(anchors, len(steps)), (needed[:, None] + steps).ravel())
-        fit, every = self.rule.fit(*observed), np.arange(len(anchors) * len(steps))
-        others = [each.fit(every) for each in fit.checks if each.demand is Demand.SAME_VERDICT]
-        least = np.min([self.rule.claim.probability(each.posterior) for each in (fit, *others)], 0)
-        scores = ndtri(least).reshape(len(anchors), -1) - ndtri(self.rule.tau)
-        if not (np.isfinite(scores).all() and (np.diff(scores) > 0).all()):
-            return None
-        # Lagrange's formula for the step at which the score is zero, by four points and by three.
-        gaps = scores[:, None, :] - scores[:, :, None]
-        factors = np.where(gaps == 0, 1, scores[:, None, :] / gaps)
-        crossing = factors.prod(axis=2) @ steps
-        coarser = factors[:, 1:, 1:].prod(axis=2) @ steps[1:]
-        curve = np.polynomial.Chebyshev.fit(anchors, needed + crossing, _DEGREE)
-        misfit = np.abs(curve(anchors) - needed - crossing).max() + np.abs(crossing - coarser).max()
-        return (np.asarray(curve(counts)), float(20 * misfit + 1e-4)) if misfit < 0.015 else None
 
 
 def fewest_per_group(
