@@ -10,7 +10,7 @@ from howsure import InputError
 from howsure.decision.claim import parse_claim
 from howsure.decision.designs.induction import gain_by_stopping_early, induct, looks_up_to
 from howsure.decision.designs.prospect import Prospect, Sampled
-from howsure.decision.designs.value import DecisionCosts, Value
+from howsure.decision.designs.value import DecisionCosts, Valuation
 from howsure.distributions.mixture import BetaMixture
 
 MIXTURE = [(0.6, 30.0, 70.0), (0.3, 4.5, 2.5), (0.1, 0.5, 0.5)]
@@ -19,7 +19,9 @@ FRAUD = [(1.0, 10.0, 490.0)]
 
 def value_of(components, claim, costs, lot=None):
     betas = BetaMixture(tuple(components)).betas
-    return Value(Prospect.of(betas, parse_claim(claim, of_lot=True), lot), DecisionCosts(*costs))
+    return Valuation(
+        Prospect.of(betas, parse_claim(claim, of_lot=True), lot), DecisionCosts(*costs)
+    )
 
 
 CASES = [

@@ -9,7 +9,7 @@ from howsure.analyses.modelling import Problem
 from howsure.analyses.options import COST_MISSED_SUPPORT, COST_WRONG_SUPPORT
 from howsure.decision.claim import Claim
 from howsure.decision.designs.prospect import Prospect, Sampled
-from howsure.decision.designs.value import DecisionCosts, Value
+from howsure.decision.designs.value import DecisionCosts, Valuation
 from howsure.display.formats import number
 from howsure.distributions.betas import Betas
 from howsure.distributions.lot import LotShares
@@ -60,7 +60,7 @@ class ValueOfData(NamedTuple):
 class Appraisal:
     """One segment's value of data, in the user's own trials."""
 
-    value: Value
+    value: Valuation
     """In independent trials."""
     design_effect: float
     """How many trials, collected as these were, are worth an independent one."""
@@ -78,7 +78,7 @@ class Appraisal:
         assert isinstance(posterior, Betas)
         effect = trials / float(design.trials[segment]) if design and trials else 1.0
         prospect = Prospect.of(posterior, claim, lot)
-        return cls(Value(prospect, costs._replace(trial=costs.trial * effect)), effect)
+        return cls(Valuation(prospect, costs._replace(trial=costs.trial * effect)), effect)
 
     @property
     def figures(self) -> ValueOfData:

@@ -52,7 +52,10 @@ class Claim:
     @property
     def sides(self) -> tuple["Claim", ...]:
         """For a range, the two one-sided claims that make it up."""
-        return (self._above, self._below) if self.is_range else ()
+        if not self.is_range:
+            return ()
+        above = Claim(low=self.low, low_inclusive=self.low_inclusive)
+        return above, Claim(high=self.high, high_inclusive=self.high_inclusive)
 
     @property
     def opposite(self) -> "Claim":
@@ -61,20 +64,12 @@ class Claim:
         return Claim(high=self.low, high_inclusive=not self.low_inclusive)
 
     @property
-    def _above(self) -> "Claim":
-        return Claim(low=self.low, low_inclusive=self.low_inclusive)
-
-    @property
-    def _below(self) -> "Claim":
-        return Claim(high=self.high, high_inclusive=self.high_inclusive)
-
-    @property
     def words(self) -> str:
         """What follows 'the rate is'."""
         if self.is_range and not (self.low_inclusive or self.high_inclusive):
             return f"between {end_text(self.low)} and {end_text(self.high)}"
         if self.is_range:
-            return f"{self._above.words} and {self._below.words}"
+            return " and ".join(side.words for side in self.sides)
         if self.high == _NONE or self.low == _ALL:
             return end_text(self.threshold)
         if self.is_below:
@@ -109,9 +104,8 @@ class Claim:
 
     def probability(self, distribution: Distribution) -> Floats:
         if self.is_range:
-            return distribution.between(
-                self.low, self.high, (self.low_inclusive, self.high_inclusive)
-            )
+            inclusive = self.low_inclusive, self.high_inclusive
+            return distribution.between(self.low, self.high, inclusive)
         if self.is_below:
             return distribution.below(self.high, inclusive=self.high_inclusive)
         return distribution.above(self.low, inclusive=self.low_inclusive)

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from howsure.decision.rule import Rule
-from howsure.decision.verdict import REFUTED, SUPPORTED, judge
+from howsure.decision.verdict import REFUTED, SUPPORTED
 from howsure.distributions.betas import Betas
 from howsure.lazy import lazy
-from howsure.models import lot
 from howsure.numerics.arrays import Bools, Floats, Ints, floats
 from howsure.numerics.search import first_true
 from howsure.parsing import MAX_TRIALS
@@ -50,10 +49,8 @@ class Continuation:
         return replace(self, events=self.events[rows], trials=self.trials[rows], lot=size)
 
     def verdict_after(self, rows: Ints, more_events: Floats, more_trials: Floats) -> Ints:
-        rule, counts = self.rule, (self.events[rows] + more_events, self.trials[rows] + more_trials)
-        if self.lot is None:
-            return rule.judge(*counts).verdict
-        return judge(lot.fit(rule.prior, *counts, self.lot[rows]), rule.claim, rule.tau).verdict
+        counts = self.events[rows] + more_events, self.trials[rows] + more_trials
+        return self.rule.judge(*counts, None if self.lot is None else self.lot[rows]).verdict
 
     def clean_trials(self) -> Floats:
         """The fewest further trials, all in a one-sided claim's favour, that support it, or NaN."""
@@ -64,7 +61,8 @@ class Continuation:
             return np.asarray(verdict == SUPPORTED)
 
         if self.lot is None:
-            more = self.rule.clean_trials(self.events, self.trials)
+            against, done = self.rule.events_of(self.events, self.trials), self.trials.astype(int)
+            more = self.rule.fewest_trials(against.astype(int), done) - done
         else:
             more = first_true(supports, 0, self.most.astype(np.int64), batch=24)
         return np.where(more <= self.most, more, np.nan)

@@ -26,10 +26,19 @@ class Rule:
     def most_trials(self) -> int:
         return self.lot or MAX_TRIALS
 
-    def judge(self, events: Floats, trials: Floats) -> Judgement:
+    @property
+    def edge_rate(self) -> float:
+        """The best rate that breaks the claim: its threshold, or the nearest in the lot."""
         if self.lot is None:
+            return self.claim.threshold
+        against = self.claim.fewest_to_break(self.lot)
+        return (against if self.claim.is_below else self.lot - against) / self.lot
+
+    def judge(self, events: Floats, trials: Floats, lots: Ints | None = None) -> Judgement:
+        """Give `lots` where each sample is from a lot of its own."""
+        if (size := self.lot if lots is None else lots) is None:
             return judge(binomial.fit(self.prior, events, trials), self.claim, self.tau)
-        return judge(lot.fit(self.prior, events, trials, self.lot), self.claim, self.tau)
+        return judge(lot.fit(self.prior, events, trials, size), self.claim, self.tau)
 
     def events_of(self, against: Floats, trials: Floats) -> Floats:
         """Outcomes against a one-sided claim as events, or events as outcomes against it."""
@@ -51,11 +60,6 @@ class Rule:
             # For a few, testing many sizes at once takes fewer rounds than starting close.
             guess=self._rough_trials(against) if len(against) > 8 and not self.lot else None,
         )
-
-    def clean_trials(self, events: Floats, trials: Floats) -> Ints:
-        """The fewest further trials, all in the claim's favour, that would support it."""
-        against, done = self.events_of(events, trials).astype(np.int64), trials.astype(np.int64)
-        return self.fewest_trials(against, done) - done
 
     def most_against(self, trials: Ints) -> Ints:
         """The most outcomes against the claim that still support it, or -1."""

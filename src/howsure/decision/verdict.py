@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from howsure.distributions.base import Distribution
+from howsure.decision.claim import Claim, Superiority
 from howsure.errors import InputError, nearest_hint, quoted
 from howsure.lazy import lazy
 from howsure.models.fit import Check, Demand, Fit
@@ -16,16 +16,6 @@ from howsure.parsing import parse_probability
 SUPPORTED, REFUTED, UNDECIDED = range(3)
 VERDICTS = ("supported", "refuted", "undecided")
 CONTEXTS = {"confirmatory": 0.95, "balanced": 0.90, "diagnostic": 0.80}
-
-
-class Hypothesis(Protocol):
-    """A claim about a rate, or about a difference of rates."""
-
-    def probability(self, distribution: Distribution) -> Floats: ...
-
-    @property
-    def sides(self) -> Sequence["Hypothesis"]:
-        """For a range, the two one-sided claims that make it up."""
 
 
 class Objection(NamedTuple):
@@ -41,7 +31,7 @@ class Objection(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Judgement:
     fit: Fit
-    claim: Hypothesis
+    claim: Claim | Superiority
     tau: float
     probability: Floats
     verdict: Ints
@@ -55,7 +45,9 @@ class Judgement:
         return list(_failures(self, checks, self.verdict == SUPPORTED))
 
 
-def judge(fit: Fit, claim: Hypothesis, tau: float, probability: Floats | None = None) -> Judgement:
+def judge(
+    fit: Fit, claim: Claim | Superiority, tau: float, probability: Floats | None = None
+) -> Judgement:
     """Pass the claim's `probability` if it is already known."""
     if probability is None:
         probability = claim.probability(fit.posterior)
@@ -104,7 +96,7 @@ def _refuted_by_flatness(judged: Judgement) -> Iterator[Objection]:
         yield Objection("verdict_withheld", reading, "", rows, np.full(rows.size, np.nan))
 
 
-def parse_tau(tau: object, name: str = "tau") -> float:
+def parse_tau(tau: object, name: str) -> float:
     """How sure is sure enough: a probability, or the name of a context."""
     if not isinstance(tau, str) or not tau.strip().isalpha():
         return parse_probability(tau, name)

@@ -7,7 +7,7 @@ import numpy as np
 
 from howsure.counts import Counts
 from howsure.models.effective import problems
-from howsure.models.fit import Check, Demand, Fit, Model
+from howsure.models.fit import Check, Demand, Fit, Model, by_rows
 from howsure.numerics.arrays import Bools, Floats, Ints
 from howsure.priors.conflict import surprises
 from howsure.priors.prior import DEFAULT_PRIOR, Prior
@@ -46,13 +46,10 @@ def fit(prior: Prior, events: Floats, trials: Floats) -> Fit:
         unpadded = prior.without_padding(posterior, events, trials)
         checks.append(padding_check(prior, Fit(unpadded), unpadded.smallest_shape))
     if prior.is_informative:
+        alone = by_rows(partial(fit, DEFAULT_PRIOR), events, trials)
         surprised = partial(is_surprised, prior, events, trials)
-        checks.append(surprise_check(partial(fit_without_prior, events, trials), surprised))
+        checks.append(surprise_check(alone, surprised))
     return Fit(posterior, checks, has_prior=not prior.is_default)
-
-
-def fit_without_prior(events: Floats, trials: Floats, rows: Ints) -> Fit:
-    return fit(DEFAULT_PRIOR, events[rows], trials[rows])
 
 
 def is_surprised(prior: Prior, events: Floats, trials: Floats, rows: Ints) -> Bools:

@@ -6,7 +6,8 @@ Results are pickled with their fits, so the functions here are named ones or `pa
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 from howsure.distributions.base import Distribution
 from howsure.numerics.arrays import CHUNK, Bools, Floats, Ints
 from howsure.priors.prior import Prior
+
+_T = TypeVar("_T")
 
 
 class Demand(Enum):
@@ -52,6 +55,15 @@ class Fit:
     """False where the user gave none, so that only the data may decide."""
     columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """The model's own figures for each row, for a table of segments."""
+
+
+def by_rows(function: Callable[..., _T], *columns: NDArray[Any]) -> Callable[[Ints], _T]:
+    """`function` of these columns, for whichever rows a check asks about."""
+    return partial(_on_rows, function, columns)
+
+
+def _on_rows(function: Callable[..., _T], columns: Sequence[NDArray[Any]], rows: Ints) -> _T:
+    return function(*(column[rows] for column in columns))
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from howsure.distributions.fitted import FittedBetas
 from howsure.distributions.mixture import BetaMixture
 from howsure.distributions.tabulated import DensityTable, Tabulated
 from howsure.models import binomial
-from howsure.models.fit import Check, Fit
-from howsure.numerics.arrays import Bools, Floats, Ints
+from howsure.models.fit import Check, Fit, by_rows
+from howsure.numerics.arrays import Bools, Floats
 from howsure.numerics.beta import Point
 from howsure.numerics.misclassified import Chance, Likelihood
 from howsure.numerics.predictive import binomial_at_most, predictive_at_most
@@ -62,12 +62,12 @@ class ImperfectTest:
                 if prior.is_default
                 else "with half of the outcome that was added to make the history usable"
             )
-            # A shape of zero would never be mended, since any reading may be an error.
-            other = partial(self._fit_rows, _half_padded(prior), events, trials)
+            # With no padding the posterior would be improper, as any reading may be an error.
+            other = by_rows(partial(self.fit, _half_padded(prior)), events, trials)
             checks.append(Check("verdict_withheld", reading, other))
         if prior.is_informative:
-            without_prior = partial(self._fit_rows, DEFAULT_PRIOR, events, trials)
-            surprised = partial(self._surprises_rows, prior, events, trials)
+            without_prior = by_rows(partial(self.fit, DEFAULT_PRIOR), events, trials)
+            surprised = by_rows(partial(self.surprises, prior), events, trials)
             checks.append(binomial.surprise_check(without_prior, surprised))
         betas = prior.betas.exact if isinstance(prior.betas, FittedBetas) else prior.betas
         likelihoods = map(self._likelihood, events.tolist(), trials.tolist())
@@ -90,18 +90,13 @@ class ImperfectTest:
     def doubt(self, trials: float, mean: float, variance: float) -> VarianceShares:
         """By the delta method, from the posterior's mean and variance."""
         reading = mean * self._hit.mean + (1 - mean) * self._alarm.mean
-        parts = np.array(
-            [
-                reading * (1 - reading) / (trials + 3),
-                (mean**2 + variance) * self._hit.variance,
-                ((1 - mean) ** 2 + variance) * self._alarm.variance,
-            ]
-        )
-        return (
-            VarianceShares(*(parts / parts.sum()).tolist())
-            if parts[1:].any()
-            else VarianceShares(1.0, 0.0, 0.0)
-        )
+        of_trials = reading * (1 - reading) / (trials + 3)
+        of_hits = (mean**2 + variance) * self._hit.variance
+        of_alarms = ((1 - mean) ** 2 + variance) * self._alarm.variance
+        if not of_hits + of_alarms:
+            return VarianceShares(1.0, 0.0, 0.0)
+        parts = np.array([of_trials, of_hits, of_alarms])
+        return VarianceShares(*(parts / parts.sum()).tolist())
 
     def corrected(self, observed: float) -> float:
         """Rogan and Gladen's estimate, which may lie outside 0 to 1."""
@@ -126,12 +121,6 @@ class ImperfectTest:
             read = Chance(events, max(trials - events, 0))
             self._likelihoods[events, trials] = Likelihood.of(read, self._hit, self._alarm)
         return self._likelihoods[events, trials]
-
-    def _fit_rows(self, prior: Prior, events: Floats, trials: Floats, rows: Ints) -> Fit:
-        return self.fit(prior, events[rows], trials[rows])
-
-    def _surprises_rows(self, prior: Prior, events: Floats, trials: Floats, rows: Ints) -> Bools:
-        return self.surprises(prior, events[rows], trials[rows])
 
 
 def _half_padded(prior: Prior) -> Prior:

@@ -9,13 +9,13 @@ from scipy.special import ndtr
 from howsure.counts import Counts
 from howsure.distributions.betas import Betas
 from howsure.models import binomial, effective
-from howsure.models.fit import Check, Demand, Fit, Model
+from howsure.models.fit import Check, Demand, Fit, Model, by_rows
 from howsure.numerics.arrays import Bools, Floats, Ints
 from howsure.numerics.beta import Point, lower_tail
 from howsure.numerics.least_squares import nonnegative_least_squares
 from howsure.priors.hierarchy import Hierarchy, fit_hierarchy, shapes_at
 from howsure.priors.new_group import new_group_prior
-from howsure.priors.prior import Pooled, Prior
+from howsure.priors.prior import DEFAULT_PRIOR, Pooled, Prior
 
 _ALIKE = "The segments are alike enough that one says something about another."
 _OUTLIER_ODDS = 100.0
@@ -40,7 +40,7 @@ def _fit(prior: Prior, shared: Betas, events: Floats, trials: Floats) -> Fit:
     posterior, outlier = shared.shifted(events, trials), is_outlier(prior.betas, events, trials)
     posterior.a[:, outlier] = 1 + events[outlier]
     posterior.b[:, outlier] = 1 + (trials - events)[outlier]
-    alone = partial(binomial.fit_without_prior, events, trials)
+    alone = by_rows(partial(binomial.fit, DEFAULT_PRIOR), events, trials)
     reading = "from the segment's own data alone"
     surprised = partial(binomial.is_surprised, prior, events, trials)
     checks = [
@@ -104,8 +104,7 @@ def _varied_segments(fit: Hierarchy, events: Floats, trials: Floats) -> tuple[Fl
     for members in (np.flatnonzero(band == each) for each in range(5)):
         if members.size:
             rates = rate[members]
-            picked += [
-                *members[[rates.argmin(), np.abs(rates - a / (a + b)).argmin(), rates.argmax()]]
-            ]
+            middle = np.abs(rates - a / (a + b)).argmin()
+            picked.extend(members[[rates.argmin(), middle, rates.argmax()]])
     index = np.unique(picked)
     return events[index], trials[index]

@@ -1,7 +1,7 @@
 """An imperfect test: the JSON, the notes and the words that results give of it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -24,9 +24,7 @@ class TestSummary(NamedTuple):
     """The sample that it would help most to double: trials, sensitivity or specificity."""
 
     @classmethod
-    def of(
-        cls, test: ImperfectTest, observed: float | None, doubt: VarianceShares
-    ) -> "TestSummary":
+    def of(cls, test: ImperfectTest, observed: float | None, doubt: VarianceShares) -> Self:
         corrected = None if observed is None else test.corrected(observed)
         largest = VarianceShares._fields[int(np.argmax(doubt))]
         return cls(test.sensitivity, test.specificity, corrected, doubt, largest)

@@ -8,7 +8,6 @@ from howsure.display.formats import rate
 from howsure.parsing import percent_text
 from howsure.results.operating_chart import operating_chart
 
-_RARELY_REACHED = 0.01
 _MAX_STEPS = 1500
 
 
@@ -18,7 +17,7 @@ def charts(r: Plan) -> list[Chart]:
 
 
 def _operating(r: Plan) -> Chart:
-    edge = r.design.edge_rate
+    edge = r.rule.edge_rate
     steep = [end for share in (0.995, 0.005) if (end := r.rate_with_support(share)) is not None]
     name = "Threshold" if r.lot is None else "Best lot that breaks the claim"
     return operating_chart(
@@ -27,15 +26,14 @@ def _operating(r: Plan) -> Chart:
         Marker(edge, f"{name}: {rate(edge) if r.lot else percent_text(edge)}"),
         r.false_support,
         steep if len(steep) == 2 else [*steep, edge / 2, (1 + edge) / 2],
-        r.request.rates,
+        r.rates,
         lot=r.lot,
     )
 
 
 def _regions(r: Plan) -> Chart:
-    runs, (looks, chances) = r.runs, r.reaching
-    events, done = r.so_far["events"], r.so_far["trials"]
-    seen, end = events if runs.of_events else done - events, looks[chances >= _RARELY_REACHED][-1]
+    runs, end, (events, done) = r.runs, r.stops_by(0.99), r.so_far.values()
+    seen = events if runs.of_events else done - events
     shown = np.flatnonzero(runs.first <= end)
     shown = shown[:: len(shown) // _MAX_STEPS + 1]
     left, right = done - max(0.02 * (end - done), 0.5), end + 0.5

@@ -1,6 +1,5 @@
 """The ways to fix a plan's design, each with its limits."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -21,9 +20,6 @@ MAX_ONE_STAGE = 500
 """The most trials that a single stage may need, for a search among two-stage designs."""
 _MAX_MOVES = 4e8
 _MAX_COUNTS_AT_RATES = 5.1e7
-
-DesignFor = Callable[[Rule], Design]
-"""A design for any rule, since tau may yet be raised."""
 
 
 def check_total(total: int, option: str, rule: Rule, progress: SoFar) -> None:
@@ -63,7 +59,7 @@ def as_given(rule: Rule, size: int, allowed: int) -> Design:
     return Design(rule, SoFar(), trials, np.array([allowed]), trials + 1, trials + 1)
 
 
-def allowing(allowed: int, progress: SoFar) -> DesignFor:
+def allowing(rule: Rule, progress: SoFar, allowed: int) -> Design:
     if allowed < progress.against:
         raise InputError(
             f"--allow is {allowed:,}, but it is a total, and the data so far have "
@@ -71,31 +67,26 @@ def allowing(allowed: int, progress: SoFar) -> DesignFor:
             f"{progress.against}.",
             option="allow",
         )
-
-    def design(rule: Rule) -> Design:
-        least = progress.trials + allowed - progress.against
-        size = rule.fewest_trials(np.array([allowed]), np.array([least]))
-        if size[0] <= rule.most_trials:
-            return Design.at_looks(rule, progress, size)
-        if rule.lot is None:
-            reason = "takes over 1e12 trials, which is the limit"
-        else:
-            most = min(rule.claim.fewest_to_break(rule.lot) - 1, allowed - 1)
-            reason = f"cannot be done in a lot of {rule.lot:,}, where {most:,} is the most"
-        raise InputError(
-            f"Supporting '{rule.claim}' with {allowed:,} against it {reason}. Allow fewer, or ease "
-            "the claim.",
-            option="allow",
-        )
-
-    return design
+    least = progress.trials + allowed - progress.against
+    size = rule.fewest_trials(np.array([allowed]), np.array([least]))
+    if size[0] <= rule.most_trials:
+        return Design.at_looks(rule, progress, size)
+    reason = "takes over 1e12 trials, which is the limit"
+    if rule.lot is not None:
+        most = min(rule.claim.fewest_to_break(rule.lot) - 1, allowed - 1)
+        reason = f"cannot be done in a lot of {rule.lot:,}, where {most:,} is the most"
+    raise InputError(
+        f"Supporting '{rule.claim}' with {allowed:,} against it {reason}. Allow fewer, or ease the "
+        "claim.",
+        option="allow",
+    )
 
 
 def truth_for_power(
     rule: Rule, power: float, rates: Floats, belief: Prior, progress: SoFar
 ) -> Truth:
     """What the power is measured under, once it is known that a large test can reach it."""
-    claim, edge = rule.claim, truths.edge_rate(rule.claim, rule.lot)
+    claim, edge = rule.claim, rule.edge_rate
     if len(rates):
         if (rates[0] >= edge) if claim.is_below else (rates[0] <= edge):
             is_open = rates[0] == edge and rule.lot is None
@@ -106,7 +97,7 @@ def truth_for_power(
                 f"a large test is {ceiling}. Give --at a rate {claim.words}.",
                 option="at",
             )
-        return truths.at_rates(claim, rule.lot, rates[:1], progress)
+        return truths.at_rates(rule, rates[:1], progress)
     if belief.is_default and not progress.trials:
         raise InputError(
             f"--power needs a true rate to aim at. Give --at a rate {claim.words}, or a "
@@ -125,25 +116,22 @@ def truth_for_power(
     return Believed(claim, belief.betas, progress)
 
 
-def with_power(power: float, truth: Truth, progress: SoFar) -> DesignFor:
-    def design(rule: Rule) -> Design:
-        size = sizing.Sawtooth(rule, progress, truth, power).first_size()
-        if size is None:
-            raise InputError(
-                f"A power of {setting(power)} needs a test past the limits: 1e12 trials, or 1e8 "
-                "outcomes against the claim. Ask for less, or aim further from the threshold.",
-                option="power",
-            )
-        return Design.at_looks(rule, progress, np.array([size]))
-
-    return design
+def with_power(rule: Rule, progress: SoFar, truth: Truth, power: float) -> Design:
+    size = sizing.Sawtooth(rule, progress, truth, power).first_size()
+    if size is None:
+        raise InputError(
+            f"A power of {setting(power)} needs a test past the limits: 1e12 trials, or 1e8 "
+            "outcomes against the claim. Ask for less, or aim further from the threshold.",
+            option="power",
+        )
+    return Design.at_looks(rule, progress, np.array([size]))
 
 
 def in_two_stages(
     one_stage: Design, rate: float, power: float, cap: int | None, *, minimax: bool
 ) -> Design:
     """`one_stage` is the classical plan with the same two risks."""
-    rule, size = ClassicalRule.like(one_stage.rule), int(one_stage.trials[0])
+    rule, size = ClassicalRule(**vars(one_stage.rule)), int(one_stage.trials[0])
     if size > MAX_ONE_STAGE:
         raise InputError(
             f"These risks take {size:,} trials in one stage, and --two-stage searches only where "
@@ -161,35 +149,17 @@ def in_two_stages(
     return design
 
 
-def at_looks(
-    sizes: list[int], futility: float | None, progress: SoFar, components: int
-) -> DesignFor:
-    def design(rule: Rule) -> Design:
-        laid_down = Design.at_looks(rule, progress, np.array(sizes), futility)
-        ahead = laid_down.stretches
-        counts = int(ahead.width.sum())
-        # A long tail in a lot takes about twenty times as long as a binomial one.
-        work = max(counts * max(components / 4, 1), 20 * ahead.near_support * bool(rule.lot))
-        if work > MAX_OPEN_COUNTS or ahead.moves > _MAX_MOVES:
-            raise InputError(
-                f"These looks leave {counts:,} counts undecided in all, which is too many to "
-                "follow exactly. Use fewer or smaller looks, or watch the test with monitor.",
-                option="looks",
-            )
-        return laid_down
-
-    return design
-
-
-def capped(design_for: DesignFor, rule: Rule, cap: float, option: str) -> Design:
-    design = sizing.strict_enough(lambda tau: design_for(replace(rule, tau=tau)), rule.tau, cap)
-    if design is None:
+def check_looks(design: Design, components: int) -> None:
+    ahead = design.stretches
+    counts = int(ahead.width.sum())
+    # A long tail in a lot takes about twenty times as long as a binomial one.
+    work = max(counts * max(components / 4, 1), 20 * ahead.near_support * bool(design.rule.lot))
+    if work > MAX_OPEN_COUNTS or ahead.moves > _MAX_MOVES:
         raise InputError(
-            f"No tau short of 100% holds false support to {setting(cap)}. Allow more; or, if a "
-            "prior or the data so far all but decide alone, use a weaker prior or a larger test.",
-            option=option,
+            f"These looks leave {counts:,} counts undecided in all, which is too many to follow "
+            "exactly. Use fewer or smaller looks, or watch the test with monitor.",
+            option="looks",
         )
-    return design
 
 
 def check_rates(design: Design, rates: Floats) -> None:

@@ -12,7 +12,6 @@ from howsure.analyses.model_options import LOT, check_sample
 from howsure.analyses.options import PriorLike
 from howsure.analyses.plan import designs
 from howsure.analyses.plan import options as own
-from howsure.analyses.plan.request import PlanRequest
 from howsure.analyses.plan.result import Plan
 from howsure.counts import Counts
 from howsure.data.options import OUTCOME_OPTIONS, OutcomeOptions
@@ -78,24 +77,26 @@ def plan(
     if size:
         check_sample(counts, np.array([size]))
     events, done = int(counts.events), int(counts.trials)
-    request = PlanRequest(
+    result = Plan(
+        so_far={"events": events, "trials": done},
         method=method,
         rule=rule,
         progress=SoFar(events if tested.is_below else done - events, done),
         rates=_possible_rates(shared.AT.read(at), size, events, done),
-        belief=own.BELIEF.read_if_given(belief) or rule.prior,
+        believed=own.BELIEF.read_if_given(belief) or rule.prior,
         allowed=own.ALLOW.read_if_given(allow),
         power=shared.read_power(power, sure),
-        trials=own.SIZE.read_if_given(trials),
-        looks=own.LOOKS.read_if_given(looks),
+        size=own.SIZE.read_if_given(trials),
+        sizes=own.LOOKS.read_if_given(looks) or [],
         futility=own.FUTILITY.read_if_given(futility),
         risk=risk or own.MAX_FALSE_SUPPORT.read_if_given(max_false_support),
         minimax=own.TWO_STAGE.read_if_given(two_stage) == "largest",
         costs=costs,
         batch=own.BATCH.read(batch),
+        **provenance(counts),
     )
-    designs.check_rates(request.design, request.rates)
-    return Plan(so_far={"events": events, "trials": done}, request=request, **provenance(counts))
+    designs.check_rates(result.design, result.rates)
+    return result
 
 
 def _possible_rates(rates: Floats, lot: int | None, events: int, done: int) -> Floats:

@@ -48,9 +48,8 @@ def _parse_two_stage(value: object, name: str) -> str:
     try:
         return _SIMONS.parse(value, name)
     except InputError as error:
-        raise InputError(
-            f"{error} Simon's optimal design is expected, and his minimax design is largest."
-        ) from None
+        names = "Simon's optimal design is expected, and his minimax design is largest."
+        raise InputError(f"{error} {names}") from None
 
 
 SO_FAR = replace(

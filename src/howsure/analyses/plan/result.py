@@ -1,19 +1,16 @@
 """The figures of a planned test of one rate."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from howsure.analyses.plan.options import Method
 from howsure.analyses.plan.request import PlanRequest
 from howsure.analyses.plan.stopping_rule import Runs, runs_of
 from howsure.decision.designs import sizing
 from howsure.decision.designs.classical import ClassicalRule
-from howsure.decision.designs.design import Design, Status
+from howsure.decision.designs.design import Status
 from howsure.decision.designs.truths import Believed
-from howsure.decision.designs.value import DecisionCosts
 from howsure.display.formats import setting
 from howsure.lazy import lazy
 from howsure.notes import Note, Severity
@@ -22,7 +19,7 @@ from howsure.numerics.search import first_true
 from howsure.parsing import percent_text
 from howsure.priors.conflict import surprises
 from howsure.priors.prior import Prior
-from howsure.results.result import NotInJson, TabularResult, figure
+from howsure.results.result import figure
 
 if TYPE_CHECKING:
     import polars as pl
@@ -57,22 +54,10 @@ class Fixed(NamedTuple):
     expected_cost: float
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Plan(TabularResult):
-    so_far: dict[str, int]
-    request: NotInJson[PlanRequest]
-
-    @property
-    def design(self) -> Design:
-        return self.request.design
-
+class Plan(PlanRequest):
     @figure
     def claim(self) -> str:
-        return str(self.request.rule.claim)
-
-    @figure
-    def method(self) -> Method:
-        return self.request.method
+        return str(self.rule.claim)
 
     @figure
     def tau(self) -> float | None:
@@ -80,21 +65,16 @@ class Plan(TabularResult):
         return self.design.rule.tau if self.method in ("bayesian", "cheapest") else None
 
     @figure
-    def power(self) -> float | None:
-        return self.request.power
-
-    @figure
     def lot(self) -> int | None:
-        return self.request.rule.lot
+        return self.rule.lot
 
     @figure
     def prior(self) -> Prior:
-        return self.request.rule.prior
+        return self.rule.prior
 
     @figure
     def belief(self) -> Prior | None:
-        belief = self.request.belief
-        return None if belief.is_default and not self.so_far["trials"] else belief
+        return None if self.believed.is_default and not self.progress.trials else self.believed
 
     @figure
     def trials(self) -> int:
@@ -108,7 +88,7 @@ class Plan(TabularResult):
     @figure
     def status(self) -> Status | None:
         """With data so far: whether the plan goes on, or how it has ended."""
-        return self.design.standing.status if self.so_far["trials"] or not self.trials else None
+        return self.design.standing.status if self.progress.trials or not self.trials else None
 
     @figure
     def false_support(self) -> float:
@@ -124,8 +104,8 @@ class Plan(TabularResult):
 
     @figure
     def operating(self) -> tuple[Operating, ...]:
-        design, rates = self.design, self.request.rates
-        sizes = [design.expected_trials(design.at_rates(each)) for each in rates[:, None]]
+        design, rates = self.design, self.rates
+        sizes = [design.expected_trials(design.at_rates(each)) for each in rates]
         support = design.support_at(rates).tolist() if len(rates) else []
         return tuple(map(Operating, rates.tolist(), support, sizes))
 
@@ -145,45 +125,39 @@ class Plan(TabularResult):
         """For each look: the events at which it stops, but only the prior could decide."""
         if not self.design.undecided:
             return None
-        return tuple(
-            map(self._events, self.design.undecided_at.tolist(), self.design.trials.tolist())
-        )
+        counts = self.design.undecided_at.tolist()
+        return tuple(map(self._events, counts, self.design.trials.tolist()))
 
     @figure
     def classical_trials(self) -> int | None:
         """The size of the exact test: with `allow` at a confidence of tau, or in one stage."""
-        request = self.request
         if self.method == "two_stage":
-            return int(request.by_the_rule.trials[0])
-        if request.allowed is None or self.method != "bayesian":
+            return int(self.by_the_rule.trials[0])
+        if self.allowed is None or self.method != "bayesian":
             return None
-        allowed = np.array([request.allowed])
-        (size,) = ClassicalRule.like(request.rule).fewest_trials(allowed, allowed)
-        return int(size) if size <= request.rule.most_trials else None
+        allowed = np.array([self.allowed])
+        (size,) = ClassicalRule(**vars(self.rule)).fewest_trials(allowed, allowed)
+        return int(size) if size <= self.rule.most_trials else None
 
     @figure
     def stable_trials(self) -> int | None:
         """With `power`: the size from which the chance of support never falls below it again."""
-        truth = self.request.power_truth
+        truth = self.power_truth
         if self.power is None or truth is None or self.method == "two_stage":
             return None
-        sawtooth = sizing.Sawtooth(self.design.rule, self.request.start, truth, self.power)
+        sawtooth = sizing.Sawtooth(self.design.rule, self.start, truth, self.power)
         lasting = sawtooth.lasting_size()
         return lasting and max(lasting, self.trials)
 
     @figure
-    def costs(self) -> DecisionCosts | None:
-        return self.request.costs
-
-    @figure
     def cost_now(self) -> float | None:
         """With costs: the expected cost of deciding with no more trials."""
-        return self.request.cheapest.value.cost_now if self.request.cheapest else None
+        return self.cheapest.value.cost_now if self.cheapest else None
 
     @figure
     def expected_cost(self) -> float | None:
         """With costs: of the further trials and of the errors together."""
-        return self.request.cheapest.cost if self.request.cheapest else None
+        return self.cheapest.cost if self.cheapest else None
 
     @figure
     def expected_trials(self) -> float | None:
@@ -193,10 +167,10 @@ class Plan(TabularResult):
     @figure
     def best_fixed(self) -> Fixed | None:
         """With costs: the cheapest total to fix in advance."""
-        if not (found := self.request.cheapest):
+        if not (found := self.cheapest):
             return None
         more, gain = found.fixed
-        return Fixed(self.so_far["trials"] + more, found.value.cost_now - gain)
+        return Fixed(self.progress.trials + more, found.value.cost_now - gain)
 
     @lazy
     def table(self) -> "pl.DataFrame":
@@ -212,16 +186,25 @@ class Plan(TabularResult):
     def runs(self) -> Runs:
         return runs_of(self.design)
 
-    @lazy
-    def reaching(self) -> tuple[Ints, Floats]:
-        """The looks to come, and the chance of reaching each, by the prior and the data so far."""
-        chances = self.design.chance_of_reaching(self._believing(self.prior))
-        return self.so_far["trials"] + self.design.stretches.end, chances
+    @property
+    def judges_itself(self) -> bool:
+        """Whether `decide` could say something else than the plan does."""
+        return self.method != "bayesian" or len(self.design.trials) > 1
+
+    @property
+    def cannot_fail(self) -> bool:
+        ahead = self.design.stretches
+        return bool(ahead.support[0] >= ahead.end[0] if len(ahead.end) else self.design.can_pass)
+
+    def stops_by(self, share: float) -> int:
+        """The look by which this share of tests stop, going by the prior and the data so far."""
+        reaching = self.design.chance_of_reaching(self._believing(self.prior))
+        return self.progress.trials + int(self.design.stretches.end[reaching > 1 - share][-1])
 
     @lazy
     def at_the_edge(self) -> tuple[float, float]:
         """At the claim's edge: the chance of a second look, and the mean size."""
-        truth = self.design.at_rates(np.array([self.design.edge_rate]))
+        truth = self.design.at_rates(self.rule.edge_rate)
         second = self.design.chance_of_reaching(truth)[1:2].sum()
         return float(second), self.design.expected_trials(truth)
 
@@ -230,7 +213,7 @@ class Plan(TabularResult):
 
     def rate_with_support(self, support: float) -> float | None:
         """The worst true rate at which the chance of support is this much, if there is one."""
-        is_below, lot = self.request.rule.claim.is_below, self.lot
+        is_below, lot = self.rule.claim.is_below, self.lot
         against, done = self.design.progress
         low, high = (-_STEPS, _STEPS) if lot is None else (against, against + lot - done)
 
@@ -248,7 +231,7 @@ class Plan(TabularResult):
         return float(rates(too_bad - 1)[0]) if low < too_bad[0] <= high else None
 
     def _believing(self, belief: Prior) -> Believed:
-        return Believed(self.request.rule.claim, belief.betas, self.design.progress)
+        return Believed(self.rule.claim, belief.betas, self.design.progress)
 
     def _looks(self, which: slice | list[int]) -> tuple[Look, ...]:
         design = self.design
@@ -259,17 +242,17 @@ class Plan(TabularResult):
     def _events(self, against: int, trials: int) -> int | None:
         if not 0 <= against <= trials:
             return None
-        return against if self.request.rule.claim.is_below else trials - against
+        return against if self.rule.claim.is_below else trials - against
 
     def _own_notes(self) -> list[Note]:
-        asked, notes = self.request.rule.tau, []
+        asked, notes = self.rule.tau, []
         if self.tau not in (None, asked):
             text = (
                 f"To hold false passes down, the chance needed is raised from "
                 f"{setting(asked)} to {percent_text(self.design.rule.tau)}."
             )
             notes.append(Note("tau_raised", text))
-        counts = floats(self.so_far["events"], self.so_far["trials"])
+        counts = floats(self.so_far["events"], self.progress.trials)
         if self.costs and self.prior.is_informative and surprises(self.prior, *counts)[0]:
             text = (
                 "The data so far are very unlike what the prior expects, and this rule trusts the "

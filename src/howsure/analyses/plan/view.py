@@ -22,7 +22,7 @@ Fact = tuple[str, str]
 
 @describe.register
 def plan_view(r: Plan) -> View:
-    has_ended = words.judges_itself(r) and r.status not in (None, "go_on")
+    has_ended = r.judges_itself and r.status not in (None, "go_on")
     facts = _cost_facts(r, r.expected_cost or 0, r.best_fixed) if r.best_fixed else []
     if not has_ended:
         facts += _facts(r)
@@ -33,7 +33,7 @@ def plan_view(r: Plan) -> View:
     if r.operating and not has_ended:
         figures.append(_operating_table(r))
     return View(
-        f"A test of whether {words.claim(r)}",
+        f"A test of whether {words.the_claim(r)}",
         words.headline(r),
         lambda: charts(r),
         answer=answer if has_ended else [*answer, *_how_to_judge(r)],
@@ -46,7 +46,7 @@ def plan_view(r: Plan) -> View:
 def _how_to_judge(r: Plan) -> list[Block]:
     sequential = len(r.design.trials) > 1
     counts = Blank(f"EVENTS/{'TRIALS' if sequential else r.trials}")
-    if words.judges_itself(r):
+    if r.judges_itself:
         asked = r.call.arguments if r.call else {}
         same = {key: value for key, value in asked.items() if key not in _ABOUT_THE_DATA}
         call = Call("plan", {"data": counts, **same})
@@ -75,7 +75,7 @@ def _assumptions(r: Plan) -> tuple[str, ...]:
             "Each error costs the same however far the rate is from the threshold. The rule is the "
             "cheapest on average over the prior; it does not cap the chance of a false pass."
         ]
-    elif 0 < r.design.trials[0] < r.so_far["trials"]:
+    elif 0 < r.design.trials[0] < r.progress.trials:
         own.append("Each earlier look was made, and said to go on.")
     usual = binomial.assumptions(r.prior)
     return *own, *(lot.assumptions(usual) if r.lot else usual)
@@ -90,14 +90,14 @@ def _at(r: Plan, true_rate: float) -> str:
 def _facts(r: Plan) -> list[Fact]:
     if not r.design.can_pass:
         return [("False pass", "None, since it never supports the claim.")]
-    if words.cannot_fail(r):
-        advice = " To cap that, give --max-false-support." * (not words.judges_itself(r))
+    if r.cannot_fail:
+        advice = " To cap that, give --max-false-support." * (not r.judges_itself)
         return [("False pass", f"Certain, if the claim is false.{advice}")]
-    since = "from here on " * bool(r.so_far["trials"])
-    limit = [r.request.risk] if r.request.risk and r.tau is None else []
+    since = "from here on " * bool(r.progress.trials)
+    limit = [r.risk] if r.risk and r.tau is None else []
     is_sure = r.lot and r.false_support in (0, 1)
     risk = share(r.false_support) if is_sure else chance(r.false_support, *limit)
-    text = f"{_at(r, r.design.edge_rate)}, the chance of a false pass {since}is {risk}"
+    text = f"{_at(r, r.rule.edge_rate)}, the chance of a false pass {since}is {risk}"
     facts = [("False pass", f"{wording.capitalised(text)} (the consumer's risk).")]
     if r.method == "two_stage" and r.status is None:
         facts += _two_stage_facts(r)
@@ -109,18 +109,18 @@ def _facts(r: Plan) -> list[Fact]:
         facts.append(("Power", f"For support 4 times in 5, {_good_enough(r, fair)}."))
     if r.assurance is not None:
         believed = ["what is believed"] * (r.belief is not None and not r.belief.is_default)
-        basis = " and ".join(believed + ["the data so far"] * bool(r.so_far["trials"]))
+        basis = " and ".join(believed + ["the data so far"] * bool(r.progress.trials))
         text = f"Given {basis}, the chance of support is {chance(r.assurance)}."
         facts.append(("Assurance", text))
     if r.classical_trials is not None and r.method == "bayesian":
         test = f"exact {'hypergeometric' if r.lot else 'binomial'} test"
-        confidence, size = setting(r.request.rule.tau), counted(r.classical_trials, "trial")
+        confidence, size = setting(r.rule.tau), counted(r.classical_trials, "trial")
         facts.append(("Classical", f"The {test} at {confidence} confidence takes {size}."))
     return facts
 
 
 def _good_enough(r: Plan, true_rate: float) -> str:
-    claim = r.request.rule.claim
+    claim = r.rule.claim
     if r.lot is not None:
         return f"the events in the lot must number {words.or_better(r, round(true_rate * r.lot))}"
     shown = rate(true_rate, abs(true_rate - claim.threshold))
@@ -128,7 +128,7 @@ def _good_enough(r: Plan, true_rate: float) -> str:
 
 
 def _power_words(r: Plan, power: float) -> str:
-    rates = r.request.rates
+    rates = r.rates
     where = _at(r, rates[0]) if len(rates) else "averaged over the belief"
     text = f"This is the fewest trials with a chance of {setting(power)} or more {where}."
     if r.stable_trials and r.stable_trials > r.trials:
@@ -157,7 +157,7 @@ def _two_stage_facts(r: Plan) -> list[Fact]:
     )
     power = chance(good.support, r.power or 0.5)
     kind, fewest = "optimal", "on average at the threshold"
-    if r.request.minimax:
+    if r.minimax:
         kind, fewest = "minimax", "at its longest"
     design = (
         f"Simon's {kind} design: of those with these risks, it takes the fewest trials {fewest}. "
@@ -172,8 +172,8 @@ def _two_stage_facts(r: Plan) -> list[Fact]:
 
 def _cost_facts(r: Plan, cost: float, best: Fixed) -> list[Fact]:
     fixed = "No test of a fixed size is worth its cost."
-    if more := best.trials - r.so_far["trials"]:
-        trials = counted(more, "more trial" if r.so_far["trials"] else "trial")
+    if more := best.trials - r.progress.trials:
+        trials = counted(more, "more trial" if r.progress.trials else "trial")
         fixed = f"The best is {trials}, at an expected cost of {number(best.expected_cost)}."
         if best.expected_cost < cost * (1 - 1e-9):
             fixed += " That beats batches this large: give a smaller --batch."
@@ -182,31 +182,24 @@ def _cost_facts(r: Plan, cost: float, best: Fixed) -> list[Fact]:
     if r.design.has_stopped:
         wrong = f"The expected cost of being wrong is {cost_text(cost)}."
         return [("Cost", wrong), *[("Fixed size", fixed)] * bool(more)]
-    looks, chances = r.reaching
     length = f"It takes at most {counted(r.trials, 'trial')} in all"
-    if r.trials in (r.lot, r.request.trials):
+    if r.trials in (r.lot, r.size):
         length += ", which is the whole lot." if r.trials == r.lot else ", which is your cap."
     else:
         length += "; to allow more would change no figure here."
-    if (usual := looks[chances > 0.1][-1]) < r.trials:
+    if (usual := r.stops_by(0.9)) < r.trials:
         length += f" At least 9 tests in 10 stop by {usual:,}."
     return [("Fixed size", fixed), ("Length", length)]
 
 
 def _operating_table(r: Plan) -> Table:
-    def shown(true_rate: float) -> str:
-        if r.lot is None:
-            return percent_text(true_rate)
-        return f"{rate(true_rate)} ({round(true_rate * r.lot):,} of {r.lot:,})"
-
+    rates = [
+        f"{rate(at)} ({round(at * r.lot):,} of {r.lot:,})" if r.lot else percent_text(at)
+        for at, _, _ in r.operating
+    ]
     # Only in a lot, or at a rate of 0% or 100%, can a chance truly be nothing or certain.
-    columns = {
-        "True rate": [shown(each.rate) for each in r.operating],
-        "Chance of support": [
-            (share if r.lot or each.rate in (0, 1) else chance)(each.support)
-            for each in r.operating
-        ],
-    }
+    chances = [(share if r.lot or at in (0, 1) else chance)(each) for at, each, _ in r.operating]
+    columns = {"True rate": rates, "Chance of support": chances}
     if len(r.design.trials) > 1:
         columns["Expected trials"] = [number(each.expected_trials) for each in r.operating]
     return Table.of(columns)

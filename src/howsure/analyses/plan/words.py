@@ -11,50 +11,44 @@ PADDING_MAY_NOT_DECIDE = (
 
 
 def headline(r: Plan) -> Headline:
-    if r.status is not None and judges_itself(r):
+    if r.status is not None and r.judges_itself:
         if r.status == "go_on":
             return Headline(_go_on(r), "undecided")
         return Headline(_stop(r), r.status if r.status in ("supported", "undecided") else "refuted")
     if not r.design.can_pass:
         return Headline(
             f"This test cannot succeed: no outcome of {counted(r.trials, 'trial')} would support "
-            f"that {claim(r)}. Use --allow or --power to size it.",
+            f"that {the_claim(r)}. Use --allow or --power to size it.",
             "warning",
         )
     return Headline(_rule(r))
 
 
-def judges_itself(r: Plan) -> bool:
-    """Whether `decide` could say something else than the plan does."""
-    return r.method != "bayesian" or len(r.design.trials) > 1
-
-
-def cannot_fail(r: Plan) -> bool:
-    ahead = r.design.stretches
-    return bool(ahead.support[0] >= ahead.end[0] if len(ahead.end) else r.design.can_pass)
-
-
 def or_better(r: Plan, events: int) -> str:
-    return _or_beyond(events, fewer=r.request.rule.claim.is_below)
+    return _or_beyond(events, fewer=r.rule.claim.is_below)
 
 
 def or_worse(r: Plan, events: int) -> str:
-    return _or_beyond(events, fewer=not r.request.rule.claim.is_below)
+    return _or_beyond(events, fewer=not r.rule.claim.is_below)
 
 
 def _or_beyond(count: int, *, fewer: bool) -> str:
     return "0" if fewer and not count else f"{count:,} or {'fewer' if fewer else 'more'}"
 
 
-def claim(r: Plan) -> str:
+def the_claim(r: Plan) -> str:
     name = "lot's rate" if r.lot else "rate"
-    return f"the {name} is {r.request.rule.claim.words}"
+    return f"the {name} is {r.rule.claim.words}"
 
 
 def _rule(r: Plan) -> str:
-    done, accept, size = r.so_far["trials"], f"accept that {claim(r)}", counted(r.trials, "trial")
+    done, accept, size = (
+        r.progress.trials,
+        f"accept that {the_claim(r)}",
+        counted(r.trials, "trial"),
+    )
     if r.method == "cheapest":
-        return f"Test {_pace(r)}, and stop as soon as the table says so. {_cost(r)}"
+        return f"Test {_until_it_stops(r)}"
     if r.method == "two_stage":
         first = r.look(0)
         return (
@@ -68,37 +62,35 @@ def _rule(r: Plan) -> str:
             f"count in the table; {accept} only if it is a supporting count."
         )
     run = f"Run {r.trials - done:,} more, to {size} in all" if done else f"Run {size}"
-    if cannot_fail(r):
-        given = "the data so far" if done else "the prior"
+    if r.cannot_fail:
         if r.trials == done:
-            return (
-                f"No more trials are needed: {given} already support{'s' * (not done)} that "
-                f"{claim(r)}."
-            )
+            supports = "the data so far already support" if done else "the prior already supports"
+            return f"No more trials are needed: {supports} that {the_claim(r)}."
+        given = "the data so far" if done else "the prior"
         return f"{run}; {accept} whatever happens, because of {given}."
     allowed = int(r.design.support[-1])
-    if r.request.rule.claim.is_below:
+    if r.rule.claim.is_below:
         some = f"at most {counted(allowed, 'is an event', 'are events')}"
         return f"{run}; {accept} if {some if allowed else 'none is an event'}."
-    return (
-        f"{run}; {accept} if {f'at least {r.boundary:,}' if allowed else 'all'} pass (are events)."
-    )
+    passing = f"at least {r.boundary:,}" if allowed else "all"
+    return f"{run}; {accept} if {passing} pass (are events)."
 
 
 def _pace(r: Plan) -> str:
-    return "one at a time" if r.request.batch == 1 else f"in batches of {r.request.batch:,}"
+    return "one at a time" if r.batch == 1 else f"in batches of {r.batch:,}"
 
 
-def _cost(r: Plan) -> str:
-    more = (r.expected_trials or 0) - r.so_far["trials"]
+def _until_it_stops(r: Plan) -> str:
+    more = (r.expected_trials or 0) - r.progress.trials
     return (
-        f"Expect about {number(more)}{' more' * bool(r.so_far['trials'])} trials and a cost of "
+        f"{_pace(r)}, and stop as soon as the table says so. "
+        f"Expect about {number(more)}{' more' * bool(r.progress.trials)} trials and a cost of "
         f"{number(r.expected_cost or 0)}, against {number(r.cost_now or 0)} for deciding now."
     )
 
 
 def _seen(r: Plan) -> str:
-    return f"{counted(r.so_far['events'], 'event')} in {counted(r.so_far['trials'], 'trial')}"
+    return f"{counted(r.so_far['events'], 'event')} in {counted(r.progress.trials, 'trial')}"
 
 
 def _stopping_counts(r: Plan, look: Look) -> str:
@@ -114,14 +106,14 @@ def _stopping_counts(r: Plan, look: Look) -> str:
 
 def _go_on(r: Plan) -> str:
     if r.method == "cheapest":
-        return f"Go on: test {_pace(r)}, and stop as soon as the table says so. {_cost(r)}"
-    index, done = r.design.standing.look, r.so_far["trials"]
+        return f"Go on: test {_until_it_stops(r)}"
+    index, done = r.design.standing.look, r.progress.trials
     coming = r.look(index)
     if index and (now := r.look(index - 1)).trials == done:
         why = f"You have {_seen(r)}, and this look {_stopping_counts(r, now)}."
     else:
         why = f"You have {_seen(r)}, and the plan has no look at this size."
-    settled = " It will pass however the rest turn out." * cannot_fail(r)
+    settled = " It will pass however the rest turn out." * r.cannot_fail
     return (
         f"Go on: run {coming.trials - done:,} more, to {coming.trials:,} in all. {why} At "
         f"{coming.trials:,}, the plan {_stopping_counts(r, coming)}.{settled}"
@@ -129,19 +121,17 @@ def _go_on(r: Plan) -> str:
 
 
 def _stop(r: Plan) -> str:
-    look, done = r.look(r.design.standing.look), r.so_far["trials"]
-    action = (
-        f"Stop, and {'accept' if r.status == 'supported' else 'do not accept'} that {claim(r)}."
-    )
+    look, done = r.look(r.design.standing.look), r.progress.trials
+    action = f"Stop, and {'' if r.status == 'supported' else 'do not '}accept that {the_claim(r)}."
     if r.method == "cheapest":
-        batches = f" {_pace(r)}" * (r.request.batch > 1)
+        batches = f" {_pace(r)}" * (r.batch > 1)
         why = f"No more testing{batches} is worth its cost"
-        if done in (r.request.trials, r.lot):
+        if done in (r.size, r.lot):
             why = "No more trials can be run"
         if r.status == "undecided":
             return (
-                f"Undecided: with {_seen(r)}, it is too close to call whether {claim(r)} from the "
-                f"data alone. {why}. To decide, say what is known with --prior."
+                f"Undecided: with {_seen(r)}, the data alone leave it too close to call whether "
+                f"{the_claim(r)}. {why}. To decide, say what is known with --prior."
             )
         return f"{action} {why}, and this is the cheaper choice."
     if look.trials > done:

@@ -11,7 +11,7 @@ from howsure.decision.designs.design import Design
 from howsure.decision.designs.induction import Boundaries, TooMuchWorkError, induct, looks_up_to
 from howsure.decision.designs.prospect import Prospect, Sampled
 from howsure.decision.designs.truths import MAX_TERMS, Believed, SoFar
-from howsure.decision.designs.value import DecisionCosts, FixedSize, Value
+from howsure.decision.designs.value import DecisionCosts, FixedSize, Valuation
 from howsure.decision.rule import Rule
 from howsure.decision.verdict import SUPPORTED
 from howsure.errors import InputError
@@ -35,7 +35,7 @@ class Cheapest(NamedTuple):
     design: Design
     cost: float
     """Expected, from now."""
-    value: Value
+    value: Valuation
     fixed: FixedSize
     """The best fixed size within the same cap."""
 
@@ -47,7 +47,7 @@ def cheapest(
     events, trials = rule.events_of(*floats(*progress)), progress.trials
     lot = None if rule.lot is None else Sampled(rule.lot, int(events[0]), trials)
     posterior = rule.prior.betas.updated(*floats(events, trials))
-    value = Value(Prospect.of(posterior, rule.claim, lot), costs)
+    value = Valuation(Prospect.of(posterior, rule.claim, lot), costs)
     most = (cap or rule.most_trials) - trials
     horizon = batch * math.ceil(min(_FIRST_HORIZON * costs.worst / costs.trial / batch, most))
     if value.cost_now <= costs.trial * min(batch, most):
@@ -81,11 +81,11 @@ def _as_design(rule: Rule, progress: SoFar, found: Boundaries, components: int) 
     return Design(rule, progress, trials, support, refute, trials + 1)
 
 
-def _ended(design: Design, value: Value, found: Boundaries) -> Design | None:
+def _ended(design: Design, value: Valuation, found: Boundaries) -> Design | None:
     """The rule with no horizon, ended at a look that it all but never reaches. None if too short.
 
-    A horizon can only make going on worth less, and the truth for sale there only worth more. So at
-    each look where both give the same counts, those are the counts of the rule with no horizon.
+    Having to decide at the horizon makes going on worth less. Being able to buy the truth there
+    makes it worth more. Where both give the same counts, so does the rule with no horizon.
     """
     bound = induct(value, found.trials, truth_for_sale=True)
     same = (bound.accept == found.accept) & (bound.reject == found.reject)
@@ -95,7 +95,7 @@ def _ended(design: Design, value: Value, found: Boundaries) -> Design | None:
     believed = Believed(design.rule.claim, design.rule.prior.betas, design.progress)
     # Deciding at a look adds at most `worst` to the cost of the tests that would have gone on.
     at_stake = design.chance_of_reaching(believed) * value.costs.worst / found.cost
-    at_edge = design.chance_of_reaching(design.at_rates(np.array([design.edge_rate])))
+    at_edge = design.chance_of_reaching(design.at_rates(design.rule.edge_rate))
     could_end = np.append(np.maximum(at_stake, at_edge / 100)[1:] <= _NEGLIGIBLE, True)
     if (more := int(design.stretches.end[could_end.argmax()])) > proven:
         return None
@@ -132,9 +132,8 @@ def _supporting(rule: Rule, most: Ints, trials: Ints, least: int) -> Ints:
 def _size(ahead: paths.Stretches, components: int, lot: int | None) -> float:
     """What it takes to follow these stretches, as a share of the limits."""
     terms = int((ahead.support - ahead.first).max(initial=0)) + 1
-    return _share_of_limits(
-        int(ahead.width.sum()), ahead.near_support, ahead.moves, terms, components, lot is not None
-    )
+    counts, in_lot = int(ahead.width.sum()), lot is not None
+    return _share_of_limits(counts, ahead.near_support, ahead.moves, terms, components, in_lot)
 
 
 def _share_of_limits(
@@ -150,26 +149,21 @@ def _share_of_limits(
     )
 
 
-def _load(value: Value, horizon: int, batch: int, most: int) -> float:
+def _load(value: Valuation, horizon: int, batch: int, most: int) -> float:
     """The work as foreseen, as a share of the limits."""
     at = value.prospect.high.at
     length = horizon if horizon >= most else horizon * _USUAL_END / _FIRST_HORIZON
     # On average the band is about one standard deviation of the last count wide.
     looks, band = math.ceil(length / batch), 2 + math.sqrt(length * at.x * at.y)
     added = min(batch, length) * float(at.x)
-    to_follow = _share_of_limits(
-        looks * band,
-        looks * min(added, band),
-        looks * band * min(batch + 1, band),
-        added + 1,
-        len(value.prospect.betas.a),
-        value.prospect.is_lot,
-    )
+    near, moves = looks * min(added, band), looks * band * min(batch + 1, band)
+    components, in_lot = len(value.prospect.betas.a), value.prospect.is_lot
+    to_follow = _share_of_limits(looks * band, near, moves, added + 1, components, in_lot)
     to_find = induction.expected_work(value, horizon, batch) / induction.MAX_WORK
     return max(horizon / batch / MAX_LOOKS, to_find, to_follow)
 
 
-def _too_long(value: Value, horizon: int, batch: int, most: int, done: int) -> InputError:
+def _too_long(value: Valuation, horizon: int, batch: int, most: int, done: int) -> InputError:
     """It names a batch that would do. Where that would be too coarse, it names a cap as well."""
     coarsest = max((value.best_within(most).more_trials or horizon // 50) // 20, batch)
     batches = [batch, *(each for each in induction.ROUND_SIZES if batch < each <= coarsest)]

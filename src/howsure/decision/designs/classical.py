@@ -1,6 +1,5 @@
 """Tests that are set by their error rates alone: the exact test, and Simon's two-stage designs."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,18 +21,13 @@ _TIE = 1 + 1e-9
 class ClassicalRule(Rule):
     """The exact binomial or hypergeometric test, with tau as its confidence. It never refutes."""
 
-    @classmethod
-    def like(cls, rule: Rule) -> "ClassicalRule":
-        return cls(rule.claim, rule.tau, rule.prior, rule.lot)
-
     @property
     def risk(self) -> float:
         """1 - tau, with room for the rounding of both."""
         return (1 - self.tau) * _TIE + 2e-16
 
     def verdict_with(self, against: Ints | Floats, trials: Ints | Floats) -> Ints:
-        edge = np.array([truths.edge_rate(self.claim, self.lot)])
-        at_edge = truths.at_rates(self.claim, self.lot, edge, SoFar())
+        at_edge = truths.at_rates(self, self.edge_rate, SoFar())
         p_value = at_edge.at_most(*floats(against, trials))[0]
         return np.where(p_value <= self.risk, SUPPORTED, UNDECIDED)
 
@@ -54,31 +48,23 @@ def two_stage(
 
     With `minimax`, among those with the least total. The first stage stops only for futility.
     """
-    best = None
-    for better in _ever_better(rule, rate, power, most):
-        best = better
-        if minimax:
+    best, least, search = None, np.inf, _Search(rule, rate, power / _TIE, most)
+    for total in range(1, most + 1):
+        search.grow_to(total)
+        expected = search.prune(total, least / _TIE)
+        if search.could_work(total) and (found := search.best(total, expected)):
+            best, least = found, found.expected
+            if minimax:
+                break
+        if total < least:
+            search.add_first_stage(total)
+        elif not len(search.firsts):
             break
     if best is None:
         return None
     trials, futile = np.array([best.first, best.trials]), [best.first_allowed + 1, best.trials + 1]
     support = np.array([-1, best.allowed])
     return Design(rule, SoFar(), trials, support, trials + 1, np.array(futile))
-
-
-def _ever_better(rule: ClassicalRule, rate: float, power: float, most: int) -> Iterator[_TwoStages]:
-    """For each total in turn, its best design, if that has a smaller mean size than any before."""
-    search, least = _Search(rule, rate, power / _TIE, most), np.inf
-    for total in range(1, most + 1):
-        search.grow_to(total)
-        expected = search.prune(total, least / _TIE)
-        if search.could_work(total) and (found := search.best(total, expected)):
-            least = found.expected
-            yield found
-        if total < least:
-            search.add_first_stage(total)
-        elif not len(search.firsts):
-            return
 
 
 class _Search:
@@ -90,8 +76,7 @@ class _Search:
     """
 
     def __init__(self, rule: ClassicalRule, rate: float, power: float, most: int) -> None:
-        rates = np.array([truths.edge_rate(rule.claim, rule.lot), rate])
-        truth = truths.at_rates(rule.claim, rule.lot, rates, SoFar())
+        truth = truths.at_rates(rule, [rule.edge_rate, rate], SoFar())
         n, k = np.tril_indices(most + 1)
         self.chance = np.zeros((2, most + 1, most + 1))
         self.chance[:, n, k] = np.exp(truth.log_chance(*floats(k, n)))

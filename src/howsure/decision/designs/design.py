@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from howsure.decision.designs import paths, truths
 from howsure.decision.designs.truths import Believed, SoFar, Truth
@@ -52,9 +53,8 @@ class Design:
 
             def hopeless(against: Ints, look: Ints) -> Bools:
                 more = floats(support[-1] - against, trials[-1] - trials[look])
-                return np.asarray(
-                    outlook.at_most(*more, floats(against, trials[look]))[0] < futility
-                )
+                passing = outlook.at_most(*more, floats(against, trials[look]))[0]
+                return np.asarray(passing < futility)
 
             futile[:-1] = first_true(hopeless, support[:-1] + 1, trials[:-1], batch=32)
         return cls(rule, progress, trials, support, rule.fewest_to_refute(trials), futile)
@@ -136,8 +136,8 @@ class Design:
         steps = np.diff(self.stretches.end, prepend=0)
         return self.progress.trials + float(self.chance_of_reaching(truth) @ steps)
 
-    def at_rates(self, rates: Floats) -> Truth:
-        return truths.at_rates(self.rule.claim, self.rule.lot, rates, self.progress)
+    def at_rates(self, rates: ArrayLike) -> Truth:
+        return truths.at_rates(self.rule, rates, self.progress)
 
     def support_at(self, rates: Floats) -> Floats:
         return in_chunks(
@@ -146,16 +146,12 @@ class Design:
             size=max(_VALUES_AT_ONCE // max(len(self._near_support[0]), 1), 1),
         )[0]
 
-    @property
-    def edge_rate(self) -> float:
-        return truths.edge_rate(self.rule.claim, self.rule.lot)
-
     @lazy
     def false_support(self) -> float:
         claim, lot, (against, done) = self.rule.claim, self.rule.lot, self.progress
         if lot is not None and against + lot - done < claim.fewest_to_break(lot):
             return 0.0  # Too few units are left to break the claim.
-        return float(self.support_at(np.array([self.edge_rate]))[0])
+        return float(self.chance_of_support(self.at_rates(self.rule.edge_rate))[0])
 
     @lazy
     def _states(self) -> paths.States:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from howsure.decision.designs.prospect import binomial_span, running_sum
-from howsure.decision.designs.value import Value
+from howsure.decision.designs.value import Valuation
 from howsure.numerics.arrays import Bools, Floats, Ints, floats
 from howsure.numerics.beta import Point
 from howsure.numerics.predictive import log_binomial
@@ -46,7 +46,7 @@ class Boundaries(NamedTuple):
     """Expected, from now."""
 
 
-class _Block(NamedTuple):
+class _Band(NamedTuple):
     accept: Ints
     reject: Ints
     shares: Floats
@@ -58,7 +58,7 @@ def looks_up_to(horizon: int, batch: int) -> Ints:
     return np.append(np.arange(0, horizon, batch), horizon)
 
 
-def expected_work(value: Value, horizon: int, batch: int) -> float:
+def expected_work(value: Valuation, horizon: int, batch: int) -> float:
     """Roughly what `induct` will take. The band is a few standard deviations of the count wide."""
     prospect, at = value.prospect, value.prospect.high.at
     low, high = binomial_span(np.array(min(batch, horizon)), at, value.depth)
@@ -68,7 +68,7 @@ def expected_work(value: Value, horizon: int, batch: int) -> float:
 
 
 def induct(
-    value: Value, looks: Ints, *, truth_for_sale: bool = False, max_work: float = MAX_WORK
+    value: Valuation, looks: Ints, *, truth_for_sale: bool = False, max_work: float = MAX_WORK
 ) -> Boundaries:
     """The cheapest rule that decides by the last look.
 
@@ -78,7 +78,7 @@ def induct(
     return _Induction(value, looks, truth_for_sale, 3 * max_work).run()
 
 
-def fewest_to_reject(value: Value, trials: int) -> int:
+def fewest_to_reject(value: Valuation, trials: int) -> int:
     """The fewest against the claim, in further trials, that make rejecting the cheaper action."""
 
     def rejects(counts: Ints, _: Ints) -> Bools:
@@ -88,12 +88,7 @@ def fewest_to_reject(value: Value, trials: int) -> int:
     return int(first_true(rejects, 0, trials, batch=16)[0])
 
 
-def _least_batch(value: Value, horizon: int, max_work: float) -> int | None:
-    """The least round batch at which the induction is within `max_work`."""
-    return next((b for b in ROUND_SIZES if expected_work(value, horizon, b) <= max_work), None)
-
-
-def gain_by_stopping_early(value: Value) -> float:
+def gain_by_stopping_early(value: Valuation) -> float:
     """What a rule that may stop at any look is sure to be able to save, found quickly.
 
     It tries one horizon and batch, so the cheapest rule may save more. 0 for a range.
@@ -101,19 +96,21 @@ def gain_by_stopping_early(value: Value) -> float:
     if value.prospect.low is not None or value.cost_now <= value.costs.trial:
         return 0.0
     horizon = math.ceil(min(2 * value.costs.worst / value.costs.trial, value.prospect.most_trials))
-    while (batch := _least_batch(value, horizon, _WORK_FOR_A_HINT)) is None:
-        if (horizon := horizon // 10) == 0:
-            return 0.0
-    try:
-        rule = induct(value, looks_up_to(horizon, batch), max_work=_WORK_FOR_A_HINT)
-    except TooMuchWorkError:
-        return 0.0
-    return value.cost_now - rule.cost
+    while horizon:
+        for batch in ROUND_SIZES:
+            if expected_work(value, horizon, batch) <= _WORK_FOR_A_HINT:
+                try:
+                    rule = induct(value, looks_up_to(horizon, batch), max_work=_WORK_FOR_A_HINT)
+                except TooMuchWorkError:
+                    return 0.0
+                return value.cost_now - rule.cost
+        horizon //= 10
+    return 0.0
 
 
 @dataclass
 class _Induction:
-    value: Value
+    value: Valuation
     looks: Ints
     truth_for_sale: bool
     work_left: float
@@ -151,7 +148,7 @@ class _Induction:
 
     def _block(
         self, looks: Ints, last: tuple[int, int], shares: Floats | None, margin: int
-    ) -> _Block | None:
+    ) -> _Band | None:
         """Step back through these looks from the last, whose band and `shares` are known.
 
         The counts followed are that band with a margin, moved along at the threshold's rate.
@@ -185,9 +182,7 @@ class _Induction:
         best = stop.copy()
         inner, span = best[:, band], width + len(jumps) - 1
         np.minimum(inner[-1], go_on[-1], out=inner[-1])
-        for row, start in zip(
-            range(len(looks) - 2, -1, -1), (left + shifts)[::-1].tolist(), strict=True
-        ):
+        for row, start in reversed([*enumerate((left + shifts).tolist())]):
             onward, here = go_on[row], inner[row]
             onward += np.correlate(best[row + 1, start : start + span], jumps)
             np.minimum(here, onward, out=here)
@@ -202,7 +197,7 @@ class _Induction:
             return None
         low, high = accepts.argmin(axis=1), width - rejects[:, ::-1].argmin(axis=1)
         undecided = slice(low[0], high[0])
-        return _Block(first + low - 1, first + high, inner[0, undecided] / stop[0, undecided])
+        return _Band(first + low - 1, first + high, inner[0, undecided] / stop[0, undecided])
 
 
 def _log_binomial_rows(counts: Ints, trials: Ints, at: Point) -> Floats:

@@ -1,7 +1,7 @@
 """What further trials may show, and how likely the claim would then be."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,24 +21,12 @@ class Sampled(NamedTuple):
     trials: int
 
 
-class Edge(Protocol):
-    """An end of the claim. The shapes `a` and `b` include the `count` in further `trials`."""
-
-    @property
-    def at(self) -> Point:
-        """The rate of further trials that lies on it."""
-
-    def below(self, a: Floats, b: Floats, count: Floats, trials: Floats) -> Floats: ...
-
-    def above(self, a: Floats, b: Floats, count: Floats, trials: Floats) -> Floats: ...
-
-    def pull(self, a: Floats, b: Floats, count: Floats, trials: Floats) -> Floats:
-        """The next trial lowers `below` by this over `a`, or else raises it by this over `b`."""
-
-
 @dataclass(frozen=True)
 class _RateEdge:
+    """An end of the claim. The shapes `a` and `b` include the `count` in further `trials`."""
+
     at: Point
+    """The rate of further trials that lies on it."""
 
     def below(self, a: Floats, b: Floats, count: Floats, trials: Floats) -> Floats:
         return lower_tail(a, b, self.at)
@@ -47,6 +35,7 @@ class _RateEdge:
         return lower_tail(b, a, self.at.mirrored)
 
     def pull(self, a: Floats, b: Floats, count: Floats, trials: Floats) -> Floats:
+        """The next trial lowers `below` by this over `a`, or else raises it by this over `b`."""
         return np.exp(log_kernel(a, b, self.at))
 
 
@@ -72,9 +61,11 @@ class _LotEdge:
         most, left = self.most - count, self.rest - trials
         is_open = (most >= 0) & (most < left)
         most, left = most * is_open, np.maximum(left, 1)
-        return (
-            is_open * np.exp(log_beta_binomial(a, b, most, left)) * (a + most) * (1 - most / left)
-        )
+        on_the_edge = is_open * np.exp(log_beta_binomial(a, b, most, left))
+        return on_the_edge * (a + most) * (1 - most / left)
+
+
+Edge = _RateEdge | _LotEdge
 
 
 class Outcomes(NamedTuple):

@@ -116,10 +116,10 @@ def strict_enough(design_at: Callable[[float], Design], tau: float, cap: float) 
         short = math.ceil(design.rule.tau * 10**digits) / 10**digits
         if short - design.rule.tau < 0.2 * (1 - design.rule.tau):
             same = design_at(short)
-            if same.false_support <= cap and _stopping(same) == _stopping(design):
+            if same.false_support <= cap and _passes_alike(same, design):
                 return same
     return design
 
 
-def _stopping(design: Design) -> tuple[list[int], list[int]]:
-    return design.trials.tolist(), design.support.tolist()
+def _passes_alike(one: Design, other: Design) -> bool:
+    return np.array_equal([one.trials, one.support], [other.trials, other.support])

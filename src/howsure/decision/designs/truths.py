@@ -3,8 +3,10 @@
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from howsure.decision.claim import Claim
+from howsure.decision.rule import Rule
 from howsure.distributions.betas import Betas
 from howsure.distributions.lot import hypergeometric_at_most
 from howsure.numerics.arrays import Floats, floats
@@ -13,6 +15,9 @@ from howsure.numerics.predictive import binomial_at_most, log_binomial
 
 MAX_TERMS = 48
 """Up to here, a hypergeometric tail is quicker to sum than to integrate."""
+
+Seen = tuple[Floats, Floats] | None
+"""The outcomes against the claim, and the trials, on the way to a look."""
 
 
 class SoFar(NamedTuple):
@@ -25,9 +30,7 @@ class Truth(Protocol):
 
     def log_chance(self, against: Floats, trials: Floats) -> Floats: ...
 
-    def at_most(
-        self, against: Floats, trials: Floats, seen: tuple[Floats, Floats] | None = None
-    ) -> Floats:
+    def at_most(self, against: Floats, trials: Floats, seen: Seen = None) -> Floats:
         """The chance of so few in so many further trials, after those `seen` on the way."""
 
 
@@ -41,9 +44,7 @@ class AtRates:
     def log_chance(self, against: Floats, trials: Floats) -> Floats:
         return log_binomial(against, trials, self._at)
 
-    def at_most(
-        self, against: Floats, trials: Floats, seen: tuple[Floats, Floats] | None = None
-    ) -> Floats:
+    def at_most(self, against: Floats, trials: Floats, seen: Seen = None) -> Floats:
         return binomial_at_most(against, trials, self._at)
 
 
@@ -57,9 +58,7 @@ class InLots:
     def log_chance(self, against: Floats, trials: Floats) -> Floats:
         return _log_hypergeometric(*floats(against, trials, self._against, self._size))
 
-    def at_most(
-        self, against: Floats, trials: Floats, seen: tuple[Floats, Floats] | None = None
-    ) -> Floats:
+    def at_most(self, against: Floats, trials: Floats, seen: Seen = None) -> Floats:
         gone, drawn = seen or (0, 0)
         size = self._size - drawn
         most, trials, in_lot, size = floats(
@@ -68,9 +67,7 @@ class InLots:
         chance = (most >= np.minimum(trials, in_lot)).astype(np.float64)
         is_open = (chance == 0) & (most >= np.maximum(trials - (size - in_lot), 0))
         if (many := is_open & (most >= MAX_TERMS)).any():
-            chance[many] = hypergeometric_at_most(
-                most[many], trials[many], in_lot[many], size[many]
-            )
+            chance[many] = hypergeometric_at_most(*(x[many] for x in (most, trials, in_lot, size)))
         if (few := is_open & ~many).any():
             counts = np.arange(most[few].max() + 1)[:, None]
             terms = _log_hypergeometric(*floats(counts, trials[few], in_lot[few], size[few]))
@@ -90,27 +87,17 @@ class Believed:
     def log_chance(self, against: Floats, trials: Floats) -> Floats:
         return self._betas.log_predictive(against, trials)[None]
 
-    def at_most(
-        self, against: Floats, trials: Floats, seen: tuple[Floats, Floats] | None = None
-    ) -> Floats:
+    def at_most(self, against: Floats, trials: Floats, seen: Seen = None) -> Floats:
         betas = self._betas if seen is None else self._betas.updated(*seen)
         return betas.predictive_at_most(against, trials)[None]
 
 
-def at_rates(claim: Claim, lot: int | None, rates: Floats, progress: SoFar) -> Truth:
+def at_rates(rule: Rule, rates: ArrayLike, progress: SoFar) -> Truth:
     """In a lot, each rate stands for the nearest whole number of events."""
-    if lot is None:
-        return AtRates(claim, rates)
-    events = np.round(rates * lot)
-    return InLots(events if claim.is_below else lot - events, lot, progress)
-
-
-def edge_rate(claim: Claim, lot: int | None) -> float:
-    """The best rate that breaks the claim: its threshold, or the nearest that a lot can have."""
-    if lot is None:
-        return claim.threshold
-    against = claim.fewest_to_break(lot)
-    return (against if claim.is_below else lot - against) / lot
+    if rule.lot is None:
+        return AtRates(rule.claim, *floats(rates))
+    events = np.round(floats(rates)[0] * rule.lot)
+    return InLots(events if rule.claim.is_below else rule.lot - events, rule.lot, progress)
 
 
 def _log_hypergeometric(count: Floats, trials: Floats, in_lot: Floats, size: Floats) -> Floats:

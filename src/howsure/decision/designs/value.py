@@ -43,7 +43,7 @@ class FixedSize(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Value:
+class Valuation:
     prospect: Prospect
     costs: DecisionCosts
 
