@@ -264,6 +264,25 @@ def test_running_totals_are_pointed_out():
     assert codes(1000, 2000, 1500) == codes(1000, 2000) == []
 
 
+@pytest.mark.parametrize(
+    ("batches", "asks"),
+    [
+        ("1/200 3/410 3/600", True),
+        ("1/200 3/410 3/410 5/650", True),
+        ("50/5000 51/5100 53/5300 53/5400 55/5500", True),
+        ("1/200 3/210 3/230 4/260", False),
+        ("0/10 1/50 4/250", False),
+        ("1/200 3/410 2/600", False),
+        ("1/200 300/410 301/600", False),
+        ("0/200 0/200 0/200 0/200 0/200 0/400", False),
+        ("A=1/90 B=1/90 C=1/90 D=1/90 A=2/200 B=2/200 C=2/200 D=2/200", False),
+    ],
+)
+def test_which_growth_is_asked_about(batches, asks):
+    ran = howsure(f"monitor {batches}" + " --claim 'p < 2%'" * ("=" not in batches))
+    assert (ran.status, "running totals" in " ".join(ran.err.split())) == (2 * asks, asks)
+
+
 @pytest.mark.parametrize("analysis", [hs.monitor, hs.trend])
 def test_rows_of_counts_may_be_running_totals_but_a_log_cannot(analysis):
     days = [1, 2, 3, 4, 5]

@@ -236,6 +236,15 @@ def test_the_same_questions_every_night_are_worth_no_more_than_there_are():
         assert r.lower == pytest.approx(hs.estimate("13/15").lower, abs=0.06)
 
 
+def test_clusters_that_are_the_periods_hide_no_change():
+    days = [f"2024-01-{day:02}" for day in range(1, 15)]
+    rows = {"day": days, "events": [8] * 10 + [80] * 4, "trials": [400] * 14}
+    named = hs.trend(rows, order="day", cluster="day")
+    assert named.periods == hs.trend(rows, order="day").periods
+    assert (named.changes[0].name, named.notes[-1].code) == (days[10], "periods_are_clusters")
+    assert not hs.trend(rows, "p < 50%", order="day", cluster="day", per="month", tau=0.9999).passed
+
+
 @pytest.mark.parametrize(
     "periods",
     [

@@ -26,7 +26,14 @@ _TIMES = ("", *(f" {clock}" for clock in _CLOCKS))
 _ZONED = ("%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M%#z", "%a, %d %b %Y %H:%M:%S %z")
 _COMPACT = ("%Y%m%d %H%M%S", "%Y%m%d %H%M%S%#z")
 _ISO_TIME = r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(\.\d+)?(Z?)"
+_DATE_START = r"^([12]\d{3}[-/.]\d\d?([-/.]\d|$)|\d\d?[-/.](\d\d?|\p{L}{3})[-/.]\d\d)"
 _MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%B %Y", "%B-%Y")
+
+
+def looks_dated(values: pl.Series) -> bool:
+    """A quick guess, from the first value."""
+    first = values.drop_nulls().head(1)
+    return not first.dtype.is_numeric() and first.cast(pl.String).str.contains(_DATE_START).any()
 
 
 def iso_form(value: object) -> str | None:

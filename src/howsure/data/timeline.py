@@ -13,7 +13,6 @@ from howsure.parsing import MAX_TRIALS
 MAX_PERIODS = 200_000
 
 _ENTRIES_CHECKED = 10_000
-_FEWEST_RISES = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,9 +85,9 @@ def check_periods(periods: int) -> None:
 
 def check_running_totals(timeline: Timeline, independent: bool) -> None:
     """Counts that only grow have two readings, so the user must say which is meant."""
-    if timeline.is_log or not _only_grows(timeline):
+    if timeline.is_log or not _could_be_running_totals(timeline):
         return
-    growth = "Every batch has more trials than the last, and no fewer events"
+    growth = "The counts keep growing from batch to batch"
     if not independent:
         raise InputError(
             f"{growth}, as running totals do. Give each batch's own counts. If these are its own "
@@ -99,11 +98,16 @@ def check_running_totals(timeline: Timeline, independent: bool) -> None:
     timeline.totals.notes += (Note("running_totals", text),)
 
 
-def _only_grows(timeline: Timeline) -> bool:
-    """Dashboards export running totals, which would count the first trials again at each look."""
+def _could_be_running_totals(timeline: Timeline) -> bool:
+    """Dashboards export running totals, which would count the first trials again at each look.
+
+    Honest counts often rise two or three times by chance, but seldom by a whole batch each time.
+    """
     order = np.argsort(timeline.segment[:_ENTRIES_CHECKED], kind="stable")
-    segment, events, trials = (
-        np.diff(each[order]) for each in (timeline.segment, timeline.events, timeline.trials)
-    )
-    is_growth = ((trials > 0) & (events >= 0) & (events <= trials))[segment == 0]
-    return len(is_growth) >= _FEWEST_RISES and bool(is_growth.all())
+    is_step = np.diff(timeline.segment[order]) == 0
+    events, trials = (np.diff(each[order])[is_step] for each in (timeline.events, timeline.trials))
+    if timeline.moment[-1] < 2 or (events < 0).any() or (events > trials).any():
+        return False
+    rises, first = trials[trials > 0], timeline.trials[0]
+    are_batches = ((first / 2.5 < rises) & (rises < first * 2.5)).all()
+    return len(rises) >= (2 if are_batches else 4)

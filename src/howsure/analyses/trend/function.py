@@ -125,14 +125,6 @@ def trend(
     ends = IntervalChoice(shared.LEVEL.read(level), shared.INTERVAL.read(interval))
     belief, hazard = PRIOR.read(prior), CHANGE.read_if_given(change)
     period = PER.read_if_given(per)
-    for name, column in given_options(item=item, cluster=cluster).items():
-        if str(column).casefold() == str(order).casefold() and period in (None, "hour", "day"):
-            raise InputError(
-                f"With {quoted(order)} under both --order and {flag(name)}, each period would "
-                f"count as one trial, which hides a change. Leave out {flag(name)}: periods that "
-                "vary more than chance are allowed for already.",
-                option=name,
-            )
     options = given_options(**rows, by=by, trials=trials, item=item, cluster=cluster)
     timeline = _read(data, order, period, options, independent)
     check_running_totals(timeline, independent)

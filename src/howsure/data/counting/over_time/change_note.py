@@ -9,6 +9,7 @@ from howsure.call import shell_word
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.over_time import calendar
 from howsure.data.counting.over_time.order import as_labels, text_readings
+from howsure.data.dates import looks_dated
 from howsure.data.readers.table import Column, folded
 from howsure.data.timeline import RateChanged
 from howsure.display.formats import rate
@@ -17,15 +18,14 @@ from howsure.notes import Note, Severity
 from howsure.numerics.series import design_effects, strongest_drift
 
 _NAMES_OF_TIME = frozenset({"date", "day", "week", "month", "quarter", "year", "period"})
-_DATE = r"^(\d{4}[-/.]\d\d?([-/.]\d|$)|\d\d?[-/.](\d\d?|\p{L}{3})[-/.]\d\d)"
 _MOST_MOMENTS = 10_000
 
 
 def change_notes(sample: pl.DataFrame, columns: Sequence[Column]) -> list[Note]:
     """From rows with EVENTS and TRIALS, by the first of these columns that holds dates."""
     present = (each for each in columns if each.key in sample)
-    column = next((each for each in present if _is_dated(each, sample[each.key])), None)
-    if column is None:
+    dated = (x for x in present if folded(x.name) in _NAMES_OF_TIME or looks_dated(sample[x.key]))
+    if (column := next(dated, None)) is None:
         return []
     when = calendar.to_the_hour(sample[column.key], pl, column.key)
     moments = sample.group_by(when=column.values if when is None else when)
@@ -56,9 +56,3 @@ def change_notes(sample: pl.DataFrame, columns: Sequence[Column]) -> list[Note]:
             since=float((events[-1] - events[last]) / (trials[-1] - trials[last])),
         )
     ]
-
-
-def _is_dated(column: Column, values: pl.Series) -> bool:
-    if values.dtype in (pl.Date, pl.Datetime) or folded(column.name) in _NAMES_OF_TIME:
-        return True
-    return values.dtype == pl.String and bool(values.head(1).str.contains(_DATE).any())

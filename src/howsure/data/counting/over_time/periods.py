@@ -22,6 +22,7 @@ from howsure.data.counting.over_time.stream import (
 from howsure.data.counting.sampling.rows import POSITION
 from howsure.data.counting.trials import open_trials
 from howsure.data.options import given_options
+from howsure.data.readers.table import Column
 from howsure.data.timeline import Timeline
 from howsure.errors import InputError, quoted
 from howsure.notes import Note
@@ -34,9 +35,23 @@ def count_by_period(source: Any, *, order: str | None, per: str | None, **option
     given = given_options(**options, order=order)
     with open_trials(source, given, [] if order is None else [("order", order)]) as selection:
         timed = TimedRows(selection, order)
-        rows, periods = _by_calendar(timed, per) or _by_value(timed, per)
+        if (column := timed.order) is None:
+            raise InputError(
+                "Name the column of dates or numbers that puts the rows in time with --order.",
+                option="order",
+            )
+        rows, periods = _by_calendar(timed, column, per) or _by_value(timed, column, per)
         rows = rows.with_columns(periods.place.cast(pl.Int64).alias(WHEN)).filter(_TRIALS > 0)
         raw = last_seen = None
+        is_order = timed.unit and timed.unit.key == column.key
+        if is_order and rows[UNIT].n_unique() == rows[WHEN].n_unique():
+            # As one trial each, the periods would hide every change.
+            text = (
+                f"Each {quoted(column.name)} is a period already, so --cluster adds nothing. "
+                "It takes six periods to see whether they vary more than chance."
+            )
+            timed.source.notes.append(Note("periods_are_clusters", text))
+            rows, timed.unit = rows.drop(UNIT), None
         if timed.unit:
             rows = _worth_of_units(rows, are_items=bool(timed.design.item))
             raw = rows["raw_events"].to_numpy(), rows["raw_trials"].to_numpy()
@@ -56,10 +71,11 @@ def count_by_period(source: Any, *, order: str | None, per: str | None, **option
         )
 
 
-def _by_calendar(timed: TimedRows, per: str | None) -> tuple[pl.DataFrame, Periods] | None:
+def _by_calendar(
+    timed: TimedRows, order: Column, per: str | None
+) -> tuple[pl.DataFrame, Periods] | None:
     """The quick way, for times that the engine can cut to the hour."""
-    order, is_log = timed.order, timed.rows.outcome is not None
-    if order is None or not (per or is_log):
+    if not (per or timed.rows.outcome):
         return None
     hours = calendar.to_the_hour(timed.first_values(), timed.rows.library, order.key)
     if hours is None:
@@ -74,19 +90,13 @@ def _by_calendar(timed: TimedRows, per: str | None) -> tuple[pl.DataFrame, Perio
     return None
 
 
-def _by_value(timed: TimedRows, per: str | None) -> tuple[pl.DataFrame, Periods]:
-    order, is_log = timed.order, timed.rows.outcome is not None
-    if order is None:
-        raise InputError(
-            "Name the column of dates or numbers that puts the rows in time with --order.",
-            option="order",
-        )
+def _by_value(timed: TimedRows, order: Column, per: str | None) -> tuple[pl.DataFrame, Periods]:
     rows = timed.fetch(empty=True)
     rows = rows.filter((_TRIALS > 0) | (as_labels(rows[WHEN]) != ""))
     text, readings = as_labels(rows[WHEN]), []
     for key in order_keys(timed.rows.selection, order, rows[WHEN]):
         moments = calendar.moments_of(text, key, numbers=per is not None)
-        if moments is not None and (per or (is_log and calendar.spans_days(moments))):
+        if moments is not None and (per or (timed.rows.outcome and calendar.spans_days(moments))):
             readings.append(_in_calendar(timed, moments, per))
         elif per is None:
             readings.append(calendar.own_periods(text, key, moments))
