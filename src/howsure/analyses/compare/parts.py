@@ -1,7 +1,7 @@
 """What a comparison's text and charts share: its phrases, and which groups to show."""
 
 from howsure.analyses.compare.result import Comparison
-from howsure.analyses.compare.rows import Contrast, Group
+from howsure.analyses.compare.rows import Contrast, ContrastCheck, Group
 from howsure.display.formats import chance, points
 from howsure.results import wording
 
@@ -31,8 +31,9 @@ def chance_words(r: Comparison, probability: float) -> str:
     return chance(probability, r.tau, 1 - r.tau)
 
 
-def interval_words(c: Contrast) -> str:
-    _, lower, upper = c.difference
+def interval_words(c: Contrast | ContrastCheck) -> str:
+    ends = c.difference if isinstance(c, Contrast) else c
+    lower, upper = ends.lower, ends.upper
     return f"{points(lower, upper - lower)} to {points(upper, upper - lower)}"
 
 

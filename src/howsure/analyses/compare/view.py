@@ -190,10 +190,7 @@ def _difference(r: Comparison, c: Contrast) -> str:
     for objection in r.figures.judgement.objections:
         for (*_, check), found in zip(r.figures.row_checks, r.checks, strict=True):
             if check.reading == objection.reading:
-                ends = " to ".join(
-                    points(each, found.upper - found.lower) for each in (found.lower, found.upper)
-                )
-                text += f" But {check.reading}, the interval is {ends}."
+                text += f" But {check.reading}, the interval is {interval_words(found)}."
     return text
 
 

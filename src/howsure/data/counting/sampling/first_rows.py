@@ -98,11 +98,9 @@ class FirstRows:
     def first_rows(self) -> tuple[pl.DataFrame, list[Column]] | None:
         """The rows, and their columns that might hold dates. None if there are no such columns."""
         columns = [*self._named, *self._unused]
-        return (
-            (self._frame, [each for each in columns if each.key in self._frame])
-            if columns
-            else None
-        )
+        if not columns:
+            return None
+        return self._frame, [each for each in columns if each.key in self._frame]
 
     def notes(self) -> list[Note]:
         """What was summed. It is news only where the rows are counts themselves."""
@@ -121,11 +119,11 @@ class FirstRows:
     def _frame(self) -> pl.DataFrame:
         rows = self._rows
 
-        def read(columns: Sequence[Column]) -> pl.DataFrame:
-            plain = rows.runner.plain(columns)
-            return rows.runner.fetch(rows.frame([*self._named, *plain], first=SAMPLE_ROWS))
+        def read() -> pl.DataFrame:
+            columns = [*self._named, *rows.runner.plain(self._unused)]
+            return rows.runner.fetch(rows.frame(columns, first=SAMPLE_ROWS))
 
-        return self._with_cells(rows.source.attempt(lambda: read(self._unused)))
+        return self._with_cells(rows.source.attempt(read))
 
     @property
     def _is_cut(self) -> bool:
