@@ -227,6 +227,8 @@ class Sample(FirstRows):
         # The rows may be sorted by a label too, which then has one value at the top.
         others = (each for each in self._unused if each.key in frame and each not in sizes)
         labels += [each for each in others if not frame[each.key].has_nulls()]
+        # Only so many combinations can be added up, so columns with few values go first.
+        labels.sort(key=lambda each: sizes.get(each, 2))
         combinations = np.cumprod([float(sizes.get(each, 2)) for each in labels])
         labels = labels[: (combinations <= _MAX_COMBINATIONS / 10).sum()]
         if not labels:
