@@ -56,7 +56,7 @@ def read_counts(data: Data, reading: Mapping[str, Any]) -> Counts:
 
 
 def refuse_reading_options(data: Data, reading: Mapping[str, Any]) -> None:
-    for option in given_options(**reading):
+    if option := next(iter(given_options(**reading)), None):
         given = "no file was given" if data is None else f"{quoted(data)} is already counted"
         raise InputError(
             f"{flag(option)} is for reading a file or frame, but {given}. Leave it out, or give "

@@ -148,14 +148,15 @@ def _check_readings(counts: Counts) -> None:
 
 def check_sample(counts: Counts, sizes: Ints) -> None:
     """Refuse counts that cannot be a plain sample from lots of these sizes."""
-    for option in (each for each in _design_options(counts) if each != "cluster"):
+    if option := next((each for each in _design_options(counts) if each != "cluster"), None):
         instead = "If each row is a unit of its own, use --cluster; otherwise leave"
         raise InputError(
             f"--lot is for units that are each checked once and equally likely to be drawn, which "
             f"rules out {flag(option)}. {instead if option == 'item' else 'Leave'} out --lot.",
             option="lot",
         )
-    for row in np.flatnonzero(counts.trial_counts > sizes)[:1].tolist():
+    if (too_large := counts.trial_counts > sizes).any():
+        row = int(too_large.argmax())
         where = f" in {quoted(counts.names[row])}" if counts.segmented else ""
         raise InputError(
             f"A sample of {counts.trial_counts[row]:,}{where} cannot come from a lot of "

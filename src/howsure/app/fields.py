@@ -1,22 +1,24 @@
 """The form's boxes and lists, made from the options' declarations."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from howsure.data.options import DATA_OPTIONS
 from howsure.errors import InputError
 from howsure.options import QUESTION, READING, Option
+from howsure.parsing import blame
 
+_T = TypeVar("_T")
 Values: TypeAlias = Mapping[str, str]
 """What a form holds, by each field's key. Several values of one field are a line each."""
 
-Control = Literal["text", "list", "lines", "choice", "ticks", "switch", "file"]
+Widget = Literal["text", "list", "lines", "choice", "ticks", "switch", "file"]
 
 DATA, FILE, PRIOR = "Data", "File", "Prior"
 """The parts of the form, beside the options' own groups."""
 
-_CONTROLS: dict[str, Control] = {"": "switch", "COLUMN": "choice", "SHEET": "choice"}
+_CONTROLS: dict[str, Widget] = {"": "switch", "COLUMN": "choice", "SHEET": "choice"}
 _CONTROLS |= {"VALUE": "ticks", "FILE": "file"}
 USUAL_FOR_A_FILE = ["sheet", "header", "outcome", "score", "label", "event", "events", "trials"]
 USUAL_FOR_A_FILE += ["order", "per", "by", "spread"]
@@ -65,7 +67,7 @@ class Field:
     """Its name in the form and in a link. Fields with one key share their value between pages."""
     label: str
     section: str = QUESTION
-    control: Control = "text"
+    control: Widget = "text"
     help: str = ""
     unit: str = ""
     default: str = ""
@@ -98,17 +100,18 @@ class Field:
     @property
     def keyboard(self) -> str:
         """A phone's number pads have no minus, space or slash."""
-        if (
-            self.control != "text"
-            or self.unit in ("", "points")
-            or self.choices
-            or "/" in self.help
-        ):
-            return "text"
-        return "decimal"
+        is_number = self.unit not in ("", "points") and not self.choices and "/" not in self.help
+        return "decimal" if self.control == "text" and is_number else "text"
 
     def text(self, values: Values) -> str:
         return values.get(self.key, self.default).strip()
+
+    def read(self, values: Values, parse: Callable[[str, str], _T]) -> _T:
+        """For a box that must be filled in. `parse` takes its text and its name."""
+        with blame(self.key):
+            if not self.text(values):
+                raise NotReadyError(f"Fill in “{self.label}”.")
+            return parse(self.text(values), f"“{self.label}”")
 
     def lines(self, values: Values) -> list[str]:
         return [line.strip() for line in self.text(values).splitlines() if line.strip()]
@@ -122,19 +125,10 @@ def field_for(option: Option[Any], page: str) -> Field:
         control = "list" if unit else "lines"
     is_shared = name not in _MEANS_ANOTHER_THING_ON_EACH_PAGE or option.group == READING
     key = name if is_shared else f"{page}_{name}"
-    made = Field(
-        key,
-        option.label,
-        option.group,
-        control,
-        _HELP.get(key, option.help.replace('"', "")),
-        unit,
-        option.default.removesuffix("%"),
-        {"": "(not set)"} | {**kind.choices}
-        if kind.choices and not option.default
-        else kind.choices,
-        option,
-    )
+    help = _HELP.get(key, option.help.replace('"', ""))
+    default = option.default.removesuffix("%")
+    choices = {"": "(not set)", **kind.choices} if kind.choices and not default else kind.choices
+    made = Field(key, option.label, option.group, control, help, unit, default, choices, option)
     if option.group == READING or made.is_column or (name in _FOR_A_FILE and name != "trials"):
         section = FILE if name in USUAL_FOR_A_FILE else option.group
         half = name in ("events", "trials")

@@ -27,11 +27,8 @@ def part(name: str, *values: Any) -> str:
 def page_for(request: Request) -> Tag:
     page = page_named(request.query_params.get("page"))
     values = links.opening_values(page, request.query_params)
-    garbled = [
-        each
-        for each in page.fields.values()
-        if each.choices and each.text(values) not in each.choices
-    ]
+    lists = (each for each in page.fields.values() if each.choices)
+    garbled = [each for each in lists if each.text(values) not in each.choices]
     for each in garbled:
         del values[each.key]
     body = _TEMPLATES.get_template("page.html").render(

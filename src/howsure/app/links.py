@@ -16,15 +16,8 @@ from howsure.parsing import NUMBER, each_of, exact_text
 FORMAT = {"v": "2"}
 """In every link. One without it was made by howsure 0.1."""
 
-_IN_PERCENT_IN_0_1 = (
-    "tau",
-    "level",
-    "power",
-    "threshold",
-    "prior_weight",
-    "prior_inside",
-    "prior_doubt",
-)
+_IN_PERCENT_IN_0_1 = {"tau", "level", "power", "threshold"}
+_IN_PERCENT_IN_0_1 |= {"prior_weight", "prior_inside", "prior_doubt"}
 _FRACTIONS_IN_0_1 = {"margin", "equivalent", "baseline", "at", "futility", "max_false_support"}
 _FRACTIONS_IN_0_1 |= {"prior_mean", "prior_low", "prior_high"}
 _DEFAULTS_IN_0_1 = {"prior_mean": "3%", "prior_strength": "100", "prior_counts": "5/6"}
@@ -131,11 +124,8 @@ def _as_percent(text: str) -> str:
 
 
 def _from_0_1(page: Page, given: Values) -> dict[str, str]:
-    old = (
-        (_DEFAULTS_IN_0_1 if "prior_kind" in given else {})
-        | _PAGE_DEFAULTS_IN_0_1.get(page.name, {})
-        | {**given}
-    )
+    defaults = _DEFAULTS_IN_0_1 if "prior_kind" in given else {}
+    old = {**defaults, **_PAGE_DEFAULTS_IN_0_1.get(page.name, {}), **given}
     if old.get("design") == "trials":
         old.pop("allow", None)
     uses_costs = old.pop("rule", "") == "costs"

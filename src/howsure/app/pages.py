@@ -177,9 +177,9 @@ class Page:
 
     def section(self, name: str) -> list[Field]:
         found = [each for each in self.fields.values() if each.section == name]
-        return (
-            sorted(found, key=lambda f: USUAL_FOR_A_FILE.index(f.name)) if name == FILE else found
-        )
+        if name == FILE:
+            found.sort(key=lambda each: USUAL_FOR_A_FILE.index(each.name))
+        return found
 
     def design_for(self, options: Collection[str]) -> dict[str, str]:
         """The way of asking that fits these options best, as a value for the form."""
@@ -214,10 +214,9 @@ class Page:
                 self.design_key, label, control="choice", default=next(iter(labels)), choices=labels
             )
             # An option that a way of asking needs is not folded away.
-            section = (
-                QUESTION if field.section == MORE and option.name != "level" else field.section
-            )
-            field = replace(field, when=(self.design_key, used_by), section=section)
+            if field.section == MORE and option.name != "level":
+                field = replace(field, section=QUESTION)
+            field = replace(field, when=(self.design_key, used_by))
         if option is self.data:
             kind = option.kind.placeholder
             for each in _TYPED.get("BATCHES" if kind == "DATA" and option.repeatable else kind, []):

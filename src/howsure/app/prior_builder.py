@@ -1,19 +1,17 @@
 """The boxes that build a prior, for someone who does not know prior text."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any, TypeVar
+from functools import lru_cache, partial
+from typing import Any
 
 import howsure
 from howsure.app import typed
 from howsure.app.fields import PRIOR, Field, NotReadyError, Values
 from howsure.display.chart import Chart, Curve, Marker
 from howsure.errors import InputError
-from howsure.parsing import blame, exact_text, parse_positive, parse_probability, percent_text
+from howsure.parsing import exact_text, parse_positive, parse_probability, percent_text
 
-_T = TypeVar("_T")
 _KINDS = {
     "none": "Nothing (no prior)",
     "mean": "A rate, and how sure we are",
@@ -53,10 +51,8 @@ def fields(plain: Field) -> list[Field]:
     pooled = {"pooled": "Segments borrow from each other"} if "pooled" in plain.help else {}
     kind = Field("prior_kind", plain.label, PRIOR, "choice", default="none", when=plain.when)
     boxes = _MEAN, _STRENGTH, _COUNTS, _WEIGHT, _LOW, _HIGH, _INSIDE, _TEXT, _DOUBT
-    return [
-        replace(each, option=plain.option)
-        for each in (replace(kind, choices=_KINDS | pooled), *boxes)
-    ]
+    kind = replace(kind, choices=_KINDS | pooled)
+    return [replace(each, option=plain.option) for each in (kind, *boxes)]
 
 
 def prior_text(values: Values) -> str | None:
@@ -66,10 +62,10 @@ def prior_text(values: Values) -> str | None:
     if kind == "mean":
         if _ONE_SIDED.match(_MEAN.text(values).lower()):
             raise NotReadyError(f"For a bound, choose “{_KINDS['range']}”.", option="prior_kind")
-        mean, worth = _rate(_MEAN, values), _read(_STRENGTH, values, parse_positive)
+        mean, worth = _rate(_MEAN, values), _STRENGTH.read(values, parse_positive)
         text = f"beta(mean={percent_text(mean)}, strength={exact_text(worth)})"
     elif kind == "history":
-        earlier = _read(_COUNTS, values, lambda text, _: typed.counts(text))
+        earlier = _COUNTS.read(values, lambda text, _: typed.counts(text))
         weight = _rate(_WEIGHT, values, ends=True)
         weighted = f", weight={percent_text(weight)}" * (weight < 1)
         text = f"history({earlier.events}/{earlier.trials}{weighted})"
@@ -82,7 +78,7 @@ def prior_text(values: Values) -> str | None:
         elif high == 1:
             text = f"guess(mode=100%, above={start}, prob={inside})"
     else:
-        text = _read(_TEXT, values, lambda text, _: text)
+        text = _TEXT.read(values, lambda text, _: text)
     doubt = _DOUBT.text(values) and _rate(_DOUBT, values, ends=True)
     return f"robust({text}, doubt={percent_text(doubt)})" if doubt else text
 
@@ -125,13 +121,5 @@ def _range(values: Values) -> tuple[float, float]:
 
 
 def _rate(box: Field, values: Values, *, ends: bool = False) -> float:
-    return _read(
-        box, values, lambda text, name: parse_probability(typed.percent(text), name, ends=ends)
-    )
-
-
-def _read(box: Field, values: Values, parse: Callable[[str, str], _T]) -> _T:
-    with blame(box.key):
-        if not box.text(values):
-            raise NotReadyError(f"Fill in “{box.label}”.")
-        return parse(box.text(values), f"“{box.label}”")
+    parse = partial(parse_probability, ends=ends)
+    return box.read(values, lambda text, name: parse(typed.percent(text), name))

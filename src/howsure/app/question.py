@@ -55,9 +55,8 @@ class Question:
     @property
     def has_fixed_boundary(self) -> bool:
         """A classical plan, or one that is given whole, has no use for how sure is sure enough."""
-        return bool(
-            self.chosen("false_support") or (self.chosen("allow") and self.chosen("trials"))
-        )
+        is_given = self.chosen("allow") and self.chosen("trials")
+        return bool(self.chosen("false_support") or is_given)
 
     def chosen(self, option: str) -> list[str]:
         """The values of the option's field, if the page has one in use."""
@@ -170,14 +169,10 @@ class Question:
             are_named = isinstance(arguments.get("data"), dict)
             if "data" in arguments and are_named != self.compares_groups:
                 fits = page.designs["groups" if are_named else "claim"][0]
-                why = (
-                    "These batches have names" if are_named else "Groups need names, as in A=9/100"
-                )
-                raise NotReadyError(
-                    f"{why}. {'Set' if are_named else 'Add them, or set'} "
-                    f"“{page.fields[page.design_key].label}” to “{fits}”.",
-                    option=page.design_key,
-                )
+                ask = "Groups need names, as in A=9/100. Add them, or set"
+                ask = "These batches have names. Set" if are_named else ask
+                label = page.fields[page.design_key].label
+                raise NotReadyError(f"{ask} “{label}” to “{fits}”.", option=page.design_key)
         if "prior_kind" in page.subject and not self.has_file and "prior" not in arguments:
             raise NotReadyError("Say what was known before, or choose a file.", option="prior_kind")
         needed = [name for name in page.declaration.options if name in page.declaration.required]
@@ -209,11 +204,6 @@ def _one_rate(boxes: Sequence[Field], values: Values) -> Counts:
     if not trials.text(values) and not events.text(values).replace(",", "").isdecimal():
         with blame(events.key):
             return typed.counts(events.text(values))
-    counts = []
-    for box in boxes:
-        with blame(box.key):
-            if not box.text(values):
-                raise NotReadyError(f"Fill in “{box.label}”.")
-            counts.append(parse_whole(box.text(values), f"“{box.label}”"))
+    counts = events.read(values, parse_whole), trials.read(values, parse_whole)
     with blame(events.key):
-        return Counts(counts[0], counts[1])
+        return Counts(*counts)

@@ -127,9 +127,8 @@ def _same_origin_only(inner: ASGIApp) -> ASGIApp:
         elif scope["type"] == "websocket":
             await WebSocketClose()(scope, receive, send)
         else:
-            await PlainTextResponse("Requests from other sites are refused.", 403)(
-                scope, receive, send
-            )
+            refusal = PlainTextResponse("Requests from other sites are refused.", 403)
+            await refusal(scope, receive, send)
 
     return guarded
 

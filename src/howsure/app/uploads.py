@@ -51,10 +51,8 @@ async def receive(name: str, chunks: AsyncIterator[bytes]) -> str:
                 upload.size += len(chunk)
                 if upload.size > MAX_BYTES:
                     raise InputError(TOO_LARGE)
-                if (
-                    sum(max(each.size, _LEAST_BYTES) for each in _UPLOADS.values())
-                    > MAX_BYTES_OF_ALL
-                ):
+                used = sum(max(each.size, _LEAST_BYTES) for each in _UPLOADS.values())
+                if used > MAX_BYTES_OF_ALL:
                     raise InputError("The app has no room for more files now. Try again later.")
                 saved.write(chunk)
     except BaseException:

@@ -12,47 +12,38 @@ from howsure.cli.command import Command
 from howsure.display.terminal import as_text
 from howsure.errors import InputError
 from howsure.files import checked_output
-from howsure.options import FILE, OUTPUT, SWITCH, Option, text
+from howsure.options import FILE, OUTPUT, SWITCH, Kind, Option, text
 from howsure.results.analysis import declaration_of
 from howsure.results.result import CHART_KINDS, REPORT_KINDS, Result, TabularResult
 
-_GATE = Option(
-    "gate",
-    SWITCH,
-    "Gate",
-    "Exit with 0 only if it passes, 4 if anything is refuted, else 3.",
-    OUTPUT,
-)
-_FORMATS = (
-    Option("brief", SWITCH, "Brief", "Print the headline alone.", OUTPUT),
-    Option("details", SWITCH, "Details", "Also print what is left out by default.", OUTPUT),
-    Option("json", SWITCH, "JSON", "Print every figure as JSON, unrounded.", OUTPUT),
-    Option(
-        "markdown", SWITCH, "Markdown", "Print Markdown, for a pull request or job summary.", OUTPUT
-    ),
-)
-_FILES = (
-    Option("title", text("TEXT"), "Title", "A title for the report, chart and Markdown.", OUTPUT),
-    Option("plot", FILE, "Charts", "Save the charts: .png, .svg or .pdf.", OUTPUT),
-    Option("report", FILE, "Report", "Save a report as one .html file.", OUTPUT),
-    Option("out", FILE, "Table", "Save every row: .csv, .parquet or .xlsx.", OUTPUT),
+
+def _output(name: str, kind: Kind[Any], help: str) -> Option[Any]:
+    return Option(name, kind, name, help, OUTPUT)
+
+
+_GATE = _output("gate", SWITCH, "Exit with 0 only if it passes, 4 if anything is refuted, else 3.")
+_OUTPUTS = (
+    _output("brief", SWITCH, "Print the headline alone."),
+    _output("details", SWITCH, "Also print what is left out by default."),
+    _output("json", SWITCH, "Print every figure as JSON, unrounded."),
+    _output("markdown", SWITCH, "Print Markdown, for a pull request or job summary."),
+    _output("title", text("TEXT"), "A title for the report, chart and Markdown."),
+    _output("plot", FILE, "Save the charts: .png, .svg or .pdf."),
+    _output("report", FILE, "Save a report as one .html file."),
+    _output("out", FILE, "Save every row: .csv, .parquet or .xlsx."),
 )
 
 
 def command_for(function: Callable[..., Result]) -> Command:
     declared, name = declaration_of(function), function.__name__
     examples = (f"Example: howsure {name.replace('_', '-')} {each}" for each in declared.examples)
-    output = [*[_GATE] * declared.has_verdict, *_FORMATS, *_FILES]
-    return Command(
-        "\n\n".join([QUESTIONS[name], *examples]),
-        [*declared.options.values(), *output],
-        partial(_ask, function, [each.name for each in output]),
-        declared.required,
-    )
+    options = [*declared.options.values(), *[_GATE] * declared.has_verdict, *_OUTPUTS]
+    help = "\n\n".join([QUESTIONS[name], *examples])
+    return Command(help, options, partial(_ask, function), declared.required)
 
 
-def _ask(function: Callable[..., Result], outputs: list[str], typed: dict[str, Any]) -> int:
-    output = {name: typed.pop(name) for name in outputs if name in typed}
+def _ask(function: Callable[..., Result], typed: dict[str, Any]) -> int:
+    output = {each.name: typed.pop(each.name) for each in (_GATE, *_OUTPUTS) if each.name in typed}
     for first, second in (("brief", "details"), ("json", "markdown")):
         if output.get(first) and output.get(second):
             raise InputError(f"--{first} and --{second} ask for different things. Give one.")

@@ -54,11 +54,12 @@ class Command:
                 options.append(f"{word}={value}")
             else:
                 (options if word.startswith("--") or word == "-h" else data).append(word)
-        self._check_required({word.partition("=")[0] for word in options})
+        if not {"--help", "-h"} & (flags := {word.partition("=")[0] for word in options}):
+            self._check_required(flags)
         return [*options, "--", *data] if data else options
 
     def _check_required(self, flags: set[str]) -> None:
-        for each in () if flags & {"--help", "-h"} else self.options:
+        for each in self.options:
             if each.name in self.required and not each.is_bare and each.flag not in flags:
                 raise InputError(f"{each.flag} is missing. {each.help} --help has examples.")
 

@@ -8,6 +8,8 @@ from howsure.call import Call
 from howsure.display.chart import Chart
 
 Tone = Literal["supported", "refuted", "undecided", "warning", "plain"]
+Fact = tuple[str, str]
+"""A short label, and what there is to say about it."""
 
 
 @dataclass(frozen=True)
@@ -19,31 +21,30 @@ class Headline:
 
 
 @dataclass(frozen=True)
-class _Block:
+class _MayBeDetail:
     detail: bool = field(default=False, kw_only=True)
     """Whether a terminal leaves it out without --details. A report has everything."""
 
 
 @dataclass(frozen=True)
-class Text(_Block):
+class Text(_MayBeDetail):
     text: str
 
 
 @dataclass(frozen=True)
-class NextStep(_Block):
+class NextStep(_MayBeDetail):
     """Another analysis to run."""
 
     call: Call
 
 
 @dataclass(frozen=True)
-class Facts(_Block):
-    rows: Sequence[tuple[str, str]]
-    """A short label and what there is to say about it."""
+class Facts(_MayBeDetail):
+    rows: Sequence[Fact]
 
 
 @dataclass(frozen=True)
-class Table(_Block):
+class Table(_MayBeDetail):
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     caption: str = ""

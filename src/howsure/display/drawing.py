@@ -14,9 +14,9 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from howsure.display.chart import Area, Axis, Chart, Curve, Dots, Intervals, Layer, Marker, Style
-from howsure.display.fonts import add_fallback_fonts, printed_length
-from howsure.display.formats import printable, shortened, significant
+from howsure.display.chart import Area, Axis, Chart, Curve, Dots, Intervals, Layer, Marker
+from howsure.display.fonts import add_fallback_fonts
+from howsure.display.formats import printable, printed_length, shortened, significant
 
 WIDTH = 8.0
 _INK, _MUTED, _FAINT, _AMBER = "#1b2430", "#556070", "#e2e6eb", "#8a4b00"
@@ -29,23 +29,16 @@ _SAVING: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "howsure", "p
 # Saving changes global settings for a moment, and matplotlib's fonts are not safe across threads.
 _ONE_AT_A_TIME = threading.Lock()
 
-
-class _Look(NamedTuple):
-    colour: str
-    dashes: Any
-    marker: str
-
-
 # Okabe and Ito's colours, each with its own dashes and marker so that greyscale reads too.
-_LOOKS = [
-    _Look("#0b62a4", "solid", "o"),
-    _Look("#c85200", (0, (5, 2)), "s"),
-    _Look("#5f6b7a", (0, (1, 1.6)), "^"),
-    _Look("#00875f", (0, (6, 2, 1, 2)), "D"),
-    _Look("#b0548c", (0, (3, 1, 1, 1, 1, 1)), "v"),
-    _Look("#b88400", (0, (10, 3)), "P"),
-    _Look("#3f9fd8", (0, (2, 2)), "X"),
-    _Look("#1b2430", (0, (8, 2, 3, 2)), "*"),
+_PENS: list[tuple[str, Any, str]] = [
+    ("#0b62a4", "solid", "o"),
+    ("#c85200", (0, (5, 2)), "s"),
+    ("#5f6b7a", (0, (1, 1.6)), "^"),
+    ("#00875f", (0, (6, 2, 1, 2)), "D"),
+    ("#b0548c", (0, (3, 1, 1, 1, 1, 1)), "v"),
+    ("#b88400", (0, (10, 3)), "P"),
+    ("#3f9fd8", (0, (2, 2)), "X"),
+    ("#1b2430", (0, (8, 2, 3, 2)), "*"),
 ]
 _ROLES = {"main": 0, "supported": 0, "second": 1, "refuted": 1, "third": 2, "undecided": 2}
 
@@ -67,22 +60,22 @@ def as_image(charts: Sequence[Chart], kind: str, width: float = WIDTH) -> bytes:
 def lay_out(charts: Sequence[Chart], figure: Figure, width: float = WIDTH) -> list[Axes]:
     """Size `figure` for the charts and draw them on it, each with its legend beneath."""
     warning = next((chart.warning for chart in charts if chart.warning), "")
-    frames = [_Frame.of(chart, "" if i else warning, width) for i, chart in enumerate(charts)]
-    top = height = sum(frame.above + frame.plot + frame.below for frame in frames)
+    layouts = [_Layout.of(chart, "" if i else warning, width) for i, chart in enumerate(charts)]
+    top = height = sum(layout.above + layout.plot + layout.below for layout in layouts)
     figure.set_size_inches(width, height)
     panels = []
-    for chart, frame in zip(charts, frames, strict=True):
-        bottom, across = top - frame.above - frame.plot, width - frame.left - 0.4
+    for chart, layout in zip(charts, layouts, strict=True):
+        bottom, across = top - layout.above - layout.plot, width - layout.left - 0.4
         ax = figure.add_axes(
-            (frame.left / width, bottom / height, across / width, frame.plot / height)
+            (layout.left / width, bottom / height, across / width, layout.plot / height)
         )
-        corner = (0.2 - frame.left) / across
+        corner = (0.2 - layout.left) / across
         _draw_plot(chart, ax, across)
-        _draw_title(ax, frame.title, frame.warning, corner)
+        _draw_title(ax, layout.title, layout.warning, corner)
         _draw_legend(
-            ax, loc="upper left", bbox_to_anchor=(corner, -0.6 / frame.plot), ncols=frame.columns
+            ax, loc="upper left", bbox_to_anchor=(corner, -0.6 / layout.plot), ncols=layout.columns
         )
-        top = bottom - frame.below
+        top = bottom - layout.below
         add_fallback_fonts(ax)
         panels.append(ax)
     return panels
@@ -97,7 +90,7 @@ def draw(chart: Chart, ax: Axes) -> None:
     add_fallback_fonts(ax)
 
 
-class _Frame(NamedTuple):
+class _Layout(NamedTuple):
     """The inches that one chart needs."""
 
     title: str
@@ -109,7 +102,7 @@ class _Frame(NamedTuple):
     columns: int
 
     @classmethod
-    def of(cls, chart: Chart, warning: str, width: float) -> "_Frame":
+    def of(cls, chart: Chart, warning: str, width: float) -> "_Layout":
         title = _wrapped(chart.title, width - 0.4)
         warning = _wrapped(warning, width - 0.4, _CHARACTER)
         labels = [label for layer in chart.layers if (label := _label(layer, chart))]
@@ -238,17 +231,13 @@ def _draw_axis(axis: Axis, drawn: Any, set_limits: Any, ticks: int, across: floa
         return
     drawn.set_minor_locator(ticker.NullLocator())
     low, high = drawn.get_view_interval()
-    if axis.kind == "bare":
-        values = np.array([])
-    elif axis.log:
+    if axis.log:
         within = (1.0,) if high > 100 * low else (1.0, 2.0, 5.0)
-        values = np.asarray(
-            ticker.LogLocator(subs=within, numticks=ticks + 2).tick_values(low, high)
-        )
+        locator: ticker.Locator = ticker.LogLocator(subs=within, numticks=ticks + 2)
     else:
         whole = axis.kind == "number" and high - low > 3
         locator = ticker.MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=whole)
-        values = np.asarray(locator.tick_values(low, high))
+    values = np.array([] if axis.kind == "bare" else locator.tick_values(low, high))
     steps = values if axis.log else np.full(len(values), np.diff(values).max(initial=0) * 1.01)
     slack = 0 if axis.log else (high - low) * 1e-6
     shown = (values >= low - slack) & (values <= high + slack)
@@ -257,16 +246,13 @@ def _draw_axis(axis: Axis, drawn: Any, set_limits: Any, ticks: int, across: floa
     drawn.set_major_formatter(ticker.FixedFormatter(labels))
 
 
-def _look(style: Style) -> _Look:
-    return _LOOKS[(style if isinstance(style, int) else _ROLES[style]) % len(_LOOKS)]
-
-
 def _draw_layer(layer: Layer, ax: Axes, label: str) -> None:
     if isinstance(layer, Marker):
         line = ax.axvline if layer.upright else ax.axhline
         line(layer.at, color=_INK, linewidth=1.1, linestyle=(0, (6, 2, 1, 2)), label=label)
         return
-    colour, dashes, marker = _look(layer.style)
+    pen = layer.style if isinstance(layer.style, int) else _ROLES[layer.style]
+    colour, dashes, marker = _PENS[pen % len(_PENS)]
     match layer:
         case Curve():
             ax.plot(
@@ -294,9 +280,8 @@ def _draw_layer(layer: Layer, ax: Axes, label: str) -> None:
             size = 6 if np.size(layer.x) < 100 else 2.5
             ax.plot(layer.x, layer.y, marker, color=colour, ms=size, zorder=3, label=label)
         case Intervals():
-            position, low, high, centre = np.atleast_1d(
-                layer.position, layer.low, layer.high, layer.centre
-            )
+            values = layer.position, layer.low, layer.high, layer.centre
+            position, low, high, centre = np.atleast_1d(*values)
             few = len(position) <= 40 and position.max(initial=0) <= 40
             bars = ax.vlines if layer.upright else ax.hlines
             bars(position, low, high, color=colour, lw=2.2 if few else 1, alpha=1 if few else 0.6)

@@ -1,6 +1,5 @@
 """Drawing names in scripts that matplotlib's own font lacks, such as Chinese."""
 
-import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -8,11 +7,6 @@ from functools import lru_cache
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.ft2font import FT2Font
-
-
-def printed_length(text: str) -> int:
-    """The length in Latin characters: a Chinese one takes the room of two."""
-    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
 
 
 def add_fallback_fonts(ax: Axes) -> None:

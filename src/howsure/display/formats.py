@@ -96,6 +96,15 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:head]}...{text[head + 3 - most :]}"
 
 
+def printed_length(text: str) -> int:
+    """The length in Latin characters: a Chinese one takes the room of two."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
 def printable(text: str) -> str:
     """`text` with control characters spelled out, so that it cannot steer a terminal."""
     if text.isprintable():

@@ -27,12 +27,10 @@ def as_markdown(view: View, *, brief: bool = False) -> str:
         blocks = [*view.answer, *view.figures, *view.prior, *view.notes]
         paragraphs += _paragraphs(each for each in blocks if not each.detail)
         details = list(_paragraphs(each for each in blocks if each.detail))
-        details += ["This assumes:", _bullets(map(escaped, view.assumptions))] * bool(
-            view.assumptions
-        )
-        paragraphs += ["<details><summary>Details</summary>", *details, "</details>"] * bool(
-            details
-        )
+        if view.assumptions:
+            details += ["This assumes:", _bullets(map(escaped, view.assumptions))]
+        if details:
+            paragraphs += ["<details><summary>Details</summary>", *details, "</details>"]
     # Ending on a line break keeps one answer apart from the next in a summary that they share.
     return "\n\n".join(paragraphs) + "\n"
 

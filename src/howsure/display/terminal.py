@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from howsure.call import is_windows, shell_word
 from howsure.display.blocks import Block, Facts, NextStep, Table, Text, Tone, View
-from howsure.display.formats import printable
+from howsure.display.formats import printable, printed_length
 
 WIDTH = 80
 _GAP = "  "
@@ -76,29 +76,21 @@ def _table(table: Table) -> list[str]:
     rows = [
         [printable(cell) for cell in row] for row in (table.columns, *table.rows[: table.on_screen])
     ]
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(printed_length, column)) for column in zip(*rows, strict=True)]
     # A name that does not fit beside its figures gets a line of its own above them.
     if (over := sum(widths) + len(_GAP) * (len(widths) - 1) - WIDTH) > 0:
-        room = max(widths[0] - over, _width(rows[0][0]))
-        widths[0] = max(_width(row[0]) for row in rows if _width(row[0]) <= room)
+        room = max(widths[0] - over, printed_length(rows[0][0]))
+        widths[0] = max(printed_length(row[0]) for row in rows if printed_length(row[0]) <= room)
 
     def padded(column: int, cell: str) -> str:
-        padding = " " * (widths[column] - _width(cell))
+        padding = " " * (widths[column] - printed_length(cell))
         return cell + padding if column in table.text_columns else padding + cell
 
     lines = []
     for row in rows:
-        if _width(row[0]) > widths[0]:
+        if printed_length(row[0]) > widths[0]:
             lines += textwrap.wrap(row[0], WIDTH)
             row[0] = ""
         lines.append(_GAP.join(padded(*each) for each in enumerate(row)).rstrip())
     unseen = len(table.rows) + 1 - len(rows)
     return lines + ["..."] * (unseen > 0)
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)

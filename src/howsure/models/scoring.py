@@ -173,9 +173,8 @@ class Grid:
     def expected(self, *, labelled_only: bool = False) -> Cells:
         """With the events that the scores promise."""
         cases, doubt = (each[labelled_only:].sum(axis=0) for each in (self._cases, self._doubt))
-        events, others = np.where(
-            self._starts >= 0.5, [cases - doubt, doubt], [doubt, cases - doubt]
-        )
+        rest = cases - doubt
+        events, others = np.where(self._starts >= 0.5, [rest, doubt], [doubt, rest])
         return Cells(*(each[cases > 0] for each in (self._starts, cases, events, others)))
 
     def observed(self) -> Cells:

@@ -83,8 +83,9 @@ def history(counts: object, *, weight: Number = 1, base: object = None) -> Prior
     words += f", base={start.spec})"
     updated = start.betas.updated(*floats(a, a + b))
     mixture = BetaMixture.of(updated)
-    for _, *shapes in mixture.components if not mixture.stand_ins else ():
-        check_shapes(shapes, quoted(words))
+    if not mixture.stand_ins:
+        for _, *shapes in mixture.components:
+            check_shapes(shapes, quoted(words))
     prior = Prior(mixture.components, text=words, stand_ins=mixture.stand_ins)
     if start.unpadded is None:
         return prior

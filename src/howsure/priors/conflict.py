@@ -26,17 +26,14 @@ def conflict(prior: Prior, events: Floats, trials: Floats) -> Floats:
 def _smaller_tail(prior: Betas, events: Floats, trials: Floats) -> Floats:
     # Effective counts are fractional, and a predictive distribution is of whole ones.
     events, trials = np.round(events), np.round(trials)
-    sides, tail = ((prior, events), (prior.mirrored, trials - events)), np.ones(len(events))
-    is_low = events < prior.mean * trials
+    is_low, tail = events < prior.mean * trials, np.ones(len(events))
+    sides = (prior, events, is_low), (prior.mirrored, trials - events, ~is_low)
     # The two tails add up to over 1, so the second is needed only if the first is over a half.
-    for likelier in (True, False):
-        for (side, counts), rows in zip(
-            sides, (is_low == likelier, is_low != likelier), strict=True
-        ):
-            if np.count_nonzero(rows := rows & (tail > 0.5)):
-                tail[rows] = np.minimum(
-                    tail[rows], side.predictive_at_most(counts[rows], trials[rows])
-                )
+    for is_first in (True, False):
+        for side, counts, is_smaller in sides:
+            if (rows := (is_smaller == is_first) & (tail > 0.5)).any():
+                found = side.predictive_at_most(counts[rows], trials[rows])
+                tail[rows] = np.minimum(tail[rows], found)
     return tail
 
 

@@ -16,7 +16,7 @@ from howsure.numerics.arrays import Floats, Ints, in_chunks, log_sum
 from howsure.numerics.beta import Point, log_kernel
 from howsure.numerics.series import positions
 from howsure.priors.group_likelihood import LogLikelihood, by_groups, by_table, rounding_scale
-from howsure.priors.hierarchy import HierarchicalModel, shapes_at, zoom
+from howsure.priors.hierarchy import HierarchicalModel, Region, shapes_at
 
 # One event in 1e12 trials has a logit of -28. The Betas go further, to keep their ends out of it.
 FURTHEST_DATA, _WELL_PAST_DATA = 29.0, 36.0
@@ -52,8 +52,7 @@ def full_range_prior(model: HierarchicalModel, middle: float, narrowest: float) 
     likelihood = _quick_likelihood(model, middle)
 
     def density_at(logits: Floats) -> _Density:
-        work = partial(_integrated, model, likelihood)
-        return _Density(*in_chunks(work, logits, size=32))
+        return _Density(*in_chunks(partial(_integrated, model, likelihood), logits, size=32))
 
     logits = _first_logits(middle, narrowest)
     reach = _within_reach(density_at(logits[::8]))
@@ -99,23 +98,12 @@ def _integrated(model: HierarchicalModel, likelihood: LogLikelihood, logit: Floa
     highest = np.minimum(np.maximum(logit, model.overall) + 16, _FURTHEST_CENTRE)
 
     def log_joint(centre: Floats, u: Floats, owner: Ints) -> Floats:
-        a, b = shapes_at(centre, model.unit * np.sinh(u[:, None]))
+        a, b = shapes_at(centre, model.unit * np.sinh(u))
         kernel = log_kernel(a, b, Point(*(part[owner, None] for part in at)))
-        return model.log_prior(centre, u[:, None]) + likelihood(a, b) + kernel
+        return model.log_prior(centre, u) + likelihood(a, b) + kernel
 
-    def row_ranges(u: Floats, owner: Ints) -> tuple[Floats, Floats, Floats]:
-        return zoom(
-            lambda centre, rows: log_joint(centre, u[rows], owner[rows]),
-            lowest[owner],
-            highest[owner],
-            _DEPTH,
-        )
-
-    def row_masses(u: Floats, owner: Ints) -> Floats:
-        low, high, peak = row_ranges(u.ravel(), owner.repeat(u.shape[1]))
-        return (peak + np.log(high - low)).reshape(u.shape)
-
-    first, last, _ = zoom(row_masses, 0 * logit, 0 * logit + model.largest_u, _DEPTH)
+    region = Region(log_joint, lowest, highest, _DEPTH)
+    first, last = region.range_of_u(model.largest_u)
     # The further t is past its prior's scale, the narrower a peak in u can be.
     rows_per_unit = np.maximum(2 * model.unit * np.sinh(last) / model.spread, 4)
     sizes = np.maximum(np.ceil((last - first) * rows_per_unit), 18).astype(np.int64)
@@ -123,10 +111,10 @@ def _integrated(model: HierarchicalModel, likelihood: LogLikelihood, logit: Floa
     starts = np.cumsum(sizes) - sizes
     height = ((last - first) / sizes)[owner]
     u = first[owner] + height * (place + 0.5)
-    low, high, _ = row_ranges(u, owner)
+    low, high, _ = region.range_of_centres(u, owner)
     width = (high - low)[:, None] / _NODES_PER_ROW
     centre = low[:, None] + width * (np.arange(_NODES_PER_ROW) + 0.5)
-    log_mass = log_joint(centre, u, owner) + np.log(width * height[:, None])
+    log_mass = log_joint(centre, u[:, None], owner) + np.log(width * height[:, None])
     largest = np.maximum.reduceat(log_mass.max(axis=1), starts)
     mass = np.exp(log_mass - largest[owner, None])
     a, b = shapes_at(centre, model.unit * np.sinh(u[:, None]))
@@ -203,11 +191,10 @@ def _closer_together(logits: Floats, miss: Floats, gaps: Floats) -> Floats:
     index = np.arange(len(logits))
     gaps = np.interp(index, index[::2], gaps)
     factor = np.where(miss > _TOLERANCE / 2, np.maximum(gaps, 1.4), 1)
-    around = partial(_neighbourhoods, reach=30)
     bell = np.hanning(61) ** 2
-    log_factor = around(around(np.log(factor)).max(axis=1)) @ bell / bell.sum()
+    log_factor = _neighbours(_neighbours(np.log(factor)).max(axis=1)) @ bell / bell.sum()
     return _spread_out(logits, np.exp(log_factor) / np.gradient(logits))
 
 
-def _neighbourhoods(values: Floats, reach: int) -> Floats:
-    return np.lib.stride_tricks.sliding_window_view(np.pad(values, reach, "edge"), 2 * reach + 1)
+def _neighbours(values: Floats) -> Floats:
+    return np.lib.stride_tricks.sliding_window_view(np.pad(values, 30, "edge"), 61)

@@ -12,7 +12,7 @@ from howsure.priors.text import form
 
 SPREAD_LIMITS = 0.01, 5.0
 # What a command line can carry on every system. Past it, the text is that of the fitted mixture.
-_MAX_TEXT_LENGTH = 30_000
+_MAX_SPEC_LENGTH = 30_000
 
 
 @form("pooled or pooled(spread=1)")
@@ -40,14 +40,11 @@ def studies(*counts: object, spread: Number = 1, weight: Number = 1) -> Prior:
     scale, earlier = parse_spread(spread), _gathered(counts)
     events, trials, worth = weighted_counts(earlier, weight, "studies")
     fitted = new_group_prior(fit_hierarchy(*floats(worth * events, worth * trials), scale))
-    pairs = (f"{y}/{n}" for y, n in islice(zip(events, trials, strict=True), _MAX_TEXT_LENGTH))
+    pairs = (f"{y}/{n}" for y, n in islice(zip(events, trials, strict=True), _MAX_SPEC_LENGTH))
     settings = f"spread={exact_text(scale)}" + f", weight={exact_text(worth)}" * (worth != 1)
     text = f"studies({', '.join(pairs)}, {settings})"
-    return Prior(
-        fitted.components,
-        stand_ins=fitted.stand_ins,
-        text=text if len(text) <= _MAX_TEXT_LENGTH else None,
-    )
+    short = text if len(text) <= _MAX_SPEC_LENGTH else None
+    return Prior(fitted.components, stand_ins=fitted.stand_ins, text=short)
 
 
 def _gathered(counts: tuple[object, ...]) -> Counts:

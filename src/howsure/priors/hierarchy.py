@@ -109,23 +109,16 @@ def _integrated(model: HierarchicalModel, likelihood: LogLikelihood) -> Hierarch
     """The midpoint rule on rows of equal t, each row spanning its own range of centres."""
     own, unit = np.log((model.events + 0.5) / (model.trials - model.events + 0.5)), model.unit
     own = np.append(own, model.overall)
-    widest = own.min() - 7 * _CENTRE_SD, own.max() + 7 * _CENTRE_SD
+    lowest, highest = own.min(keepdims=True), own.max(keepdims=True)
 
-    def log_posterior(centre: Floats, u: Floats) -> Floats:
+    def log_posterior(centre: Floats, u: Floats, _: object = None) -> Floats:
         return model.log_prior(centre, u) + likelihood(*shapes_at(centre, unit * np.sinh(u)))
 
-    def row_ranges(u: Floats) -> tuple[Floats, Floats, Floats]:
-        low, high = np.full(len(u), widest[0]), np.full(len(u), widest[1])
-        return zoom(lambda centre, rows: log_posterior(centre, u[rows, None]), low, high)
-
-    def row_masses(u: Floats, _: Ints) -> Floats:
-        low, high, peak = row_ranges(u[0])
-        return (peak + np.log(high - low))[None]
-
-    (first,), (last,), _ = zoom(row_masses, np.zeros(1), np.array([model.largest_u]))
+    region = Region(log_posterior, lowest - 7 * _CENTRE_SD, highest + 7 * _CENTRE_SD, _DEPTH)
+    (first,), (last,) = region.range_of_u(model.largest_u)
     count = int(np.clip((last - first) / 0.15, 24, 120))
     u = first + (last - first) * (np.arange(count) + 0.5) / count
-    low, high, peak = row_ranges(u)
+    low, high, peak = region.range_of_centres(u, np.zeros(count, np.int64))
     t = unit * np.sinh(u)
     # A row's Betas blend into a smooth density only if they are as close as they are wide.
     sizes = np.clip(np.ceil((high - low) / t), *_NODES_PER_ROW).astype(np.int64)
@@ -151,8 +144,35 @@ def _effect_of_widening(log_weight: Floats, centre: Floats, step: Floats) -> Flo
     return np.asarray(np.clip(effect, -0.1 / step**2, 0.1 / step**2))
 
 
-def zoom(
-    log_density: Callable[[Floats, Ints], Floats], low: Floats, high: Floats, depth: float = _DEPTH
+class Region(NamedTuple):
+    """Where each of some integrands, over the centre and u, is within `depth` of its peak."""
+
+    log_density: Callable[[Floats, Floats, Ints], Floats]
+    """From rows of centres, a column of u, and which integrand each row belongs to."""
+    lowest: Floats
+    highest: Floats
+    """For each integrand, the centres to search between."""
+    depth: float
+
+    def range_of_centres(self, u: Floats, owner: Ints) -> tuple[Floats, Floats, Floats]:
+        """At each u: the two ends, and the peak."""
+
+        def along_rows(centre: Floats, rows: Ints) -> Floats:
+            return self.log_density(centre, u[rows, None], owner[rows])
+
+        return _zoom(along_rows, self.lowest[owner], self.highest[owner], self.depth)
+
+    def range_of_u(self, largest: float) -> tuple[Floats, Floats]:
+        def masses(u: Floats, owner: Ints) -> Floats:
+            low, high, peak = self.range_of_centres(u.ravel(), owner.repeat(u.shape[1]))
+            return (peak + np.log(high - low)).reshape(u.shape)
+
+        start = np.zeros(len(self.lowest))
+        return _zoom(masses, start, start + largest, self.depth)[:2]
+
+
+def _zoom(
+    log_density: Callable[[Floats, Ints], Floats], low: Floats, high: Floats, depth: float
 ) -> tuple[Floats, Floats, Floats]:
     """For each row, narrow low..high to where the density is near its peak. Also gives the peak."""
     peak, rows = np.empty(len(low)), np.arange(len(low))

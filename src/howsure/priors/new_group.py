@@ -146,10 +146,7 @@ class _Target:
         depth = np.maximum(np.log(fit.weight / 1e-14), 0)
         a, b = shapes_at(fit.centre, fit.t)
         normal = fit.t * np.sqrt(2 * depth)
-        ends = (
-            (fit.centre - normal - depth / a).min(),
-            (fit.centre + normal + depth / b).max(),
-        )
+        ends = (fit.centre - normal - depth / a).min(), (fit.centre + normal + depth / b).max()
         first, last = np.arcsinh((np.array(ends) - self.middle) / unit)
         steps = np.linspace(first, last, int((last - first) / _GRID_STEP) + 2)
         logits: Floats = self.middle + unit * np.sinh(steps)

@@ -59,9 +59,8 @@ def guess(
             "guess(median=3%, below=6%, prob=95%)."
         )
     kind, side = "median" if mode is None else "mode", "below" if above is None else "above"
-    best = parse_probability(
-        median if mode is None else mode, f"guess's {kind}", ends=kind == "mode"
-    )
+    centre = median if mode is None else mode
+    best = parse_probability(centre, f"guess's {kind}", ends=kind == "mode")
     bound = parse_probability(below if above is None else above, f"guess's {side}")
     sure = parse_probability(prob, "guess's prob")
     words = (
@@ -119,8 +118,7 @@ def _with_mode(mode: float, bound: float, under: float, over: float, words: str)
     at = Point.at(bound)
 
     def shapes(log_sharpness: Floats) -> Floats:
-        both: Floats = 1 + np.outer([mode, 1 - mode], np.exp(log_sharpness))
-        return both
+        return np.asarray(1 + np.outer([mode, 1 - mode], np.exp(log_sharpness)))
 
     def far_tail(log_sharpness: Floats) -> Floats:
         a, b = shapes(log_sharpness)
@@ -131,26 +129,17 @@ def _with_mode(mode: float, bound: float, under: float, over: float, words: str)
     tails = far_tail(grid)
     (crossings,) = np.nonzero(np.diff(tails >= wanted))
     if not len(crossings):
-        limit = (
-            f"at most {100 * tails.max():.3g}%"
-            if wanted > tails.max()
-            else f"at least {100 * tails.min():.3g}%"
-        )
+        word, tail = ("most", tails.max()) if wanted > tails.max() else ("least", tails.min())
         side = "above" if bound > mode else "below"
         raise InputError(
-            f"No Beta fits {words}: with its peak there, {limit} lies {side} "
+            f"No Beta fits {words}: with its peak there, at {word} {100 * tail:.3g}% lies {side} "
             f"{percent_text(bound)}. Move the bound or prob, or state a median instead."
         )
     # The tail can grow before it shrinks. Of two fits, the sharper is the one that was meant.
     low, high = grid[crossings[-1]], grid[crossings[-1] + 1]
     sign = 1 if tails[crossings[-1]] >= wanted else -1
-    root = _zero_of(
-        lambda x, _: sign * np.log(wanted / far_tail(x)),
-        np.array([low]),
-        low,
-        high,
-        np.array([1e-5]),
-    )
+    start, nudge = np.array([low]), np.array([1e-5])
+    root = _zero_of(lambda x, _: sign * np.log(wanted / far_tail(x)), start, low, high, nudge)
     return _checked(shapes(root)[:, 0], abs(far_tail(root)[0] / wanted - 1) < 1e-7, words)
 
 

@@ -10,8 +10,6 @@ from howsure.lazy import lazy
 from howsure.numerics.arrays import Floats, Ints
 from howsure.parsing import exact_text
 
-Shapes = tuple[tuple[float, float], ...]
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Prior(BetaMixture):
@@ -19,7 +17,7 @@ class Prior(BetaMixture):
 
     text: str | None = field(default=None, kw_only=True)
     """The text it was built from, where that says more than its components."""
-    unpadded: Shapes | None = field(default=None, kw_only=True)
+    unpadded: tuple[tuple[float, float], ...] | None = field(default=None, kw_only=True)
     """Each component's shapes without the pseudo-counts that were added only to make it a proper
     distribution. Nobody believes those, so a verdict must also hold without them."""
     parts: tuple[str, ...] = field(default=(), kw_only=True)

@@ -57,15 +57,13 @@ def analysis(
     def decorate(function: Callable[_P, _R]) -> Callable[_P, _R]:
         parameters = inspect.signature(function).parameters
         positional = tuple(k for k, p in parameters.items() if p.kind is p.POSITIONAL_OR_KEYWORD)
-        required = frozenset(
-            k for k in positional if parameters[k].default is inspect.Parameter.empty
-        )
+        required = frozenset(k for k in positional if parameters[k].default is parameters[k].empty)
         known = {each.name: each for each in options}
         declaration = Declaration(known, positional, required, examples, has_verdict)
 
         @wraps(function)
         def recording(*args: _P.args, **kwargs: _P.kwargs) -> _R:
-            for key in kwargs.keys() - known.keys():
+            if key := next((each for each in kwargs if each not in known), None):
                 raise InputError(
                     f"{function.__name__} has no option {quoted(key)}.{nearest_hint(key, known)} "
                     f"Its options are {', '.join(sorted(known))}."

@@ -33,9 +33,8 @@ class Frame:
 
     def make_room_for(self, others: Sequence[Distribution]) -> None:
         """Show these whole too, unless that would flatten the focus."""
-        self.top = max(
-            [self.top, *(top for top in map(self._tallest, others) if top < 2 * self.top)]
-        )
+        tops = [top for top in map(self._tallest, others) if top < 2 * self.top]
+        self.top = max([self.top, *tops])
 
     @property
     def axis(self) -> Axis:
@@ -79,9 +78,7 @@ def belief_chart(
     context: list[tuple[Betas, str, Style]] = []
     if before:
         prior, events, trials = before
-        context.append(
-            (prior.betas, "Prior: none (flat)" if prior.is_default else "Prior", "third")
-        )
+        context = [(prior.betas, "Prior: none (flat)" if prior.is_default else "Prior", "third")]
         # Under a flat prior the scaled likelihood is the posterior, and would hide behind it.
         if trials and (as_read or prior.components != ((1, 1, 1),)):
             data = Betas.single(events + 1, trials - events + 1)
@@ -98,10 +95,8 @@ def belief_chart(
     own = "Posterior: prior and data together" if before else "Prior"
     if before and before[2] and len(context) == 1:
         own = "Posterior, and scaled likelihood"
-    layers: list[Layer] = [
-        frame.curve(belief, own, "main"),
-        *(frame.curve(*each) for each in context),
-    ]
+    layers: list[Layer] = [frame.curve(belief, own, "main")]
+    layers += [frame.curve(*each) for each in context]
     alt = f"The rate has mean {rate(mean)}, and {setting(level)} interval {span(lower, upper)}."
     if claim:
         shaded = f"Chance that the rate is {claim.words}: {chance(claim.probability(belief)[0])}"

@@ -38,18 +38,13 @@ def accuracy_notes(
         ("Far fewer read as events{} than false alarms alone would give", "--specificity"),
         ("Far more read as events{} than the test would find if all were", "--sensitivity"),
     )
-    return [
-        Note(
-            "accuracy_conflict",
-            f"{finding.format(where(rows))}, so {option} does not fit these data. Check it before "
-            "you use this answer.",
-            Severity.HOLDS_GATE,
-        )
-        for chances, (finding, option) in zip(
-            test.chances_at_the_ends(events, trials), ends, strict=True
-        )
-        if (rows := np.flatnonzero(chances < _UNBELIEVABLE / len(chances))).size
-    ]
+    notes, tails = [], test.chances_at_the_ends(events, trials)
+    for chances, (finding, option) in zip(tails, ends, strict=True):
+        if (rows := np.flatnonzero(chances < _UNBELIEVABLE / len(chances))).size:
+            text = f"{finding.format(where(rows))}, so {option} does not fit these data."
+            advice = "Check it before you use this answer."
+            notes.append(Note("accuracy_conflict", f"{text} {advice}", Severity.HOLDS_GATE))
+    return notes
 
 
 def accuracy_words(test: TestSummary) -> str:

@@ -26,9 +26,8 @@ def operating_chart(
     marks = [edge.at, *steep, *asked, *near]
     margin = 0.04 * (max(marks) - min(marks))
     low, high = max(min(marks) - margin, 0.0), min(max(marks) + margin, 1.0)
-    rates = np.union1d(
-        np.linspace(low, high, 30), np.linspace(min(steep), max(steep), 45).clip(0, 1)
-    )
+    close_together = np.linspace(min(steep), max(steep), 45).clip(0, 1)
+    rates = np.union1d(np.linspace(low, high, 30), close_together)
     if lot is not None:
         rates = np.unique(np.round(rates * lot)) / lot
     layers: list[Layer] = [Curve(rates, support_at(rates)), edge]
@@ -36,10 +35,9 @@ def operating_chart(
         layers.append(Dots(rates, support_at(rates), "Whole numbers of events", "third"))
     alt = "The chance of support grows as the true rate moves to the claim's side."
     if false_support is not None:
-        layers.append(
-            Dots(edge.at, false_support, f"False pass: {chance(false_support)}", "second")
-        )
-        alt += f" At the claim's edge it is {chance(false_support)}."
+        risk = chance(false_support)
+        layers.append(Dots(edge.at, false_support, f"False pass: {risk}", "second"))
+        alt += f" At the claim's edge it is {risk}."
     if len(asked):
         layers.append(Dots(asked, support_at(asked), "The rates you asked about"))
     return Chart(

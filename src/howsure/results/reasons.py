@@ -19,13 +19,10 @@ def verdict_notes(judgement: Judgement) -> list[Note]:
         bar = f"{setting(tau)} is needed"
         if own < tau:
             bar = f"{setting(1 - tau)} or less is needed to refute it"
+        finding = "it is too close to call"
         # An improper posterior's 0 or 1 is no figure to show, nor is one that seems to pass.
-        speaks = 0 < other < 1 and (other < tau if own >= tau else 1 - other < tau)
-        finding = (
-            f"it is {chance(other, tau, 1 - tau)}, and {bar}"
-            if speaks
-            else "it is too close to call"
-        )
+        if 0 < other < 1 and (other < tau if own >= tau else 1 - other < tau):
+            finding = f"it is {chance(other, tau, 1 - tau)}, and {bar}"
         notes.append(_note(objection, f"But {objection.reading}, {finding}.", Severity.WARNING))
     return notes + reservation_notes(judgement.reservations, lambda _: "the claim")
 
@@ -36,27 +33,19 @@ def objection_notes(
     severity: Severity = Severity.WARNING,
 ) -> list[Note]:
     """For many claims. `named` gives the words for some of them."""
-    return [
-        _note(
-            each,
-            f"Undecided despite the chance: {named(each.rows)}. {capitalised(each.reading)}, "
-            "it is too close to call.",
-            severity,
-        )
-        for each in objections
-    ]
+    notes = []
+    for each in objections:
+        text = f"Undecided despite the chance: {named(each.rows)}. {capitalised(each.reading)}"
+        notes.append(_note(each, f"{text}, it is too close to call.", severity))
+    return notes
 
 
 def reservation_notes(held: Sequence[Objection], named: Callable[[Ints], str]) -> list[Note]:
-    return [
-        _note(
-            each,
-            f"{capitalised(each.reading)}, the data do not support {named(each.rows)}, so this "
-            "does not pass.",
-            Severity.HOLDS_GATE,
-        )
-        for each in held
-    ]
+    notes = []
+    for each in held:
+        why = f"{capitalised(each.reading)}, the data do not support {named(each.rows)}"
+        notes.append(_note(each, f"{why}, so this does not pass.", Severity.HOLDS_GATE))
+    return notes
 
 
 def conflict_notes(

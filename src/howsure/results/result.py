@@ -34,7 +34,6 @@ REPORT_KINDS = ("html", "htm")
 PASSED, NOT_YET, FAILED = 0, 3, 4
 
 _T = TypeVar("_T")
-_AS_THEY_ARE = str, int
 
 
 class figure(lazy[_T]):  # noqa: N801
@@ -249,7 +248,7 @@ def _keys(kind: type[Any]) -> list[str]:
 def _plain(value: Any) -> Any:
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
-    if value is None or isinstance(value, _AS_THEY_ARE):
+    if value is None or isinstance(value, (str, int)):
         return value
     if isinstance(value, tuple) and (names := getattr(value, "_fields", None)):
         return {name: _plain(each) for name, each in zip(names, value, strict=True)}

@@ -80,9 +80,8 @@ def action_words(
     if verdict == "supported" and held:
         return f"{advice} until the warning above is resolved."
     if verdict != "undecided":
-        return (
-            f"{advice}. The chance that this is wrong is {true if verdict == 'refuted' else false}."
-        )
+        wrong = true if verdict == "refuted" else false
+        return f"{advice}. The chance that this is wrong is {wrong}."
     if max(chances) >= tau:
         return "Wait for more data."
     return (

@@ -4,7 +4,7 @@ from howsure.analyses.appraisal import ValueOfData, cost_text
 from howsure.analyses.decide.result import Decision
 from howsure.call import Call, shell_word
 from howsure.decision.designs.value import DecisionCosts
-from howsure.display.blocks import Block, Facts, NextStep, Text
+from howsure.display.blocks import Block, Fact, Facts, NextStep, Text
 from howsure.display.chart import Axis, Chart, Curve, Dots, Layer, Marker
 from howsure.display.formats import chance, counted
 from howsure.options import Typed
@@ -13,7 +13,7 @@ from howsure.results.imperfect_test import narrowing_words
 from howsure.results.steps import rule_arguments
 
 
-def with_next_step(r: Decision, facts: list[tuple[str, str]]) -> list[Block]:
+def with_next_step(r: Decision, facts: list[Fact]) -> list[Block]:
     # Where a check on the rows stands in the way, the headline has said what to do.
     is_open = r.verdict == "undecided" and not any(each.advice for each in r.judgement.objections)
     if r.is_certain or not (r.value or is_open):
@@ -101,7 +101,7 @@ def advice(r: Decision) -> tuple[str, str] | None:
 
 
 def _with_value(
-    r: Decision, value: ValueOfData, costs: DecisionCosts, facts: list[tuple[str, str]]
+    r: Decision, value: ValueOfData, costs: DecisionCosts, facts: list[Fact]
 ) -> list[Block]:
     cost_now, more, gain = value
     text = f"No data could be worth more than {cost_text(cost_now)}."

@@ -122,7 +122,7 @@ def _counts_so_far(data: Data, reading: dict[str, Any]) -> Counts:
         raise InputError(
             "plan takes one pair of counts so far, such as 16/23, not segments.", option="data"
         )
-    for design in filter(None, (counts.effective, *counts.checks)):
+    if design := counts.effective or next(iter(counts.checks), None):
         raise InputError(
             f"plan takes the trials so far as independent, but these rows suggest "
             f"{flag(design.option)} {quoted(design.column or 'row')}. Use decide, which allows for "

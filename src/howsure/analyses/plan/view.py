@@ -6,7 +6,7 @@ from howsure.analyses.plan.charts import charts
 from howsure.analyses.plan.result import Fixed, Plan
 from howsure.call import Blank, Call
 from howsure.data.options import OUTCOME_OPTIONS
-from howsure.display.blocks import Block, Facts, NextStep, Table, Text, View
+from howsure.display.blocks import Block, Fact, Facts, NextStep, Table, Text, View
 from howsure.display.formats import chance, counted, number, rate, setting, share
 from howsure.models import binomial, lot
 from howsure.parsing import percent_text
@@ -16,8 +16,6 @@ from howsure.results.steps import rule_arguments
 
 _ROWS_ON_SCREEN = 20
 _ABOUT_THE_DATA = {"data", "trials_column", *(each.name for each in OUTCOME_OPTIONS)}
-
-Fact = tuple[str, str]
 
 
 @describe.register

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 from howsure.analyses.predict.result import Prediction
-from howsure.display.blocks import Block, Facts, Headline, Table, Text, View
+from howsure.display.blocks import Block, Fact, Facts, Headline, Table, Text, View
 from howsure.display.chart import Axis, Chart, Intervals
 from howsure.display.formats import chance, counted, number, setting, share, significant
 from howsure.results import designs, wording
@@ -81,7 +81,7 @@ def _chance(r: Prediction, probability: float, trials: int) -> str:
     return chance(probability) if 0 <= most < trials else share(probability)
 
 
-def _cost(r: Prediction) -> list[tuple[str, str]]:
+def _cost(r: Prediction) -> list[Fact]:
     if r.cost is None or r.cost.mean is None:
         return []
     text = f"At {number(r.cost.each)} each, expect a cost of {number(r.cost.mean)}."

@@ -41,6 +41,7 @@ from howsure.results.analysis import analysis
 
 _FEW_OF_A_CLASS = 30
 _OF_NEW_CASES_ONLY = "where", "sheet", "by"
+_ON_ITSELF = "The scores were recalibrated on these same cases, so they look better than they are."
 
 
 def _parse_cost(value: object, name: str) -> float:
@@ -130,7 +131,8 @@ def score(
     if isinstance(scores, list) and scores and all(isinstance(each, str) for each in scores):
         scores = typed_scores(" ".join(scores))
     about_labels = given_options(event=event, non_event=non_event, missing=missing)
-    for option in about_labels if label is None and calibrate_on is None else ():
+    if about_labels and label is None and calibrate_on is None:
+        option = next(iter(about_labels))
         raise InputError(
             f"{flag(option)} is about labels, and a blank score is always refused. Name the labels "
             "with --label.",
@@ -143,10 +145,7 @@ def score(
     sums = cases.sum_up(lambda batches: add_up(batches, Policy(chosen, costs), calibration))
     origin = cases.source.origin
     if any(set(origin.paths) & set(each.paths) for each in earlier):
-        text = (
-            "The scores were recalibrated on these same cases, so they look better than they are."
-        )
-        notes.append(Note("calibrated_on_itself", text))
+        notes.append(Note("calibrated_on_itself", _ON_ITSELF))
     if calibration and sums.outside:
         low, high = (significant(end, 4) for end in (calibration.lowest, calibration.highest))
         text = (

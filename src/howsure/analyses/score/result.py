@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from howsure.analyses.score.segments import ScoredSegment, segment_table
-from howsure.analyses.score.sums import ScoreSums
+from howsure.analyses.score.sums import ScoredSegment, ScoreSums, segment_table
 from howsure.data.counting.over_time.order import natural_order
 from howsure.data.counting.scores import Cases
 from howsure.data.write import write_table
@@ -126,9 +125,7 @@ class Scored(TabularResult):
         """The least that the scores promise, at the threshold that the costs imply."""
         cheapest = self.expected_cells.confusion(self.error_costs.threshold)
         least = self._cost_per_case(cheapest, self.cases)
-        return (
-            None if least is None or self.expected_cost is None else min(least, self.expected_cost)
-        )
+        return least and min(least, self.expected_cost or 0)
 
     @figure
     def review(self) -> Review | None:
@@ -172,10 +169,8 @@ class Scored(TabularResult):
         best = cells.confusion(threshold)
         if costs.of(self.observed.fp, self.observed.fn) <= costs.of(best.fp, best.fn):
             threshold, best = self.threshold, self.observed
-        cost, errors = self._cost_per_case(best, self.labelled), int(best.errors)
-        return ObservedBest(
-            threshold, errors, errors / self.labelled, cost, best.precision, best.recall
-        )
+        cost, error = self._cost_per_case(best, self.labelled), best.errors / self.labelled
+        return ObservedBest(threshold, int(best.errors), error, cost, best.precision, best.recall)
 
     @figure
     def labelled_expected_error(self) -> float | None:
@@ -196,10 +191,10 @@ class Scored(TabularResult):
     @figure
     def miscalibrated(self) -> bool | None:
         """Whether the labels contradict the scores: in a bin, as a whole, or in a segment."""
-        if self.reliability is None:
+        if not self.labelled:
             return None
-        in_a_bin = any(each.miscalibrated for each in self.reliability)
-        return in_a_bin or bool(self._totals_off.any()) or bool(self.miscalibrated_segments)
+        in_a_part = self.miscalibrated_bins or self.miscalibrated_segments
+        return bool(in_a_part or self._totals_off.any())
 
     @figure
     def segments(self) -> tuple[ScoredSegment, ...] | None:
@@ -249,6 +244,12 @@ class Scored(TabularResult):
     def total_is_off(self) -> bool:
         """Whether the labels contradict the number of events that the scores promise."""
         return bool(self._totals_off[0])
+
+    @property
+    def miscalibrated_bins(self) -> list[Bin]:
+        """The one that is off by the most events first."""
+        off = [each for each in self.reliability or () if each.miscalibrated]
+        return sorted(off, key=lambda each: -abs(each.events - each.mean_score * each.cases))
 
     @property
     def threshold_is_clearly_beaten(self) -> bool:
@@ -318,11 +319,8 @@ class Scored(TabularResult):
         def figures(scores: Floats) -> Mapping[str, Any]:
             scores = calibration(scores) if calibration else scores
             words = pl.Series(["pass", "flag"]).gather(policy.flags(scores).view(np.uint8))
-            columns = {
-                "probability": scores,
-                "decision": words,
-                "local_error": policy.local_errors(scores),
-            }
+            errors = policy.local_errors(scores)
+            columns = {"probability": scores, "decision": words, "local_error": errors}
             return columns | ({"review": policy.reviews(scores)} if policy.review_band else {})
 
         return self._cases.with_figures(figures)

@@ -1,15 +1,32 @@
-"""One pass over the scored cases, keeping only sums."""
+"""One pass over the scored cases, keeping only sums: in all, and for each segment."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from howsure.data.counting.scores import Batch
-from howsure.models.calibration import Calibration
+from howsure.data.counting.scores import Batch, Cases
+from howsure.data.counting.trials import sorted_by_name
+from howsure.models.calibration import Calibration, is_off
 from howsure.models.scoring import Grid, Policy
-from howsure.numerics.arrays import Floats
+from howsure.numerics.arrays import Floats, floats
+
+
+class ScoredSegment(NamedTuple):
+    name: str
+    group: dict[str, str]
+    cases: int
+    positives: int
+    expected_error: float
+    minimum_error: float
+    expected_cost: float | None = None
+    labelled: int | None = None
+    labelled_expected_error: float | None = None
+    observed_error: float | None = None
+    brier: float | None = None
+    miscalibrated: bool | None = None
 
 
 @dataclass
@@ -56,13 +73,8 @@ def add_up(batches: Iterable[Batch], policy: Policy, calibration: Calibration | 
 
 def _per_case(scores: Floats, labels: pl.Series | None, policy: Policy) -> pl.DataFrame:
     flags, errors = policy.flags(scores), policy.local_errors(scores)
-    rows = pl.DataFrame(
-        {
-            "cases": np.ones(len(scores), np.int64),
-            "positives": flags.astype(np.int64),
-            "errors": errors,
-            "least_errors": np.minimum(errors, 1 - errors),
-        }
+    rows = pl.DataFrame({"positives": flags.astype(np.int64), "errors": errors}).with_columns(
+        cases=pl.lit(1, pl.Int64), least_errors=np.minimum(errors, 1 - errors)
     )
     if policy.costs:
         rows = rows.with_columns(cost=policy.costs.of(errors * flags, errors * ~flags))
@@ -77,4 +89,36 @@ def _per_case(scores: Floats, labels: pl.Series | None, policy: Policy) -> pl.Da
         labelled_errors=rows["errors"] * known,
         observed_errors=(labels != pl.Series(flags)).cast(pl.Int64),
         squared_error=(score - event) ** 2,
+    )
+
+
+def segment_table(cases: Cases, sums: pl.DataFrame, false_alarm: float) -> pl.DataFrame:
+    """A row of `ScoredSegment` for each segment, sorted by name."""
+    keys = [column.key for column in cases.by]
+    sums = sorted_by_name(cases.named(sums).group_by(keys).sum(), keys)
+    cost = {"expected_cost": pl.col("cost") / pl.col("cases")} if "cost" in sums else {}
+    table = sums.select(
+        pl.concat_str(keys, separator=" / ").alias("name"),
+        pl.struct(column.values.alias(column.name) for column in cases.by).alias("group"),
+        "cases",
+        "positives",
+        expected_error=pl.col("errors") / pl.col("cases"),
+        minimum_error=pl.col("least_errors") / pl.col("cases"),
+        **cost,
+    )
+    if "labelled" not in sums:
+        return table
+    labelled = pl.when(pl.col("labelled") > 0).then("labelled")
+    tested = "labelled", "labelled_scores", "events", "labelled_errors", "observed_errors"
+    size, promised, events, expected, errors = floats(*(sums[each].to_numpy() for each in tested))
+    off = is_off(size, promised, events, false_alarm / 2)
+    off |= is_off(size, expected, errors, false_alarm / 2)
+    return table.hstack(
+        sums.select(
+            "labelled",
+            labelled_expected_error=pl.col("labelled_errors") / labelled,
+            observed_error=pl.col("observed_errors") / labelled,
+            brier=pl.col("squared_error") / labelled,
+            miscalibrated=pl.when(labelled.is_not_null()).then(pl.Series(off)),
+        )
     )

@@ -1,15 +1,13 @@
 """Scored cases in words. With labels, what happened comes before what the scores promise."""
 
 from howsure.analyses.score.charts import score_charts, score_text
-from howsure.analyses.score.result import ObservedBest, Scored
-from howsure.display.blocks import Block, Facts, Headline, Table, Text, View
+from howsure.analyses.score.result import ObservedBest, Review, Scored
+from howsure.display.blocks import Block, Fact, Facts, Headline, Table, Text, View
 from howsure.display.formats import counted, number, rate, setting, significant, span
 from howsure.models.calibration import Bin
 from howsure.models.scoring import Confusion
 from howsure.results import wording
 from howsure.results.result import describe
-
-_Rows = list[tuple[str, str]]
 
 _SEGMENTS_SHOWN = 24
 _ASSUMPTIONS = (
@@ -72,11 +70,7 @@ def _what_happened(r: Scored, observed: Confusion, best: ObservedBest) -> Headli
     )
     text += "." if r.observed_cost is None else f", at a cost of {_cost(r, r.observed_cost)}."
     if r.threshold_is_clearly_beaten:
-        did = (
-            f"been wrong for {best.errors:,}"
-            if best.cost is None
-            else f"cost {_cost(r, best.cost)}"
-        )
+        did = f"cost {_cost(r, best.cost or 0)}" if r.costs else f"been wrong for {best.errors:,}"
         text += f" A threshold of {_best_threshold(best)} would have {did}."
     if r.miscalibrated:
         return Headline(f"{text} {_what_is_off(r, observed)}", "warning")
@@ -85,7 +79,7 @@ def _what_happened(r: Scored, observed: Confusion, best: ObservedBest) -> Headli
 
 def _what_is_off(r: Scored, observed: Confusion) -> str:
     promised, events = r.promised.tp + r.promised.fn, observed.tp + observed.fn
-    start, off = f"The {_scores(r)} are not calibrated", _bins_off(r)
+    start, off = f"The {_scores(r)} are not calibrated", r.miscalibrated_bins
     if r.total_is_off:
         return (
             f"{start}. They run too {'low' if events > promised else 'high'}: they promise "
@@ -102,19 +96,17 @@ def _what_is_off(r: Scored, observed: Confusion) -> str:
     )
 
 
-def _bins_off(r: Scored) -> list[Bin]:
-    """The one that is off by the most events first."""
-    off = [each for each in r.reliability or () if each.miscalibrated]
-    return sorted(off, key=lambda each: -abs(each.events - each.mean_score * each.cases))
-
-
 def _gap(each: Bin) -> str:
     gap = abs(each.observed - each.mean_score)
     return (
         f"Of the {counted(each.cases, 'case')} scored {_range(each)}, {rate(each.observed)} were "
         f"events, where the scores promise {rate(each.mean_score)}: {significant(100 * gap, 2)} "
-        f"points too {'low' if each.observed > each.mean_score else 'high'}."
+        f"points {_direction(each)}."
     )
+
+
+def _direction(each: Bin) -> str:
+    return "too low" if each.observed > each.mean_score else "too high"
 
 
 def _trust(r: Scored) -> str:
@@ -125,7 +117,7 @@ def _trust(r: Scored) -> str:
         )
     if not r.miscalibrated:
         return f"There is no clear sign in {counted(r.labelled, 'label')} that the scores are off."
-    off, sentences = _bins_off(r), []
+    off, sentences = r.miscalibrated_bins, []
     if off and r.total_is_off:
         sentences.append(_gap(off[0]))
     elif off and len(off) < len(r.reliability or ()):
@@ -138,7 +130,7 @@ def _trust(r: Scored) -> str:
     return " ".join(sentences)
 
 
-def _observed_facts(r: Scored, observed: Confusion, best: ObservedBest) -> _Rows:
+def _observed_facts(r: Scored, observed: Confusion, best: ObservedBest) -> list[Fact]:
     def beside(promised: float | None) -> str:
         return "" if promised is None else f"; the scores promise {rate(promised)}"
 
@@ -147,25 +139,18 @@ def _observed_facts(r: Scored, observed: Confusion, best: ObservedBest) -> _Rows
         f"{observed.fn:,} missed){beside(r.labelled_expected_error)}"
     )
     rows = [("Observed error", error)]
+    flags, events = int(observed.tp + observed.fp), int(observed.tp + observed.fn)
     if observed.precision is not None:
-        right = (
-            f"{rate(observed.precision)} of the {counted(int(observed.tp + observed.fp), 'flag')}"
-        )
-        rows.append(("Precision", f"{right} were right{beside(r.promised.precision)}"))
+        right = f"{rate(observed.precision)} of the {counted(flags, 'flag')} were right"
+        rows.append(("Precision", right + beside(r.promised.precision)))
     if observed.recall is not None:
-        found = f"{rate(observed.recall)} of the {counted(int(observed.tp + observed.fn), 'event')}"
-        rows.append(("Recall", f"{found} were flagged{beside(r.promised.recall)}"))
+        found = f"{rate(observed.recall)} of the {counted(events, 'event')} were flagged"
+        rows.append(("Recall", found + beside(r.promised.recall)))
     rows.append(("Best threshold", _best_words(r, best)))
     if (review := r.observed_review) and review.cases:
-        rows.append(
-            (
-                "Review",
-                f"sending the {counted(review.cases, 'case')} scored between "
-                f"{score_text(review.low)} and {score_text(review.high)} to a person who is always "
-                f"right would have {'saved' if review.saving >= 0 else 'lost'} "
-                f"{number(abs(review.saving))}, after paying for the reviews.",
-            )
-        )
+        saved = f"{'saved' if review.saving >= 0 else 'lost'} {number(abs(review.saving))}"
+        sending = f"sending {_to_review(review)} to a person who is always right"
+        rows.append(("Review", f"{sending} would have {saved}, after paying for the reviews."))
     if r.labelled < r.cases:
         expectation = f"the scores promise {_about(r.errors.mean)} wrong ({rate(r.expected_error)})"
         rows.append((f"All {counted(r.cases, 'case')}", expectation))
@@ -188,12 +173,10 @@ def _best_threshold(best: ObservedBest) -> str:
     return score_text(best.threshold) + " (which flags nothing)" * (best.precision is None)
 
 
-def _expected_facts(r: Scored) -> _Rows:
+def _expected_facts(r: Scored) -> list[Fact]:
     expected, (_, lower, upper) = r.expected, r.errors
     count = f"{lower:,} to {upper:,}" if lower < upper else f"{upper:,}"
-    rows = [
-        ("Expected error", f"{rate(r.expected_error)}; {count} wrong ({setting(r.level)} interval)")
-    ]
+    error = f"{rate(r.expected_error)}; {count} wrong ({setting(r.level)} interval)"
     flagged = counted(r.positives, "case")
     if r.precision is not None:
         flagged += (
@@ -204,10 +187,15 @@ def _expected_facts(r: Scored) -> _Rows:
     if r.positives < r.cases:
         passed += f": expect {_amount(expected.fn)} missed events"
         passed += "" if r.recall is None else f" (recall {rate(r.recall)})"
-    return [*rows, ("Flagged", flagged), ("Passed", passed), *_expected_costs(r)]
+    return [
+        ("Expected error", error),
+        ("Flagged", flagged),
+        ("Passed", passed),
+        *_expected_costs(r),
+    ]
 
 
-def _expected_costs(r: Scored) -> _Rows:
+def _expected_costs(r: Scored) -> list[Fact]:
     if r.costs is None or r.expected_cost is None or r.minimum_cost is None:
         return []
     cost = f"{number(r.expected_cost)} a case, {number(r.expected_cost * r.cases)} in all"
@@ -226,15 +214,19 @@ def _expected_costs(r: Scored) -> _Rows:
         worth = "no case is in enough doubt to be worth a review"
         if review.cases:
             worth = (
-                f"send the {counted(review.cases, 'case')} scored between {score_text(review.low)} "
-                f"and {score_text(review.high)} to a person. If that person is always right, it "
-                f"saves {number(review.saving)} after paying for the reviews."
+                f"send {_to_review(review)} to a person. If that person is always right, it saves "
+                f"{number(review.saving)} after paying for the reviews."
             )
         rows.append(("Review", worth))
     return rows
 
 
-def _further_facts(r: Scored) -> _Rows:
+def _to_review(review: Review) -> str:
+    between = f"between {score_text(review.low)} and {score_text(review.high)}"
+    return f"the {counted(review.cases, 'case')} scored {between}"
+
+
+def _further_facts(r: Scored) -> list[Fact]:
     least = (
         f"{rate(r.minimum_error)}, at a threshold of 0.5. That is the limit of these scores, not "
         "the Bayes error rate: a better model may do better."
@@ -245,7 +237,7 @@ def _further_facts(r: Scored) -> _Rows:
     return rows
 
 
-def _recalibration_facts(r: Scored) -> _Rows:
+def _recalibration_facts(r: Scored) -> list[Fact]:
     if r.calibration is None:
         return []
     reaching = r.calibration.score_reaching(r.threshold)
@@ -258,31 +250,18 @@ def _recalibration_facts(r: Scored) -> _Rows:
 
 
 def _reliability_table(r: Scored, bins: tuple[Bin, ...]) -> Table:
-    rows = [
-        (
-            _range(each),
-            f"{each.cases:,}",
-            rate(each.mean_score),
-            rate(each.observed),
-            span(each.lower, each.upper),
-            ("too low" if each.observed > each.mean_score else "too high") * each.miscalibrated,
-        )
-        for each in bins
-    ]
-    columns = (
-        "Scores",
-        "Cases",
-        "Promised",
-        "Happened",
-        f"{setting(r.level)} interval",
-        "Scores are",
-    )
+    columns = {
+        "Scores": [_range(each) for each in bins],
+        "Cases": [f"{each.cases:,}" for each in bins],
+        "Promised": [rate(each.mean_score) for each in bins],
+        "Happened": [rate(each.observed) for each in bins],
+        f"{setting(r.level)} interval": [span(each.lower, each.upper) for each in bins],
+        "Scores are": [_direction(each) if each.miscalibrated else "" for each in bins],
+    }
     caption = "How often the cases were events"
-    if any(
-        not (each.miscalibrated or each.lower <= each.mean_score <= each.upper) for each in bins
-    ):
+    if not all(each.miscalibrated or each.lower <= each.mean_score <= each.upper for each in bins):
         caption += ". Some intervals miss by chance, so only a clear and sizeable gap is marked"
-    return Table(columns, rows, f"{caption}:", (0, 5), detail=True)
+    return Table.of(columns, f"{caption}:", ["Scores are"], detail=True)
 
 
 def _segment_table(r: Scored, size: int) -> Table:
