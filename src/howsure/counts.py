@@ -106,9 +106,16 @@ class Counts:
         """Each segment's name: its group's values joined by ' / ', or its number from 1."""
         import polars as pl
 
+        return pl.select(self.name_column).to_series()
+
+    @property
+    def name_column(self) -> pl.Expr:
+        """`names`, for a query that has other columns to work out beside it."""
+        import polars as pl
+
         if self.groups is None:
-            return pl.int_range(1, len(self) + 1, eager=True).cast(pl.String).alias("name")
-        return self.groups.select(pl.concat_str(pl.all(), separator=" / ").alias("name"))["name"]
+            return pl.int_range(1, len(self) + 1, dtype=pl.UInt32).cast(pl.String).alias("name")
+        return pl.concat_str(map(pl.lit, self.groups), separator=" / ").alias("name")
 
     def __eq__(self, other: object) -> bool:
         """Equal counts under equal names, wherever they were read from."""
@@ -213,7 +220,8 @@ def distinct_pairs(events: Ints, trials: Ints) -> tuple[Floats, Floats, Ints]:
     width = int(events.max()) + 1
     keys = width * (int(trials.max()) + 1)
     if keys <= 4 * len(events):
-        key = trials * width + events
+        key = trials * width
+        key += events
         seen = np.zeros(keys, dtype=bool)
         seen[key] = True
         distinct, index = np.flatnonzero(seen), (np.cumsum(seen) - 1)[key]
@@ -244,11 +252,9 @@ def _whole_numbers(given: ArrayLike, what: str) -> Ints:
             f"Cannot read {quoted(given)} as {what}. Give a whole number from 0 to 1e12, or a "
             "flat sequence of them with one per segment."
         ) from None
-    fits = (values >= 0) & (values <= MAX_TRIALS)
-    if values.dtype.kind == "f":
-        fits &= values == np.floor(values)
-    if np.count_nonzero(fits) < values.size:
-        index = np.argmin(fits)
+    is_whole = values.dtype.kind != "f" or np.array_equal(values, np.floor(values))
+    if not (is_whole and values.min() >= 0 and values.max() <= MAX_TRIALS):
+        index = np.argmin((values >= 0) & (values <= MAX_TRIALS) & (values == np.floor(values)))
         raise InputError(
             f"{values.flat[index]} {what}{_place(values, index)} is not a count that can be used. "
             "Counts are whole numbers from 0 to 1e12."

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from howsure.decision.rule import Rule
 from howsure.decision.verdict import REFUTED, SUPPORTED
@@ -87,9 +88,19 @@ class Continuation:
         low, high = np.r_[0 * best, 0 * best, best, best], np.r_[best, best, last, last]
         # A lot's chances cost more than the calls that ask for them.
         batch = 512 if self.lot is None else 64
-        boundaries = first_true(has_passed, low, high, batch=batch).reshape(4, size)
+        # For a few, testing many counts at once takes fewer rounds than starting close.
+        guess = self._rough_boundaries(more) if size > 64 and self.lot is None else None
+        boundaries = first_true(has_passed, low, high, guess=guess, batch=batch).reshape(4, size)
         under = [self.rate.predictive_at_most(*floats(each - 1, more)) for each in boundaries]
         return np.maximum(under[2] - under[1], 0), np.minimum(under[0] + 1 - under[3], 1)
+
+    def _rough_boundaries(self, more: Floats) -> Ints:
+        """By Cornish and Fisher's series for a binomial count at each end of the claim."""
+        (a, b), z = self.rate.matched, ndtri(self.rule.tau) * np.array([[-1], [1], [-1], [1]])
+        ends = np.repeat([[self.rule.claim.low], [self.rule.claim.high]], 2, axis=0)
+        mean = ends * (a + b + more - 1)
+        count = mean + z * np.sqrt(mean * (1 - ends)) + (z * z - 1) * (1 - 2 * ends) / 6
+        return np.asarray(count - a + 2, np.int64).ravel()
 
     def likely_verdict(self) -> Outlook | None:
         """For one sample: the fewest further trials, to two digits, that make a verdict likely."""

@@ -12,7 +12,17 @@ from howsure.distributions.interval import IntervalChoice
 from howsure.models.fit import Model
 from howsure.numerics.arrays import Bools, Floats, Ints, in_chunks
 
-Columns = dict[str, NDArray[Any]]
+Arrays = dict[str, NDArray[Any]]
+
+
+class Columns(Arrays):
+    """Each segment's figures. Small counts repeat, so they are spread out only when asked for."""
+
+    def __init__(self, by_problem: Arrays, index: Ints) -> None:
+        self.by_problem, self._index = by_problem, index
+
+    def __missing__(self, name: str) -> NDArray[Any]:
+        return self.setdefault(name, self.by_problem[name][self._index])
 
 
 def columns_of(model: Model, choice: IntervalChoice, claim: Claim | None, tau: float) -> Columns:
@@ -22,7 +32,7 @@ def columns_of(model: Model, choice: IntervalChoice, claim: Claim | None, tau: f
     def work(*data: Floats) -> tuple[NDArray[Any], ...]:
         fit = model.fit_to(*data)
         lower, upper, split = choice.of(fit.posterior)
-        found: Columns = {"mean": fit.posterior.mean, "lower": lower, "upper": upper}
+        found: Arrays = {"mean": fit.posterior.mean, "lower": lower, "upper": upper}
         if claim:
             judgement = judge(fit, claim, tau)
             found |= {"probability": judgement.probability, "verdict": judgement.verdict}
@@ -34,7 +44,7 @@ def columns_of(model: Model, choice: IntervalChoice, claim: Claim | None, tau: f
         return tuple(found.values())
 
     columns = in_chunks(work, *model.data, size=model.chunk_size)
-    return {name: column[model.index] for name, column in zip(names, columns, strict=True)}
+    return Columns(dict(zip(names, columns, strict=True)), model.index)
 
 
 def verdicts_of(model: Model, claim: Claim, tau: float, segments: Any) -> Ints:

@@ -1,8 +1,8 @@
 """The verdicts of many segments."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -65,37 +65,37 @@ class DecidedSegments(Segments):
     @figure
     def more_trials(self) -> int:
         """The further trials that each `verdict_chance` is for: those of a typical segment."""
-        return max(int(float(f"{np.median(self.model.data[1][self.model.index]):.2g}")), 10)
+        typical = np.median(self.model.data[1][self.model.index[self._sampled]])
+        return max(int(float(f"{typical:.2g}")), 10)
 
     @lazy
     def verdict_chances(self) -> Floats:
         """For the undecided: the chance that `more_trials` would bring a verdict. Otherwise NaN."""
-        chances = np.full(self.size, np.nan)
-        most = MAX_SEARCHED // self.model.cost
-        if self.problem.has_outlook and (undecided := self._undecided(most)):
-            rows, index, samples = undecided
-            more = np.full(len(samples.events), float(self.more_trials))
-            chances[rows] = np.minimum(np.add(*samples.verdict_chances(more)), 1)[index]
-        return chances
+        return self._verdict_chances[self.model.index]
 
     @lazy
     def values(self) -> Floats | None:
         """With costs, a row for each figure of `ValueOfData`. NaN where it was not weighed."""
+        return None if self._values is None else self._values[:, self.model.index]
+
+    @lazy
+    def _values(self) -> Floats | None:
         if not self.costs:
             return None
-        _, first, index = np.unique(self.model.index, return_index=True, return_inverse=True)
-        probability = self.columns["probability"][first]
+        probability = self.columns.by_problem["probability"]
         at_stake = self.costs.of_deciding(probability, 1 - probability)
         figures = np.array([at_stake, *[np.where(at_stake <= self.costs.trial, 0, np.nan)] * 2])
         # No gain exceeds what is at stake, so those with most at stake are weighed first.
         work = 0.0
         for row in np.argsort(-at_stake)[: np.count_nonzero(at_stake > self.costs.trial)]:
-            one = Appraisal.of(self.problem, self.model, first[row], self.tested, self.costs)
+            one = Appraisal.of(
+                self.problem, self.model, self._segment_of[row], self.tested, self.costs
+            )
             figures[:, row] = one.figures
             work += self.model.cost * (1 + min(at_stake[row] / self.costs.trial, 1e7) / 20_000)
             if work * self._search_cost > MAX_WEIGHED:
                 break
-        return figures[:, index]
+        return figures
 
     @property
     def best_to_test(self) -> Ints:
@@ -142,45 +142,51 @@ class DecidedSegments(Segments):
     def _search_cost(self) -> int:
         return 1 if self.problem.lot is None else _LOT_COST
 
-    def _undecided(self, most: int) -> tuple[Ints, Ints, Continuation] | None:
-        """Those segments, and each one's place among their distinct samples, if few enough."""
-        undecided = self.columns["verdict"] == UNDECIDED
+    @lazy
+    def _segment_of(self) -> Ints:
+        """One of the segments that have each problem."""
+        segments = np.empty(len(self.model.data[0]), np.int64)
+        segments[self.model.index] = np.arange(self.size)
+        return segments
+
+    def _for_undecided(self, work: Callable[[Continuation], Floats], most: int) -> Floats:
+        """For each problem that is undecided, if there are few enough of them. Otherwise NaN."""
+        undecided = self.columns.by_problem["verdict"] == UNDECIDED
         if self.problem.counts.checks:
             # More rows of the same kind would not answer a check on the rows.
             for each in filter(attrgetter("advice"), self._objections):
-                undecided[each.rows] = False
-        rows = np.flatnonzero(undecided)
-        # The samples are numbered already, so marking them is much quicker than sorting the rows.
-        samples, row_of = self.model.index[rows], np.full(len(self.model.data[0]), -1)
-        row_of[samples] = rows
-        problems = np.flatnonzero(row_of >= 0)
-        if self.pooled or not 0 < len(problems) * self._search_cost <= most:
-            return None
-        events, trials = (column[problems] for column in self.model.data[:2])
-        lot = None if self.problem.lot is None else self.problem.lot[row_of[problems]]
-        return (
-            rows,
-            (np.cumsum(row_of >= 0) - 1)[samples],
-            Continuation(Rule(self.tested, self.tau, self.prior), events, trials, lot),
+                undecided[self.model.index[each.rows]] = False
+        found = np.full(len(undecided), np.nan)
+        if not self.pooled and 0 < undecided.sum() * self._search_cost <= most:
+            events, trials = (column[undecided] for column in self.model.data[:2])
+            sizes = self.problem.lot
+            lot = None if sizes is None else sizes[self._segment_of[undecided]]
+            rule = Rule(self.tested, self.tau, self.prior)
+            found[undecided] = work(Continuation(rule, events, trials, lot))
+        return found
+
+    @lazy
+    def _verdict_chances(self) -> Floats:
+        def chances(samples: Continuation) -> Floats:
+            more = np.full(len(samples.events), float(self.more_trials))
+            return np.minimum(np.add(*samples.verdict_chances(more)), 1)
+
+        return self._for_undecided(
+            chances, MAX_SEARCHED // self.model.cost * self.problem.has_outlook
         )
 
-    def _clean_trials(self) -> Floats:
-        """For each undecided segment, the clean run that would support the claim."""
-        needs = np.full(self.size, np.nan)
-        has_one = self.problem.is_plain and not self.tested.is_range and self.size <= MAX_SEARCHED
-        if has_one and (undecided := self._undecided(MAX_SEARCHED)):
-            rows, index, samples = undecided
-            needs[rows] = samples.clean_trials()[index]
-        return needs
-
-    def _own_columns(self) -> dict[str, Any]:
+    def _problem_columns(self) -> dict[str, pl.Series]:
+        has_clean_run = (
+            self.problem.is_plain and not self.tested.is_range and self.size <= MAX_SEARCHED
+        )
+        clean_trials = self._for_undecided(Continuation.clean_trials, MAX_SEARCHED * has_clean_run)
         columns = {
-            "verdict_chance": pl.Series(self.verdict_chances, nan_to_null=True),
-            "verdict": pl.Series(VERDICTS).gather(self.columns["verdict"]),
-            "clean_trials": pl.Series(self._clean_trials(), nan_to_null=True).cast(pl.Int64),
+            "verdict_chance": pl.Series(self._verdict_chances, nan_to_null=True),
+            "verdict": pl.Series(VERDICTS).gather(self.columns.by_problem["verdict"]),
+            "clean_trials": pl.Series(clean_trials, nan_to_null=True).cast(pl.Int64),
         }
-        if self.values is not None:
-            cost_now, more, gain = (pl.Series(each, nan_to_null=True) for each in self.values)
+        if self._values is not None:
+            cost_now, more, gain = (pl.Series(each, nan_to_null=True) for each in self._values)
             columns |= {"cost_now": cost_now, "more_trials": more.cast(pl.Int64), "gain": gain}
         return columns
 

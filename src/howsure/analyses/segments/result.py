@@ -9,7 +9,7 @@ import polars as pl
 
 from howsure.analyses.inputs import provenance
 from howsure.analyses.modelling import Problem
-from howsure.analyses.segments.columns import Columns, columns_of
+from howsure.analyses.segments.columns import Arrays, Columns, columns_of
 from howsure.display.formats import counted, span
 from howsure.distributions.frequentist import exact_limits
 from howsure.distributions.interval import IntervalChoice, split_note
@@ -27,6 +27,7 @@ from howsure.results.imperfect_test import TestSummary, accuracy_notes
 from howsure.results.result import NotInJson, TabularResult, figure
 
 _MAX_SAMPLED = 20_000
+_ENDS = "lower", "upper"
 # Columns of the table that make one object in the JSON, by its name and their keys there.
 _NESTED = {
     "effective": {"events": "effective_events", "trials": "effective_trials"},
@@ -162,25 +163,32 @@ class Segments(TabularResult):
     @lazy
     def figures(self) -> pl.DataFrame:
         """`table` without the grouping columns."""
-        counts = self.problem.counts
+        counts, index = self.problem.counts, self.model.index
         events = counts.event_counts if counts.credit is None else counts.credit
-        columns: Columns = {"events": events, "trials": counts.trial_counts}
+        own: Arrays = {"events": events, "trials": counts.trial_counts}
         with np.errstate(invalid="ignore"):
-            columns["observed"] = (
-                self.design.observed if self.design else events / counts.trial_counts
-            )
-        columns |= {name: each for name, each in self.columns.items() if name in Segment._fields}
+            own["observed"] = self.design.observed if self.design else events / counts.trial_counts
+        further: Arrays = {}
         if design := self.design:
-            columns |= {"effective_events": design.events, "effective_trials": design.trials}
-            columns |= {} if design.units is None else {"units": design.units}
+            further |= {"effective_events": design.events, "effective_trials": design.trials}
+            further |= {} if design.units is None else {"units": design.units}
         if (size := self.problem.lot) is not None:
-            columns |= {"lot_size": size, "lot_mean": size * columns["mean"]}
-            columns |= {f"lot_{end}": np.round(size * columns[end]) for end in ("lower", "upper")}
-        if self.interval in ("upper", "lower") and self.problem.is_plain:
-            columns["classical_limit"] = self._classical_limits()
-        series = (pl.Series(name, column, nan_to_null=True) for name, column in columns.items())
+            further |= {"lot_size": size, "lot_mean": size * self.columns["mean"]}
+            further |= {f"lot_{end}": np.round(size * self.columns[end]) for end in _ENDS}
+        if self.interval in _ENDS and self.problem.is_plain:
+            further["classical_limit"] = self._classical_limits()
+        fitted = {k: v for k, v in self.columns.by_problem.items() if k in Segment._fields}
+        by_problem = _frame(fitted).with_columns(**self._problem_columns())
+        rows = pl.Series(index.astype(np.uint32))
+        # In one query, Polars makes the names and spreads out the figures on all cores at once.
+        spread = (
+            pl.lit(each).gather(rows) if each.count() else pl.lit(None, each.dtype).alias(each.name)
+            for each in by_problem
+        )
+        table = _frame(own | further).with_columns(counts.name_column, *spread)
+        first = ["name", *own, *fitted, *further]
         whole = pl.col("^lot_(lower|upper)$").cast(pl.Int64)
-        return pl.DataFrame([counts.names, *series]).with_columns(whole, **self._own_columns())
+        return table.select(*first, pl.exclude(first)).with_columns(whole)
 
     @lazy
     def worst_first(self) -> Ints:
@@ -214,7 +222,8 @@ class Segments(TabularResult):
         limits = exact_limits(events if is_upper else trials - events, trials, sizes, self.level)
         return np.asarray(limits if is_upper else 1 - limits)[index]
 
-    def _own_columns(self) -> dict[str, Any]:
+    def _problem_columns(self) -> dict[str, pl.Series]:
+        """What a subclass adds to the table, with an element for each of the model's problems."""
         return {}
 
     def _json_value(self, key: str) -> Any:
@@ -291,6 +300,10 @@ def with_groups(figures: pl.DataFrame, groups: pl.DataFrame | None) -> pl.DataFr
             taken.add(name.lower())
         renamed.append(column.alias(name))
     return figures.select("name", *renamed, pl.exclude("name"))
+
+
+def _frame(columns: Arrays) -> pl.DataFrame:
+    return pl.DataFrame([pl.Series(name, each, nan_to_null=True) for name, each in columns.items()])
 
 
 def _total(counts: Ints) -> int:

@@ -45,6 +45,10 @@ class TrendProblem(Problem):
     def is_plain(self) -> bool:
         return False
 
+    @property
+    def has_outlook(self) -> bool:
+        return False
+
     def model(self, prior: Prior | Pooled) -> Model:
         assert isinstance(prior, Prior)
         fitted = model(self.courses(prior), self.counts)

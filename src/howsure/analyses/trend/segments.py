@@ -12,7 +12,7 @@ from howsure.analyses.trend.history import Change, History, Period, SlowDrift
 from howsure.analyses.trend.problem import TrendProblem
 from howsure.lazy import lazy
 from howsure.notes import Note, Severity
-from howsure.numerics.arrays import Floats, Ints
+from howsure.numerics.arrays import Ints
 from howsure.results.result import NotInJson, figure
 
 MAX_PERIODS_LISTED = 20_000
@@ -116,7 +116,3 @@ class DecidedTrendSegments(TrendSegments, DecidedSegments):
     @figure
     def more_trials(self) -> None:  # type: ignore[override]
         return None
-
-    @lazy
-    def verdict_chances(self) -> Floats:
-        return np.full(self.size, np.nan)

@@ -10,9 +10,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, tee
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, TypeAlias
 
 import numpy as np
 
@@ -23,8 +24,11 @@ from howsure.data.readers.table import BLANKS, folded
 from howsure.data.readers.text import MAX_LINE_LENGTH, line_too_long, whole_lines
 from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
+from howsure.numerics.arrays import on_all_cores
 
-_BLOCK = 2**19
+Shape: TypeAlias = Literal["regular", "has empty rows", "ragged", "irregular"]
+
+_BLOCK = 2**21
 _NOT_DATA = r"# +[^\d\s]|\(\d+ rows?\b"
 """How a line starts if it is a remark, or the row count that a database's shell prints last."""
 _FOOTER = re.compile(
@@ -66,48 +70,47 @@ class Body:
         )
 
 
-def survey(body: Body) -> Literal["regular", "has empty rows", "ragged", "irregular"]:
+def survey(body: Body) -> Shape:
     """What the bytes show.
 
     In a regular file every row has all its fields, plainly quoted. A ragged one clearly leaves off
     trailing blanks throughout. Whatever is in doubt is irregular.
     """
-    separator = body.separator.encode()
-    trailing = separator * (body.fields - body.columns)
-    not_data = re.compile(rf"\n(?:{_NOT_DATA})".encode())
-    empty_row = re.compile(rb'\n[ \t\r"' + re.escape(separator) + rb"]*+\n")
-    has_empty_rows, ragged = False, set()
+    shapes: set[Shape] = set()
     with body.path.open("rb") as file:
         for _ in range(body.skipped):
             file.readline()
-        while text := _whole_rows(file, body.label):
-            block = Block(text, body.separator)
-            if block.has_quotes and (not block.is_plain() or _joins_rows(block, body)):
+        blocks = iter(partial(_whole_rows, file, body.label), b"")
+        for shape in on_all_cores(partial(_shape_of, body), blocks):
+            shapes.add(shape)
+            if shape == "irregular" or ("ragged" in shapes and len(shapes) > 1):
                 return "irregular"
-            ends = (
-                block.flattened(slice(200)).splitlines()[:1]
-                + block.flattened(slice(-2000, None)).rstrip(b"\r\n " + separator).splitlines()[-1:]
-            )
-            if any(_FOOTER.fullmatch(line.decode(errors="replace")) for line in ends):
-                return "irregular"
-            if block.has_odd_start():
-                text = b"\n" + block.flattened()
-                if not_data.search(text):
-                    return "irregular"
-                if empty_row.search(text):
-                    has_empty_rows = True
-                    block = Block(re.sub(rb"\n[\r\n]+", b"\n", text)[1:], body.separator)
-            if block.all_rows_have(body.fields):
-                if trailing and _rows_ending_in(trailing, block) < block.rows:
-                    return "irregular"
-                ragged.add(False)
-            elif _is_ragged(block, body) and not _rows_ending_in(separator, block):
-                ragged.add(True)
-            else:
-                return "irregular"
-    if True in ragged:
-        return "irregular" if False in ragged else "ragged"
-    return "has empty rows" if has_empty_rows else "regular"
+    return next(iter(shapes - {"regular"}), "regular")
+
+
+def _shape_of(body: Body, text: bytes) -> Shape:
+    block, separator = Block(text, body.separator), body.separator.encode()
+    if block.has_quotes and (not block.is_plain() or _joins_rows(block, body)):
+        return "irregular"
+    ends = (
+        block.flattened(slice(200)).splitlines()[:1]
+        + block.flattened(slice(-2000, None)).rstrip(b"\r\n " + separator).splitlines()[-1:]
+    )
+    if any(_FOOTER.fullmatch(line.decode(errors="replace")) for line in ends):
+        return "irregular"
+    shape: Shape = "regular"
+    if block.has_odd_start():
+        text = b"\n" + block.flattened()
+        if re.search(rf"\n(?:{_NOT_DATA})".encode(), text):
+            return "irregular"
+        if re.search(rb'\n[ \t\r"' + re.escape(separator) + rb"]*+\n", text):
+            shape = "has empty rows"
+            block = Block(re.sub(rb"\n[\r\n]+", b"\n", text)[1:], body.separator)
+    if block.all_rows_have(body.fields):
+        trailing = separator * (body.fields - body.columns)
+        return "irregular" if trailing and _rows_ending_in(trailing, block) < block.rows else shape
+    is_ragged = _is_ragged(block, body) and not _rows_ending_in(separator, block)
+    return "ragged" if is_ragged else "irregular"
 
 
 def _rows_ending_in(end: bytes, block: Block) -> int:
