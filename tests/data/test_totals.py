@@ -144,7 +144,7 @@ def test_the_sales_of_a_shop_named_total(counted, refusal):
 
 @pytest.mark.parametrize("kind", ["csv", "parquet", "ndjson"])
 def test_an_average_at_the_end_of_many_scores(tmp_path, monkeypatch, kind):
-    monkeypatch.setattr(leave_out, "ALWAYS_SEARCHED_ROWS", 7)
+    monkeypatch.setattr("howsure.data.counting.scores.ALWAYS_SEARCHED_ROWS", 7)
     getattr(table("id,score" + " a,0.1 b,0.3" * 20 + " Average,0.2"), f"write_{kind}")(
         tmp_path / "t"
     )
@@ -249,7 +249,15 @@ def test_a_lone_number_in_a_log(counted, refusal):
 
 
 def test_subtotals_throughout_a_long_log(counted, monkeypatch):
-    for module in (leave_out, outcomes):
-        monkeypatch.setattr(module, "ALWAYS_SEARCHED_ROWS", 7)
+    for limit in ("ALWAYS_SEARCHED_ROWS", "_FIRST_ROWS"):
+        monkeypatch.setattr(outcomes, limit, 7)
     log = table("shop,ok" + " a,1 a,0 a,0 Total,1" * 5 + " b,0 b,0 Subtotal,0")
     assert counted(log, outcome="ok", totals="drop") == (5, 17)
+
+
+def test_subtotals_that_start_below_the_first_rows_show_at_the_end(counted, monkeypatch):
+    for limit in ("ALWAYS_SEARCHED_ROWS", "_FIRST_ROWS"):
+        monkeypatch.setattr(outcomes, limit, 7)
+    shops = [name for shop in "abcd" for name in [*[shop] * 9, f"{shop} Total"]]
+    log = pl.DataFrame({"shop": shops, "ok": [1, *[0] * 8, 1] * 4})
+    assert counted(log, outcome="ok", totals="drop") == (4, 36)

@@ -21,14 +21,22 @@ class Command:
     """From the options that were typed, by keyword, to the exit status."""
     required: Collection[str] = ()
 
-    def function(self) -> Callable[..., int]:
-        """A function whose signature tells Cyclopts the options."""
+    def function(self, arguments: Sequence[str]) -> Callable[..., int]:
+        """A function whose signature tells Cyclopts the options.
+
+        Each takes it a while, so those not among the `arguments` are there only for help or a hint.
+        """
+        flags = {word.partition("=")[0] for word in arguments if word.startswith("-")} - {"--"}
+        used = [each for each in self.options if each.is_bare or each.flag in flags]
+        options = (
+            used if flags <= {each.flag for each in used if not each.is_bare} else self.options
+        )
         bare = next((each for each in self.options if each.is_bare), None)
 
         def command(*words: str, **typed: Any) -> int:
             return self.run((self._data(bare, words) if bare else {}) | typed)
 
-        parameters = sorted(map(self._parameter, self.options), key=lambda each: each.kind)
+        parameters = sorted(map(self._parameter, options), key=lambda each: each.kind)
         command.__annotations__ = {each.name: each.annotation for each in parameters}
         vars(command)["__signature__"] = inspect.Signature(parameters)
         return command

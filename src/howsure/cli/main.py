@@ -30,6 +30,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Polars reads several chunks ahead for each core. Smaller ones take less memory and time.
     os.environ.setdefault("POLARS_CSV_CHUNK_SIZE", str(2**20))
+    # glibc hands large blocks back to the system, to be faulted in again for the next array,
+    # until it has seen a larger one freed.
+    bytes(2**24)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -71,8 +74,8 @@ def run(arguments: Sequence[str]) -> int:
         # Only the command that was named is imported. The rest are there for the help.
         if name:
             command = _command(name)
-            app.command(command.function(), name, help=command.help)
             arguments = [name, *command.unambiguous(arguments[1:])]
+            app.command(command.function(arguments), name, help=command.help)
         else:
             for position, (each, question) in enumerate(COMMANDS.items()):
                 app.command(App(name=each, help=question, sort_key=position))
@@ -97,11 +100,11 @@ def _command(name: str) -> "Command":
 
 
 def _put_off_numpy_tools() -> None:
-    """SciPy's import touches every name in NumPy, which would load two large, unused packages."""
+    """SciPy's import touches every name in NumPy, which would load three large, unused packages."""
     import lazy_loader
     import numpy as np
 
-    for tool in ("f2py", "testing"):
+    for tool in ("f2py", "random", "testing"):
         setattr(np, tool, lazy_loader.load(f"numpy.{tool}", suppress_warning=True))
 
 

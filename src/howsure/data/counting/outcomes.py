@@ -25,6 +25,8 @@ from howsure.notes import Note, Severity
 
 MAX_OUTCOMES = 1_000
 
+_FIRST_ROWS = 20_000
+"""Subtotals stand above or below their rows, so one is at the top of a log or at its end."""
 _BINARY = frozenset("01")
 _FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?%?|\d+(e-\d+|%)")
 
@@ -85,10 +87,11 @@ def read_outcomes(
     if _may_repeat_header(selection, outcomes[0], tally) and leave_out_repeated_headers(selection):
         tally = selection.tally(columns)
     is_suspect = _may_hold_total(source, outcomes[0], tally)
-    search_all = is_suspect or int(tally[WEIGHT].sum()) <= ALWAYS_SEARCHED_ROWS
+    is_short = int(tally[WEIGHT].sum()) <= ALWAYS_SEARCHED_ROWS
+    first = None if is_suspect or is_short else _FIRST_ROWS
     # Without a column of text, no label can point to a total either.
     if (is_suspect or source.table.text_keys()) and leave_out_totals(
-        selection, SumColumns(outcomes, _as_number), search_all=search_all
+        selection, SumColumns(outcomes, _as_number), first
     ):
         tally = selection.tally(columns)
     kept = tally.filter(KEPT)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from howsure.data.counting.outcomes import Coding, read_outcomes
 from howsure.data.counting.query import KEPT, Selection, names_in
 from howsure.data.counting.repeated_headers import leave_out_repeated_headers
-from howsure.data.counting.totals.leave_out import leave_out_totals
+from howsure.data.counting.totals.leave_out import ALWAYS_SEARCHED_ROWS, leave_out_totals
 from howsure.data.counting.totals.summary import SumColumns
 from howsure.data.numbers import probabilities
 from howsure.data.options import Reading
@@ -69,7 +69,7 @@ class Cases:
             self._score = _score_column(source, options)
             self.by = source.columns(by, "by")
             self._selection = Selection(source)
-            self._leave_out_totals(search_all=False)
+            self._leave_out_totals(ALWAYS_SEARCHED_ROWS)
             self._coding: Coding | None = None
             if _LABEL in options and (not label_may_be_absent or source.has(options[_LABEL])):
                 self._coding = self._read_labels(source.column(options[_LABEL], _LABEL))
@@ -113,9 +113,9 @@ class Cases:
         names = _distinct_names([*table.names, *schema.names()[len(own) :]])
         return rows.select(pl.col(key).alias(name) for key, name in zip(schema, names, strict=True))
 
-    def _leave_out_totals(self, *, search_all: bool = True) -> bool:
+    def _leave_out_totals(self, first: int | None = None) -> bool:
         summed = SumColumns([self._score], probabilities, are_scores=True)
-        return leave_out_totals(self._selection, summed, search_all=search_all)
+        return leave_out_totals(self._selection, summed, first)
 
     def _read_labels(self, label: Column) -> Coding:
         if label.key == self._score.key:

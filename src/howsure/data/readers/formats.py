@@ -1,18 +1,14 @@
-"""Telling a file's format from its contents."""
+"""Telling a file's format from its contents. A rarer one's reader is imported when needed."""
 
 import os
 import re
 import zipfile
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from howsure.data.readers.delimited.table import DelimitedTable
-from howsure.data.readers.evals import inspect_log, junit, lm_eval, promptfoo
 from howsure.data.readers.evals.results import Results, ResultsTable
-from howsure.data.readers.json.records import JsonTable, is_array, records
-from howsure.data.readers.json.stream import members
 from howsure.data.readers.local import Workspace, first_bytes, is_parquet, unzipped, with_plain_name
 from howsure.data.readers.parquet import ParquetTable, refuse_versioned_table
 from howsure.data.readers.stacked import StackedTable
@@ -72,8 +68,10 @@ def sheets_in(path: Path, workspace: Workspace) -> list[str]:
     if first_bytes(path, 4) not in (_ZIP, _OLD_EXCEL):
         return []
     if zipfile.is_zipfile(path):
+        from howsure.data.readers.evals.inspect_log import is_log_archive
+
         with zipfile.ZipFile(path) as archive:
-            if inspect_log.is_log_archive(archive):
+            if is_log_archive(archive):
                 return []
     from howsure.data.readers.excel.workbook import visible_sheets
 
@@ -98,6 +96,8 @@ class _Reader:
                     f"Cannot read {label}: it starts like a workbook or an Inspect log, but is "
                     "cut short. Save or download it again."
                 )
+            from howsure.data.readers.evals import inspect_log
+
             with zipfile.ZipFile(path) as archive:
                 if inspect_log.is_log_archive(archive):
                     return inspect_log.read_log_archive(archive, label, self._keys)
@@ -110,44 +110,23 @@ class _Reader:
         path = as_utf8(path, self.encoding, label, workspace)
         start = first_bytes(path, 4096)
         if _XML.match(start):
-            return junit.read_junit(path, label, self._keys)
-        if _JSON.match(start):
-            return self._eval_json(path, label, given) or JsonTable(path, label, wanted, workspace)
-        if not {".json", ".jsonl", ".ndjson"}.isdisjoint(map(str.lower, given.suffixes[-2:])):
-            return JsonTable(path, label, wanted, workspace)  # It says what is wrong.
+            from howsure.data.readers.evals.junit import read_junit
+
+            return read_junit(path, label, self._keys)
+        is_json = _JSON.match(start)
+        # If only the name says JSON, its reader says what is wrong.
+        if is_json or {".json", ".jsonl", ".ndjson"} & set(map(str.lower, given.suffixes[-2:])):
+            from howsure.data.readers.evals.tools import read_eval_json
+            from howsure.data.readers.json.records import JsonTable
+
+            results = read_eval_json(path, label, self._keys, given) if is_json else None
+            return results or JsonTable(path, label, wanted, workspace)
         return DelimitedTable(path, label, wanted, workspace, self.header)
 
     @property
     def _keys(self) -> list[str]:
         """The names to look for in a file of results, which never holds rows of counts."""
         return [name for option, name in self.wanted if option not in ("events", "trials")]
-
-    def _eval_json(self, path: Path, label: str, given: Path) -> Results | None:
-        if not is_array(path):
-            tool = _tool_behind(path, label)
-            if tool == "inspect":
-                return inspect_log.read_json_log(path, label, self._keys)
-            if tool == "promptfoo":
-                results = (value for key, value in members(path, label) if key == "results[]")
-                return promptfoo.read_promptfoo(results, label, self._keys)
-        first = next(records(path, label), {})
-        if promptfoo.is_result(first):
-            return promptfoo.read_promptfoo(records(path, label), label, self._keys)
-        if lm_eval.is_sample(first):
-            return lm_eval.read_lm_eval(records(path, label), label, self._keys, given)
-        return None
-
-
-def _tool_behind(path: Path, label: str) -> str | None:
-    """Which tool wrote a file that is one JSON object."""
-    # JSON Lines go on after the first object, and what is broken is told when the rows are read.
-    with suppress(InputError):
-        for key, value in members(path, label):
-            if inspect_log.is_log_header(key, value):
-                return "inspect"
-            if key == "results[]" and promptfoo.is_result(value):
-                return "promptfoo"
-    return None
 
 
 def _as_one(parts: dict[str, InputTable | Results], label: str) -> InputTable:

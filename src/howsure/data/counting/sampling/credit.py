@@ -16,7 +16,7 @@ from howsure.data.counting.outcomes import (
 from howsure.data.counting.query import KEPT, Selection, names_in
 from howsure.data.counting.repeated_headers import leave_out_repeated_headers
 from howsure.data.counting.sampling.library import Expr, Frame, InPolars
-from howsure.data.counting.totals.leave_out import leave_out_totals
+from howsure.data.counting.totals.leave_out import ALWAYS_SEARCHED_ROWS, leave_out_totals
 from howsure.data.counting.totals.summary import SumColumns
 from howsure.data.numbers import probabilities
 from howsure.data.readers.meanings import WORDS
@@ -124,7 +124,9 @@ class Credit:
 def _sort_out_rows(selection: Selection, column: Column, by: Sequence[Column]) -> None:
     if not selection.source.table.implied:
         leave_out_repeated_headers(selection)
-    leave_out_totals(selection, SumColumns([column], _shares, are_scores=True), search_all=False)
+    leave_out_totals(
+        selection, SumColumns([column], _shares, are_scores=True), ALWAYS_SEARCHED_ROWS
+    )
     if selection.matches:
         tally = selection.tally([selection.matches[0].column])
         selection.check_kept(int(tally.filter(KEPT)[WEIGHT].sum()), int(tally[WEIGHT].sum()))

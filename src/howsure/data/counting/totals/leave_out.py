@@ -10,7 +10,7 @@ import re
 from howsure.data.counting.query import Selection
 from howsure.data.counting.totals.rules import CountsRule, LogRule, ScoresRule
 from howsure.data.counting.totals.summary import Found, LabelGroups, SumColumns
-from howsure.data.labels import MEAN_LABEL, SUMMARY_LABEL, TOTAL_LABEL
+from howsure.data.labels import MEAN_LABEL, SUBTOTAL_LABEL, SUMMARY_LABEL, TOTAL_LABEL
 from howsure.errors import InputError
 from howsure.notes import Note
 
@@ -18,19 +18,23 @@ ALWAYS_SEARCHED_ROWS = 200_000
 """A longer log is searched only if its first rows, its last or its values point to a total."""
 
 
-def leave_out_totals(selection: Selection, summed: SumColumns, *, search_all: bool = True) -> bool:
-    """Leave out the totals and say whether there were any, or stop at rows that may be totals."""
+def leave_out_totals(selection: Selection, summed: SumColumns, first: int | None = None) -> bool:
+    """Leave out the totals and say whether there were any, or stop at rows that may be totals.
+
+    With `first`, the search ends if neither so many rows nor the last few show a sign of any.
+    """
     source = selection.source
     if source.reading.totals == "keep" or source.is_bare or source.table.implied:
         return False
-    search_all = search_all or any(
+    if first and any(
         re.search(label, cell)
         for cell in source.attempt(source.table.last_cells)
-        for label in (TOTAL_LABEL, MEAN_LABEL)
-    )
-    summary = LabelGroups(selection, summed, None if search_all else ALWAYS_SEARCHED_ROWS + 1)
+        for label in (TOTAL_LABEL, SUBTOTAL_LABEL, MEAN_LABEL)
+    ):
+        first = None
+    summary = LabelGroups(selection, summed, first and first + 1)
     found = _find(selection, summed, summary)
-    if found and not search_all and summary.rows > ALWAYS_SEARCHED_ROWS:
+    if found and first and summary.rows > first:
         return leave_out_totals(selection, summed)
     if not found:
         return False

@@ -28,7 +28,7 @@ from howsure.numerics.arrays import on_all_cores
 
 Shape: TypeAlias = Literal["regular", "has empty rows", "ragged", "irregular"]
 
-_BLOCK = 2**21
+_BLOCK = 2**20
 _NOT_DATA = r"# +[^\d\s]|\(\d+ rows?\b"
 """How a line starts if it is a remark, or the row count that a database's shell prints last."""
 _FOOTER = re.compile(
