@@ -98,6 +98,11 @@ class Counts:
     def trials(self) -> int | Ints:
         return self.trial_counts if self.segmented else int(self.trial_counts[0])
 
+    @property
+    def event_sums(self) -> Ints | Floats:
+        """Each segment's events or, with partial credit, its sum of that."""
+        return self.event_counts if self.credit is None else self.credit
+
     def __len__(self) -> int:
         return len(self.event_counts)
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from howsure.data.readers.delimited import rows as delimited_rows
-from howsure.data.readers.delimited.block import Block
+from howsure.data.readers.delimited.block import ByteBlock
 from howsure.data.readers.delimited.rows import Body, survey
 
 FILLER = "pass,1,x\n" * 40_000
@@ -123,7 +123,7 @@ def test_fields_are_counted_as_the_csv_module_counts_them(fields):
         some = values[: rng.integers(1, len(values) + 1)]
         text = "".join(",".join(rng.choice(some, fields + each)) + "\n" for each in changes)
         lengths = [len(cells) or 1 for cells in csv.reader(io.StringIO(text))]
-        block = Block(text.encode(), ",")
+        block = ByteBlock(text.encode(), ",")
         assert block.is_plain()
         assert block.fields_by_row().tolist() == lengths
         assert block.all_rows_have(fields) == (set(lengths) == {fields})
@@ -132,7 +132,7 @@ def test_fields_are_counted_as_the_csv_module_counts_them(fields):
 @pytest.mark.parametrize("before", range(58, 68))
 def test_neighbouring_bytes_are_seen_wherever_they_stand(before):
     def block(rest):
-        return Block(b"a" * before + rest, ",")
+        return ByteBlock(b"a" * before + rest, ",")
 
     assert block(b',"b"\n').is_plain()
     for stray in (b'"b"\n', b',"b"c\n', b',"b\n'):
@@ -140,12 +140,14 @@ def test_neighbouring_bytes_are_seen_wherever_they_stand(before):
     assert not block(b'\n"b"\n').has_odd_start()
     for odd in (b"\n,\n", b'\n""\n', b"\n(2 rows)\n"):
         assert block(odd).has_odd_start()
-        assert Block(odd[1:], ",").has_odd_start()
+        assert ByteBlock(odd[1:], ",").has_odd_start()
 
 
 def test_a_bare_majority_of_full_lines_may_be_several_rows():
     text = b'"x,1\nnote\ny",0\n"x,1\nnote\nnote\ny",0\n'
-    assert list(Block(text, ",").rows_that_may_be_several(2, spaced=False)) == ['"x,1\nnote\ny",0']
+    assert list(ByteBlock(text, ",").rows_that_may_be_several(2, spaced=False)) == [
+        '"x,1\nnote\ny",0'
+    ]
 
 
 @given(st.lists(st.sampled_from(["a", ",", ",", '"', '""', "\n", "\n", "\r\n", " "]), max_size=14))

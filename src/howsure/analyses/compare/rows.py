@@ -111,7 +111,7 @@ def groups_of(
 ) -> tuple[Group, ...]:
     """`rest` are the columns `best`, `expected_loss` and `conflict`."""
     design, nothing = counts.effective, [None] * len(names)
-    events = (counts.event_counts if counts.credit is None else counts.credit).tolist()
+    events = counts.event_sums.tolist()
     trials = counts.trial_counts.tolist()
     observed = [y / n if n else None for y, n in zip(events, trials, strict=True)]
     units: Sequence[int | None] = nothing

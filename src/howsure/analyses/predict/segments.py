@@ -61,7 +61,7 @@ class SegmentPredictions(Prediction, TabularResult):
         return pl.DataFrame(
             {
                 "name": counts.names,
-                "events": counts.event_counts if counts.credit is None else counts.credit,
+                "events": counts.event_sums,
                 "trials": counts.trial_counts,
                 "next": self.forecast.sizes,
                 **{k: each[self.forecast.index] for k, each in found.items() if each is not None},

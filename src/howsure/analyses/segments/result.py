@@ -1,6 +1,5 @@
 """The figures of many segments."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -8,21 +7,19 @@ import numpy as np
 import polars as pl
 
 from howsure.analyses.inputs import provenance
-from howsure.analyses.modelling import Problem
+from howsure.analyses.modelling import ModelResult, Problem
 from howsure.analyses.segments.columns import Arrays, Columns, columns_of
 from howsure.display.formats import counted, span
 from howsure.distributions.frequentist import exact_limits
 from howsure.distributions.interval import IntervalChoice, split_note
-from howsure.effective import Effective
 from howsure.lazy import lazy
-from howsure.models.fit import Check, Model
 from howsure.models.imperfect_test import VarianceShares
 from howsure.notes import Note, Severity
 from howsure.numerics.arrays import Floats, Ints, floats
 from howsure.priors.cost import check_seconds, seconds_for_posteriors
 from howsure.priors.prior import Pooled, Prior
 from howsure.results import wording
-from howsure.results.designs import EffectiveCounts, RowCheck, differ_much
+from howsure.results.designs import RowCheck, differ_much
 from howsure.results.imperfect_test import TestSummary, accuracy_notes
 from howsure.results.result import NotInJson, TabularResult, figure
 
@@ -58,13 +55,8 @@ class Segment(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Segments(TabularResult):
-    prior: Prior
-    """When pooled, that of a new segment."""
+class Segments(ModelResult, TabularResult):
     pooled: str | None
-    choice: NotInJson[IntervalChoice]
-    problem: NotInJson[Problem]
-    model: NotInJson[Model]
     columns: NotInJson[Columns]
     """The figures as arrays, with NaN for none and verdicts by number."""
 
@@ -80,7 +72,6 @@ class Segments(TabularResult):
             what = f"{len(problem.counts):,} segments"
             check_seconds(seconds, what, "take fewer at a time with --where")
         return cls(
-            prior=model.prior,
             pooled=prior.spec if isinstance(prior, Pooled) else None,
             choice=choice,
             problem=problem,
@@ -89,34 +80,6 @@ class Segments(TabularResult):
             **provenance(problem.counts),
             **claim,
         )
-
-    @figure
-    def level(self) -> float:
-        return self.choice.level
-
-    @figure
-    def interval(self) -> str:
-        return self.choice.kind
-
-    @figure
-    def events(self) -> float:
-        credit = self.problem.counts.credit
-        return _total(self.problem.counts.event_counts) if credit is None else float(credit.sum())
-
-    @figure
-    def trials(self) -> int:
-        return _total(self.problem.counts.trial_counts)
-
-    @figure
-    def units(self) -> int | None:
-        """The items, clusters or strata, counted in each segment."""
-        return None if not self.design or self.design.units is None else _total(self.design.units)
-
-    @figure
-    def effective(self) -> EffectiveCounts | None:
-        if not self.design:
-            return None
-        return EffectiveCounts(float(self.design.events.sum()), float(self.design.trials.sum()))
 
     @figure
     def test(self) -> TestSummary | None:
@@ -131,10 +94,9 @@ class Segments(TabularResult):
     @figure
     def checks(self) -> tuple[RowCheck, ...]:
         """The designs that the rows suggest. Their figures differ from segment to segment."""
-        designs = self.problem.counts.checks
         return tuple(
             RowCheck(check.code, design.column, design.option, None, None, None)
-            for design, check in zip(designs, self._row_checks(slice(1)), strict=True)
+            for design, check in self.problem.row_checks(self.model.fit(self.model.index[:1]))
         )
 
     @figure
@@ -153,10 +115,6 @@ class Segments(TabularResult):
         return pd.DataFrame({column.name: column.to_numpy() for column in self.table})
 
     @property
-    def design(self) -> Effective | None:
-        return self.problem.counts.effective
-
-    @property
     def size(self) -> int:
         return len(self.problem.counts)
 
@@ -164,7 +122,7 @@ class Segments(TabularResult):
     def figures(self) -> pl.DataFrame:
         """`table` without the grouping columns."""
         counts, index = self.problem.counts, self.model.index
-        events = counts.event_counts if counts.credit is None else counts.credit
+        events = counts.event_sums
         own: Arrays = {"events": events, "trials": counts.trial_counts}
         with np.errstate(invalid="ignore"):
             own["observed"] = self.design.observed if self.design else events / counts.trial_counts
@@ -250,16 +208,12 @@ class Segments(TabularResult):
             notes += accuracy_notes(test, events, trials, lambda rows: f" in {self.names_of(rows)}")
         return notes + self._check_notes() + self._conflict_notes()
 
-    def _row_checks(self, segments: slice) -> Sequence[Check]:
-        checks = self.model.fit(self.model.index[segments]).checks
-        return checks[len(checks) - len(self.problem.counts.checks) :]
-
     def _check_notes(self) -> list[Note]:
         if not self.problem.counts.checks:
             return []
         notes, rows = [], np.arange(self.size)[self._sampled]
         own = self.columns["lower"][rows], self.columns["upper"][rows]
-        for check in self._row_checks(self._sampled):
+        for _, check in self.problem.row_checks(self.model.fit(self.model.index[rows])):
             lower, upper, _ = self.choice.of(check.fit(np.arange(len(rows))).posterior)
             if (differing := np.flatnonzero(differ_much(own, (lower, upper)))).size:
                 first = differing[0]
@@ -304,8 +258,3 @@ def with_groups(figures: pl.DataFrame, groups: pl.DataFrame | None) -> pl.DataFr
 
 def _frame(columns: Arrays) -> pl.DataFrame:
     return pl.DataFrame([pl.Series(name, each, nan_to_null=True) for name, each in columns.items()])
-
-
-def _total(counts: Ints) -> int:
-    """In parts, since the most segments at the most trials would overflow 64 bits."""
-    return sum(int(part.sum()) for part in np.array_split(counts, 8))

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from howsure.data.counting.outcomes import blanks_error, blanks_note
+from howsure.data.counting.blanks import blanks_note
 from howsure.data.counting.query import KEPT, Query, Selection, names_in
 from howsure.data.counting.repeated_headers import leave_out_repeated_headers
 from howsure.data.counting.totals.leave_out import leave_out_totals
@@ -150,11 +150,8 @@ class CountRows:
                 option="missing",
             )
         what = "count" if no_trials else quoted(self._columns[_PART].name)
-        if rule is None:
-            raise blanks_error(what, blanks, source.at(first))
-        if rule == "drop" and blanks == kept:
-            raise InputError(f"Every row has a blank {what}, so none is left.", option="missing")
-        source.notes.append(blanks_note(what, blanks, rule))
+        place = partial(source.at, first)
+        source.notes.append(blanks_note(rule, what, blanks, place, are_all=blanks == kept))
 
     def _fault(self, row: dict[str, Any]) -> InputError:
         place, (part, whole) = self._source.at(row[ROW]), self._columns.values()

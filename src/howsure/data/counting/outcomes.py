@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import polars as pl
 
+from howsure.data.counting.blanks import blanks_note
 from howsure.data.counting.events import check_events
 from howsure.data.counting.footers import refuse_footers
 from howsure.data.counting.mixed_runs import refuse_mixed_runs
@@ -63,7 +65,7 @@ class Coding:
 
 
 @dataclass(frozen=True)
-class _Value:
+class _Outcome:
     text: str
     meaning: str
     kept_rows: int
@@ -109,20 +111,6 @@ def read_outcomes(
     ]
     source.notes.insert(0, _event_note(source, codings, [each for own in filled for each in own]))
     return kept, codings
-
-
-def blanks_error(what: str, blanks: int, place: str) -> InputError:
-    first = place.replace("(", "(the first is on " if blanks > 1 else "(", 1)
-    return InputError(
-        f"{counted(blanks, 'row')} {'has' if blanks == 1 else 'have'} a blank {what}{first}. Say "
-        "what a blank is with --missing drop, --missing event or --missing non-event.",
-        option="missing",
-    )
-
-
-def blanks_note(what: str, blanks: int, rule: str) -> Note:
-    rows = f"{counted(blanks, 'row')} with a blank {what}"
-    return Note("missing", f"Left out {rows}." if rule == "drop" else f"Took {rows} as {rule}s.")
 
 
 def _as_number(column: str, dtype: pl.DataType) -> pl.Expr:
@@ -182,23 +170,23 @@ def _check_variety(column: Column, values: pl.Series) -> None:
         )
 
 
-def _values(source: Source, column: Column, tally: pl.DataFrame) -> list[_Value]:
+def _values(source: Source, column: Column, tally: pl.DataFrame) -> list[_Outcome]:
     """The column's distinct values, the commonest first."""
     values = tally.group_by(column.key).agg((pl.col(WEIGHT) * pl.col(KEPT)).sum())
     _check_variety(column, values[column.key])
     ordered = values.sort(WEIGHT, column.key, descending=[True, False])
     named = set(map(meaning, source.reading.event + source.reading.non_event))
 
-    def value(text: str, rows: int) -> _Value:
+    def value(text: str, rows: int) -> _Outcome:
         word = meaning(text)
         # Beside named events, "none" is an outcome, as among defect types. Python's is not.
         is_outcome = word in named or (bool(named) and word == "none" and text != "None")
-        return _Value(text, word, rows, word in BLANKS and not is_outcome)
+        return _Outcome(text, word, rows, word in BLANKS and not is_outcome)
 
     return [value(*row) for row in ordered.iter_rows()]
 
 
-def _code(selection: Selection, column: Column, values: list[_Value]) -> Coding:
+def _code(selection: Selection, column: Column, values: list[_Outcome]) -> Coding:
     source = selection.source
     chosen, rule = source.reading.event, source.reading.missing
     non_event_meanings = set(map(meaning, source.reading.non_event))
@@ -220,16 +208,13 @@ def _code(selection: Selection, column: Column, values: list[_Value]) -> Coding:
     if blanks:
         what = "outcome" if source.is_bare else quoted(column.name)
         rows = sum(value.kept_rows for value in blanks)
-        if rule is None:
-            place = selection.place_of({column: [value.text for value in blanks]})
-            raise blanks_error(what, rows, place)
+        texts, is_label = [value.text for value in blanks], column.option == "label"
+        place = partial(selection.place_of, {column: texts})
         # Scored cases are of use before any of their labels has arrived.
-        if rule == "drop" and not filled and column.option != "label":
-            raise InputError(f"Every row has a blank {what}, so none is left.", option="missing")
+        note = blanks_note(rule, what, rows, place, are_all=not (filled or is_label))
         if rule != "drop":
-            (events if rule == "event" else non_events).extend(value.text for value in blanks)
-        note = blanks_note(what, rows, rule)
-        if rule == "drop" and column.option == "label":
+            (events if rule == "event" else non_events).extend(texts)
+        elif is_label:
             text = f"Left {counted(rows, 'case')} with a blank {what} out of the observed figures."
             note = Note("missing", text)
         source.notes.append(note)
@@ -237,7 +222,7 @@ def _code(selection: Selection, column: Column, values: list[_Value]) -> Coding:
 
 
 def _not_an_outcome(
-    selection: Selection, column: Column, odd: _Value, values: list[_Value]
+    selection: Selection, column: Column, odd: _Outcome, values: list[_Outcome]
 ) -> InputError:
     cell = f"{quoted(odd.text)} in {quoted(column.name)}{selection.place_of({column: [odd.text]})}"
     if selection.source.reading.non_event:
@@ -257,7 +242,7 @@ def _not_an_outcome(
     return InputError(f"{start} {advice}", option="event")
 
 
-def _event_note(source: Source, codings: Sequence[Coding], values: list[_Value]) -> Note:
+def _event_note(source: Source, codings: Sequence[Coding], values: list[_Outcome]) -> Note:
     chosen = source.reading.event
 
     def spelled(texts: set[str]) -> str:

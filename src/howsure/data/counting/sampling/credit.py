@@ -1,16 +1,16 @@
 """Partial credit: outcomes that are shares from 0 to 1, which may stand beside true and false."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import polars as pl
 
+from howsure.data.counting.blanks import blanks_note
 from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.mixed_runs import refuse_mixed_runs
 from howsure.data.counting.outcomes import (
     Coding,
     NotPassOrFailError,
-    blanks_error,
-    blanks_note,
     read_outcomes,
 )
 from howsure.data.counting.query import KEPT, Selection, names_in
@@ -113,12 +113,10 @@ class Credit:
 
     def _settle_blanks(self, blanks: int) -> None:
         source, what = self._runner.source, quoted(self.column.name)
-        if source.reading.missing is None:
-            is_blank = self._runner.library.col("written").is_null()
-            raise blanks_error(what, blanks, source.attempt(lambda: self._first(is_blank))[1])
-        if not self.sums[TRIALS].sum():
-            raise InputError(f"Every row has a blank {what}, so none is left.", option="missing")
-        source.notes.append(blanks_note(what, blanks, source.reading.missing))
+        is_blank = self._runner.library.col("written").is_null()
+        place = partial(source.attempt, lambda: self._first(is_blank)[1])
+        rule, are_all = source.reading.missing, not self.sums[TRIALS].sum()
+        source.notes.append(blanks_note(rule, what, blanks, place, are_all=are_all))
 
 
 def _sort_out_rows(selection: Selection, column: Column, by: Sequence[Column]) -> None:

@@ -32,7 +32,7 @@ _IS_MEAN = "it is the average of the others"
 _LAST = pl.col("numbers").arr.last()
 
 
-class _Rule(ABC):
+class _TotalsRule(ABC):
     """Which rows to try as totals. What their numbers must be depends on the shape of the table."""
 
     def __init__(
@@ -131,7 +131,7 @@ class _Rule(ABC):
         )
 
 
-class CountsRule(_Rule):
+class CountsRule(_TotalsRule):
     """Rows of counts, where two columns seldom add up by chance."""
 
     def _are_totals(self, labels: list[Mark], own: Part, rest: Part) -> bool:
@@ -177,7 +177,7 @@ class CountsRule(_Rule):
         return self._marked(self._means, None if _has_fraction(own) else _IS_MEAN)
 
 
-class LogRule(_Rule):
+class LogRule(_TotalsRule):
     """A row for each trial. A total is certain only if no trial could have its value."""
 
     def _are_totals(self, labels: list[Mark], own: Part, rest: Part) -> bool:

@@ -18,7 +18,7 @@ Bits: TypeAlias = NDArray[np.uint64]
 _QUOTE, _LINE_FEED, _RETURN, _SPACE, _BRACKET, _DELETE = b'"\n\r (\x7f'
 
 
-class Block:
+class ByteBlock:
     """Whole lines, the first of which starts a row."""
 
     def __init__(self, text: bytes, separator: str) -> None:

@@ -17,7 +17,7 @@ from typing import BinaryIO, Literal, TypeAlias
 
 import numpy as np
 
-from howsure.data.readers.delimited.block import Block
+from howsure.data.readers.delimited.block import ByteBlock
 from howsure.data.readers.header import Cells, is_number, width
 from howsure.data.readers.local import Workspace
 from howsure.data.readers.table import BLANKS, folded
@@ -89,7 +89,7 @@ def survey(body: Body) -> Shape:
 
 
 def _shape_of(body: Body, text: bytes) -> Shape:
-    block, separator = Block(text, body.separator), body.separator.encode()
+    block, separator = ByteBlock(text, body.separator), body.separator.encode()
     if block.has_quotes and (not block.is_plain() or _joins_rows(block, body)):
         return "irregular"
     ends = (
@@ -105,7 +105,7 @@ def _shape_of(body: Body, text: bytes) -> Shape:
             return "irregular"
         if re.search(rb'\n[ \t\r"' + re.escape(separator) + rb"]*+\n", text):
             shape = "has empty rows"
-            block = Block(re.sub(rb"\n[\r\n]+", b"\n", text)[1:], body.separator)
+            block = ByteBlock(re.sub(rb"\n[\r\n]+", b"\n", text)[1:], body.separator)
     if block.all_rows_have(body.fields):
         trailing = separator * (body.fields - body.columns)
         return "irregular" if trailing and _rows_ending_in(trailing, block) < block.rows else shape
@@ -113,12 +113,12 @@ def _shape_of(body: Body, text: bytes) -> Shape:
     return "ragged" if is_ragged else "irregular"
 
 
-def _rows_ending_in(end: bytes, block: Block) -> int:
+def _rows_ending_in(end: bytes, block: ByteBlock) -> int:
     text = block.flattened()
     return text.count(end + b"\n") + (text.count(end + b"\r\n") if b"\r" in text else 0)
 
 
-def _is_ragged(block: Block, body: Body) -> bool:
+def _is_ragged(block: ByteBlock, body: Body) -> bool:
     """Whether no row is too long, and the shortest are common and have more than one field."""
     fields = block.fields_by_row()
     are_common = (fields == fields.min()).sum() > max(1, _RARE * len(fields))
@@ -145,7 +145,7 @@ def _count_quotes(part: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord('"')))
 
 
-def _joins_rows(block: Block, body: Body) -> bool:
+def _joins_rows(block: ByteBlock, body: Body) -> bool:
     for text in block.rows_that_may_be_several(body.columns, spaced=body.spaced):
         lines = [line + "\n" for line in text.split("\n")]
         if _are_rows(lines, next(csv.reader(lines, delimiter=body.separator)), body):
