@@ -1,5 +1,6 @@
 import datetime
 import gzip
+import sys
 import uuid
 import zipfile
 
@@ -262,3 +263,37 @@ def test_a_repeated_name_matters_only_where_it_is_used(tmp_path, workbook, count
     for path in (tmp_path / "a.parquet", workbook(A=[["x", "x", "ok"], [1, 0, 1]])):
         assert counted(path, outcome="ok") == (1, 1)
         assert "'x'" in refusal(path, outcome="x")
+
+
+def test_a_workbook_whose_sheets_are_all_hidden(workbook, edit_sheet, counted, refusal):
+    path = edit_sheet(
+        workbook(A=[["ok"], [1]]), b'<sheet name="A"', b'<sheet state="hidden" name="A"'
+    )
+    assert "Every sheet" in refusal(path, outcome="ok")
+    assert counted(path, outcome="ok", sheet="A") == (1, 1)
+
+
+def test_gzipped_parquet(tmp_path, save, counted):
+    LOG.write_parquet(tmp_path / "t")
+    assert counted(save(gzip.compress((tmp_path / "t").read_bytes())), outcome="ok") == (3, 4)
+
+
+def test_a_repeated_name_in_parquet_needs_pyarrow(tmp_path, refusal, monkeypatch):
+    pq.write_table(pa.table([[1], [2], [1]], names=["x", "x", "ok"]), tmp_path / "t")
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    assert "install pyarrow" in refusal(tmp_path / "t", outcome="ok")
+
+
+def test_one_of_several_json_files_may_need_mending(save, counted):
+    save('{"ok": 1}\n{"ok": 0}\n', "1.jsonl")
+    pattern = save('{"ok": 1}\n{"ok": NaN}\n', "2.jsonl").with_name("*.jsonl")
+    assert counted(pattern, outcome="ok", missing="drop") == (2, 3)
+
+
+def test_bytes_that_are_no_text(save, refusal):
+    assert "--encoding" in refusal(save(b"ok\n\x81\x8d\x8f\n"), outcome="ok")
+
+
+def test_no_standard_input(refusal, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", None)
+    assert "no standard input" in refusal("-", outcome="ok")

@@ -43,6 +43,8 @@ POSSIBLE = {
     "id,shop,ok 1,a,0 2,a,1 ,a~Total,1 3,b,0 4,b,0 ,b~Total,0 ,Grand~Total,1": (1, 4),
     TWO_LEVELS + "N,a,1,10 N,b,2,20 N,Yht,3,30 S,a,1,10 S,b,4,25 S,Yht,5,35": (8, 65),
     "id,ok a,1 b,0 c,1 Yht,2": (2, 3),
+    LOTS + "a,3,100 b,5,200 c,4,300 Yht,12,600 Average,4,200": (12, 600),
+    LOTS + "a,3,100 b,5,200 ,8,310 c,1,20": (9, 320),
     PIVOT: (13, 700),
     # No grand total.
     LOTS + "a,3,100 b,5,200 N,8,300 c,4,300 d,1,100 S,5,400": (13, 700),
@@ -261,3 +263,11 @@ def test_subtotals_that_start_below_the_first_rows_show_at_the_end(counted, monk
     shops = [name for shop in "abcd" for name in [*[shop] * 9, f"{shop} Total"]]
     log = pl.DataFrame({"shop": shops, "ok": [1, *[0] * 8, 1] * 4})
     assert counted(log, outcome="ok", totals="drop") == (4, 36)
+
+
+def test_subtotals_above_their_rows_start_the_search_of_a_long_log(counted, monkeypatch):
+    for limit in ("ALWAYS_SEARCHED_ROWS", "_FIRST_ROWS"):
+        monkeypatch.setattr(outcomes, limit, 12)
+    shops = [name for shop in "abcd" for name in [f"{shop} Total", *[shop] * 12]]
+    log = pl.DataFrame({"shop": shops, "ok": [1, 1, *[0] * 11] * 4})
+    assert counted(log, outcome="ok", totals="drop") == (4, 48)
