@@ -14,6 +14,7 @@ from timing import DATA, heading, howsure, median_seconds, process, race
 import howsure as hs
 from howsure.decision.pair_rule import PairRule
 from howsure.decision.pair_sequential import PairEProcess
+from howsure.decision.verdict import SUPPORTED
 from howsure.priors.prior import DEFAULT_PRIOR
 
 TESTS, SERIES = 1000, 400
@@ -25,11 +26,8 @@ rng = np.random.default_rng(17)
 def our_stop(control, group, size):
     """The trials in a group at the first support."""
     trials = np.full(len(control), float(size))
-    watched = PairEProcess(RULE, (control * 1.0, trials), (group * 1.0, trials))
-    return min(
-        ((look + 1) * size for look, verdict in watched.settling_looks if verdict == 0),
-        default=np.inf,
-    )
+    look = PairEProcess(RULE, (control * 1.0, trials), (group * 1.0, trials)).first(SUPPORTED)
+    return (look + 1) * size or np.inf
 
 
 def gbstats_limits(control, group, size, alpha):

@@ -8,8 +8,8 @@ from .analyses.estimate import estimate as estimate
 from .analyses.estimate.result import Estimate as Estimate
 from .analyses.monitor import monitor as monitor
 from .analyses.monitor.groups import MonitoredGroups as MonitoredGroups
+from .analyses.monitor.result import MonitoredSegments as MonitoredSegments
 from .analyses.monitor.result import Monitoring as Monitoring
-from .analyses.monitor.segments import MonitoredSegments as MonitoredSegments
 from .analyses.plan import plan as plan
 from .analyses.plan.result import Plan as Plan
 from .analyses.plan_compare import plan_compare as plan_compare

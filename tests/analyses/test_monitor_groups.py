@@ -12,7 +12,7 @@ from running import figures, howsure, words
 from scipy import stats
 
 import howsure as hs
-from howsure.analyses.monitor import looks
+from howsure.analyses.monitor import pairs
 from howsure.decision import pair_sequential
 from howsure.decision.pair_sequential import Lead
 
@@ -177,7 +177,7 @@ def test_small_days_stay_apart_however_long_the_test_runs():
 
 
 def test_too_many_looks(monkeypatch):
-    monkeypatch.setattr(looks, "MAX_GROUP_LOOKS", 3)
+    monkeypatch.setattr(pairs, "MAX_GROUP_LOOKS", 3)
     with pytest.raises(hs.InputError, match="2 looks at 2 groups"):
         watched([(1, 9)] * 2, [(1, 9)] * 2)
 
@@ -186,7 +186,7 @@ def test_more_rows_change_no_earlier_look(log):
     early, late = (hs.monitor(log.head(n), outcome="ok", by="arm") for n in (3001, 6000))
     evidence = [r.table["log_bf_claim"].head(len(early.looks)).to_list() for r in (early, late)]
     assert evidence[0] == pytest.approx(evidence[1])
-    assert early.looks[-1].trials + early.batches.waiting == 3001
+    assert f"the last {3001 - early.looks[-1].trials} trials" in words(early)
     assert early.stopped_at == late.stopped_at is not None
 
 

@@ -7,8 +7,7 @@ import numpy as np
 from howsure.counts import Counts
 from howsure.errors import InputError
 from howsure.notes import Note, Severity
-from howsure.numerics.arrays import Floats, Ints, floats
-from howsure.parsing import MAX_TRIALS
+from howsure.numerics.arrays import Floats, Ints
 
 MAX_PERIODS = 200_000
 
@@ -52,23 +51,6 @@ class Timeline:
     """For periods with a `unit`: how many of them appear in this entry and never again."""
     is_log: bool = False
     """Whether howsure added up the counts itself, from a row for each trial."""
-
-    @classmethod
-    def of_batches(cls, batches: Counts, independent: bool) -> "Timeline":
-        """One rate, with a moment for each pair of counts."""
-        if batches.effective or (batches.checks and not independent):
-            raise InputError(
-                "These counts are of trials that may not be independent. Give the source itself, "
-                "so that its rows can be allowed for.",
-                option="data",
-            )
-        events, trials = floats(batches.event_counts, batches.trial_counts)
-        if (total := trials.sum()) > MAX_TRIALS:
-            raise InputError(
-                f"The batches add up to {total:.0f} trials, and the limit is 1e12.", option="data"
-            )
-        totals = Counts(events.sum(), total, notes=batches.notes, origin=batches.origin)
-        return cls(events, trials, np.arange(len(events)), np.zeros(len(events), np.int64), totals)
 
     def __len__(self) -> int:
         return len(self.events)

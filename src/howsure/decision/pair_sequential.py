@@ -13,10 +13,10 @@ import numpy as np
 from scipy.special import chdtrc, ndtr
 
 from howsure.decision.pair_rule import PairRule
-from howsure.decision.verdict import REFUTED, SUPPORTED, UNDECIDED, Judgement
+from howsure.decision.verdict import REFUTED, SUPPORTED
 from howsure.lazy import lazy
 from howsure.models.two_groups import Observed
-from howsure.numerics.arrays import Floats, floats, in_chunks
+from howsure.numerics.arrays import Floats, in_chunks
 
 _LOG_ODDS_RATIOS = np.geomspace(1e-6, 8, 40)
 _BETS = np.tanh(_LOG_ODDS_RATIOS / 2)
@@ -32,6 +32,7 @@ _BISECTIONS = 56
 _MAX_GROWTH = 1e12
 _FEWEST = 5
 _PLAIN_Z = 4.0
+_ENOUGH_TO_OVERLAP = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,17 +91,10 @@ class PairEProcess:
         lead, gap = self._side(verdict)
         return lead.log_e(gap, looks)
 
-    @lazy
-    def settling_looks(self) -> list[tuple[int, int]]:
-        """The first look that gave each verdict, and that verdict, in order."""
-        fired = ((self.log_e(each) >= self.log_needed, each) for each in (SUPPORTED, REFUTED))
-        return sorted((int(looks.argmax()), verdict) for looks, verdict in fired if looks.any())
-
-    @property
-    def verdict(self) -> int:
-        """The first that was reached, for as long as `now` agrees with it."""
-        first = self.settling_looks[0][1] if self.settling_looks else UNDECIDED
-        return first if first == UNDECIDED or first == self.now.verdict[0] else UNDECIDED
+    def first(self, verdict: int) -> int:
+        """The first look that gives this verdict, or -1."""
+        fired = self.log_e(verdict) >= self.log_needed
+        return int(fired.argmax()) if fired.any() else -1
 
     def interval(self, level: float, looks: Any) -> tuple[Floats, Floats]:
         """For the group's rate less the control's. It holds at all looks, in all contrasts."""
@@ -115,8 +109,7 @@ class PairEProcess:
 
     def spread_between_looks(self, beyond: float) -> float:
         """The variance of the looks' differences over that of chance, if plainly above 1."""
-        (y0, n0), (y1, n1) = self.control, self.group
-        pooled = (y0 + y1) / np.maximum(n0 + n1, 1)
+        n0, n1, pooled = self.control[1], self.group[1], self._pooled
         # Only a look with some events and some non-events in each group can tell.
         telling = np.minimum(n0, n1) * np.minimum(pooled, 1 - pooled) >= _FEWEST
         if (degrees := int(np.count_nonzero(telling)) - 1) < _FEWEST - 1:
@@ -126,14 +119,10 @@ class PairEProcess:
         cochran = precision @ (differences - np.average(differences, weights=precision)) ** 2
         return float(cochran / degrees) if chdtrc(degrees, cochran) < beyond else 1.0
 
-    def has_faded(self) -> bool:
+    def has_faded(self, verdict: int) -> bool:
         """Whether the later looks plainly fall short of the earlier ones, and alone would not give
         the verdict: as when users tire of a novelty."""
-        if self.verdict == UNDECIDED:
-            return False
-        (y0, n0), (y1, n1), weights = self.control, self.group, self._weights
-        pooled = (y0 + y1) / np.maximum(n0 + n1, 1)
-        lead, gap = self._side(self.verdict)
+        weights, pooled, (lead, gap) = self._weights, self._pooled, self._side(verdict)
         excess = self._each_difference * (1 if lead is self._above else -1) - gap
         sums = np.cumsum([weights, weights * excess, weights * pooled * (1 - pooled)], axis=1)
         parts = np.array([sums, sums[:, -1:] - sums])
@@ -144,27 +133,35 @@ class PairEProcess:
             return False
         return bool(ndtr(late / np.sqrt(variances[1]))[fall.argmax()] < self.rule.tau)
 
+    def hardly_overlap(self) -> bool:
+        """Whether few of the trials that could have been matched fell in the same looks."""
+        ours, theirs = self.group[1], self.control[1]
+        possible, matched = min(ours.sum(), theirs.sum()), np.minimum(ours, theirs).sum()
+        return bool(matched < possible / 4 and (possible >= _ENOUGH_TO_OVERLAP or not matched))
+
     @lazy
     def differences(self) -> Floats:
         """The estimate at each look. NaN until a look has held both groups."""
         total = np.cumsum(self._weights)
         return np.cumsum(self._weights * self._each_difference) / np.where(total > 0, total, np.nan)
 
-    @lazy
-    def now(self) -> Judgement:
-        """What `compare` says of all the data so far, with the looks as strata.
+    def standardised(self) -> list[float]:
+        """The control's events and trials in all, then the group's, with the looks as strata.
 
         Plain totals would mistake a change in the split and the base rate for a difference. With a
         steady split, these counts are the plain totals.
         """
-        shares = self._weights / (self._weights.sum() or 1)
-
-        def standardised(events: Floats, trials: Floats) -> Observed:
+        shares, counts = self._weights / (self._weights.sum() or 1), []
+        for events, trials in (self.control, self.group):
             per_trial = shares / np.maximum(trials, 1)
             worth = 1 / float(shares @ per_trial) / self.dispersion if shares.any() else 0.0
-            return floats(min(float(per_trial @ events), 1) * worth, worth)
+            counts += [min(float(per_trial @ events), 1) * worth, worth]
+        return counts
 
-        return self.rule.judge(standardised(*self.control), standardised(*self.group))
+    @property
+    def _pooled(self) -> Floats:
+        (y0, n0), (y1, n1) = self.control, self.group
+        return (y0 + y1) / np.maximum(n0 + n1, 1)
 
     @lazy
     def _each_difference(self) -> Floats:

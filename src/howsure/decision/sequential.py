@@ -34,13 +34,8 @@ class EProcess:
         )
         return fired
 
-    def first(self, verdict: int, events: Floats, trials: Floats) -> int | None:
-        """The first look that gives this verdict."""
-        (look,) = self.firsts(verdict, events, trials, np.array([0, len(events)]))
-        return None if look < 0 else int(look)
-
     def firsts(self, verdict: int, events: Floats, trials: Floats, bounds: Ints) -> Ints:
-        """`first` for streams laid end to end, as positions in the arrays, with -1 for none.
+        """The first look that gives this verdict, or -1, in each of some streams laid end to end.
 
         Stream i runs from `bounds[i]` up to `bounds[i + 1]`, and has its own running totals.
         """

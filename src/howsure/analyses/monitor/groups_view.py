@@ -2,24 +2,18 @@
 
 import numpy as np
 
+from howsure.analyses.monitor import shared_view as shared
 from howsure.analyses.monitor.groups import GroupLook, MonitoredGroups, WatchedContrast
-from howsure.analyses.monitor.shared_view import (
-    EvidenceScale,
-    assumptions,
-    settled_words,
-    trials_axis,
-    undecided_words,
-)
 from howsure.decision.split import MISMATCH_LEAD
 from howsure.decision.verdict import VERDICTS
-from howsure.display.blocks import Facts, Headline, Table, View
-from howsure.display.chart import Area, Axis, Chart, Curve, Dots, Intervals, Layer, Marker
+from howsure.display.blocks import Facts, Table, View
+from howsure.display.chart import Area, Axis, Chart, Curve, Intervals, Layer, Marker
 from howsure.display.formats import counted, from_log, number, points, rate, setting
 from howsure.models import binomial
 from howsure.results import wording
 from howsure.results.result import describe
 
-_ON_SCREEN, _IN_CHART, _MOST_CURVES = 8, 200, 4
+_IN_CHART, _MOST_CURVES = 200, 4
 _WIDEST_SHOWN = 3
 """An interval in the chart, over the last one."""
 _STEADY = (
@@ -32,11 +26,12 @@ _ONE_DIFFERENCE = "For the interval, the difference between the groups is the sa
 
 @describe.register
 def groups_view(r: MonitoredGroups) -> View:
-    claim = wording.better_words(r.rule.claim, f"{wording.name(r.control)}'s")
+    claim = wording.better_words(r.watch.rule.claim, f"{wording.name(r.control)}'s")
     if len(r.groups) == 2:
         (only,) = r.contrasts
-        title = f"Is {wording.name(only.name)}'s rate {claim}?"
-        text, facts, table = _pair_headline(r, only, claim), _pair_facts(r, only), _looks_table(r)
+        subject = f"{wording.name(only.name)}'s rate"
+        title, text = f"Is {subject} {claim}?", shared.verdict_words(r, r.trials, subject, claim)
+        facts, table = _pair_facts(r, only), _looks_table(r)
     else:
         title = f"Whose rate is {claim}?"
         text, facts, table = _several_headline(r, claim), [], _contrasts_table(r)
@@ -50,22 +45,12 @@ def groups_view(r: MonitoredGroups) -> View:
     others = binomial.INDEPENDENT, _STEADY, _FINAL, _ONE_DIFFERENCE, binomial.RECORDED_RIGHTLY
     return View(
         f"{title} A test watched as it runs",
-        Headline(text, wording.worst(each.verdict for each in r.contrasts)),
+        shared.headline(r, text),
         lambda: [_difference_chart(r), _evidence_chart(r)],
         answer=[Facts([*facts, ("Risk", risk)])],
         figures=[table],
-        assumptions=assumptions(r.unit, *others),
+        assumptions=shared.assumptions(r, *others),
     )
-
-
-def _pair_headline(r: MonitoredGroups, c: WatchedContrast, claim: str) -> str:
-    whose = f"{wording.name(c.name)}'s rate"
-    if c.verdict == "undecided":
-        keep_going = not r.holds_gate and not c.stopped_at
-        return undecided_words(r.trials, f"{whose} is {claim}", keep_going)
-    if c.verdict == "refuted":
-        claim = claim.removeprefix("not ") if claim.startswith("not ") else f"not {claim}"
-    return settled_words(c.verdict, c.stopped_at or 0, f"{whose} is {claim}", r.holds_gate)
 
 
 def _several_headline(r: MonitoredGroups, claim: str) -> str:
@@ -79,7 +64,7 @@ def _pair_facts(r: MonitoredGroups, c: WatchedContrast) -> list[tuple[str, str]]
         f"{wording.name(each.name)}: {wording.counts_words(each.events, each.trials)}"
         for each in r.groups
     )
-    facts = [("So far", f"{counts}. That is {counted(len(r.running_trials), 'look')}.")]
+    facts = [("So far", f"{counts}. That is {counted(len(r.watch.trials), 'look')}.")]
     mean, lower, upper = c.difference
     if mean is not None:
         text = (
@@ -87,16 +72,15 @@ def _pair_facts(r: MonitoredGroups, c: WatchedContrast) -> list[tuple[str, str]]
             f"{setting(r.level)} interval is {_interval(lower, upper)}, and is safe to read at "
             "every look."
         )
-        if c.verdict != "undecided" and lower < r.rule.claim.boundary < upper:
+        if c.verdict != "undecided" and lower < r.watch.rule.claim.boundary < upper:
             edge = "the margin" if r.margin else "0"
             text += (
                 f" It spans {edge}, but a verdict is one-sided, and may rest on an earlier look."
             )
         facts.append(("Difference", text))
-    needed = number(np.exp(r.processes[c.name].log_needed))
     text = (
         f"Now {from_log(c.log_bf_claim)} for the claim and {from_log(c.log_bf_against)} against "
-        f"it. A verdict needs {needed} at some look."
+        f"it. A verdict needs {number(1 / (1 - r.tau))} at some look."
     )
     facts.append(("Evidence", text))
     if c.more_trials and c.heading_for:
@@ -133,19 +117,17 @@ def _ranked(r: MonitoredGroups) -> list[WatchedContrast]:
 
 
 def _looks_table(r: MonitoredGroups) -> Table:
-    ((name, process),) = r.processes.items()
-    fired = {look + 1: VERDICTS[verdict] for look, verdict in process.settling_looks}
     rows = [
         (
             f"{each.look:,}",
             f"{each.trials:,}",
             *_difference(each.difference, each.lower, each.upper),
             from_log(each.log_bf_claim),
-            fired.get(each.look, ""),
+            r.watch.settling_looks().get(each.look - 1, ""),
         )
-        for each in r.looks_of(name, r.some_looks(_ON_SCREEN))
+        for each in r.looks_of(r.names[0], r.watch.some_looks(shared.LOOKS_ON_SCREEN))
     ]
-    size = len(r.running_trials)
+    size = len(r.watch.trials)
     caption = f"{len(rows)} of the {size:,} looks; --out FILE has more." * (len(rows) < size)
     columns = ("Look", "Trials", "Points", f"{setting(r.level)} interval", "Evidence for", "")
     return Table(columns, rows, caption, (5,))
@@ -174,19 +156,20 @@ def _contrasts_table(r: MonitoredGroups) -> Table:
         "together at every look. 'Needs' is roughly how many more trials, in all groups, would "
         "settle it at the rates seen."
     )
-    return Table(columns, [(*counts(r.control), "", "", "control", ""), *rows], caption, (0, 4), 24)
+    control = *counts(r.control), "", "", "control", ""
+    return Table(columns, [control, *rows], caption, (0, 4), shared.ROWS_ON_SCREEN)
 
 
 def _paths(r: MonitoredGroups) -> dict[str, list[GroupLook]]:
     """Of too many groups, the surest each way."""
-    ranked, looks = _ranked(r), r.some_looks(_IN_CHART)
+    ranked, looks = _ranked(r), r.watch.some_looks(_IN_CHART)
     if len(ranked) > _MOST_CURVES:
         ranked = [*ranked[: _MOST_CURVES - 1], ranked[-1]]
     return {each.name: r.looks_of(each.name, looks) for each in ranked}
 
 
 def _difference_chart(r: MonitoredGroups) -> Chart:
-    boundary, paths = 100 * r.rule.claim.boundary, _paths(r)
+    boundary, paths = 100 * r.watch.rule.claim.boundary, _paths(r)
     layers: list[Layer] = []
     seen = [boundary]
     for style, (name, path) in enumerate(paths.items()):
@@ -205,21 +188,20 @@ def _difference_chart(r: MonitoredGroups) -> Chart:
             layers.append(
                 Intervals(trials[-1:], lower[-1:], upper[-1:], mean[-1:], "", style, True)
             )
-    for c in r.contrasts if len(r.groups) == 2 else ():
-        for look, verdict in r.processes[c.name].settling_looks:
-            at = next(each for each in paths[c.name] if each.look == look + 1)
-            label = f"{VERDICTS[verdict].capitalize()} after {at.trials:,} trials"
-            height = 100 * (at.difference or 0)
-            layers.append(Dots(at.trials, height, label, wording.as_verdict(VERDICTS[verdict])))
+    for look, verdict in r.watch.settling_looks().items() if len(r.groups) == 2 else ():
+        (at,) = r.looks_of(r.names[0], np.array([look]))
+        layers.append(shared.verdict_dot(at.trials, 100 * (at.difference or 0), verdict))
     edge = (
-        f"Margin: {points(r.rule.claim.boundary, abs(r.margin))}" if r.margin else "No difference"
+        f"Margin: {points(r.watch.rule.claim.boundary, abs(r.margin))}"
+        if r.margin
+        else "No difference"
     )
     layers.append(Marker(boundary, edge, upright=False))
     room = 0.08 * (max(seen) - min(seen))
     ends = (f"{wording.name(name)}, {_interval(*path[-1][4:6])}" for name, path in paths.items())
     return Chart(
         f"The difference from {wording.name(r.control)} as the trials came in",
-        trials_axis("Trials, in all groups", r.trials),
+        shared.trials_axis("Trials, in all groups", r.trials),
         Axis("Difference (points)", limits=(min(seen) - room, max(seen) + room)),
         layers,
         f"The interval, in points, ends at: {'; '.join(ends)}.",
@@ -227,7 +209,7 @@ def _difference_chart(r: MonitoredGroups) -> Chart:
 
 
 def _evidence_chart(r: MonitoredGroups) -> Chart:
-    scale, paths = EvidenceScale(next(iter(r.processes.values())).log_needed), _paths(r)
+    scale, paths = shared.EvidenceScale(len(r.names) / (1 - r.tau), "Evidence"), _paths(r)
     layers: list[Layer] = []
     for style, (name, path) in enumerate(paths.items()):
         trials = [0, *(each.trials for each in path)]
@@ -235,12 +217,12 @@ def _evidence_chart(r: MonitoredGroups) -> Chart:
         against = scale.path([each.log_bf_against for each in path])
         layers.append(Curve(trials, favour, f"For the claim about {wording.name(name)}", style))
         layers += [Curve(trials, against, "Against it", "second")] * (len(r.groups) == 2)
-    layers.append(scale.marker(upright=False))
+    layers.append(scale.marker())
     ends = (f"{wording.name(k)}, {from_log(path[-1].log_bf_claim)}" for k, path in paths.items())
     return Chart(
         "The evidence at each look",
-        trials_axis("Trials, in all groups", r.trials),
-        scale.axis("Evidence"),
+        shared.trials_axis("Trials, in all groups", r.trials),
+        scale.axis,
         layers,
         f"The evidence for the claim ends at: {'; '.join(ends)}.",
     )

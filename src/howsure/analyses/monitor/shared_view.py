@@ -1,64 +1,73 @@
 """What the views of one rate, of segments and of groups have in common."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from howsure.display.chart import Axis, Marker
+from howsure.analyses.monitor.result import Watched
+from howsure.decision.verdict import VERDICTS
+from howsure.display.blocks import Headline
+from howsure.display.chart import Axis, Dots, Marker
 from howsure.display.formats import counted, number
 from howsure.errors import quoted
 from howsure.models import binomial
 from howsure.numerics.arrays import Floats
+from howsure.results import wording
+
+LOOKS_ON_SCREEN, ROWS_ON_SCREEN = 8, 24
 
 
-class EvidenceScale(NamedTuple):
+class EvidenceScale:
     """It ends where more evidence says nothing more, and would flatten the part that matters."""
 
-    log_needed: float
+    def __init__(self, needed: float, label: str) -> None:
+        self.needed = needed
+        self.limits = np.exp(-1.5) / max(needed, 20), 30 * needed**2
+        self.axis = Axis(f"{label} (log scale)", limits=self.limits, log=True)
 
-    def axis(self, label: str) -> Axis:
-        low, high = np.exp(self.log_limits).tolist()
-        return Axis(f"{label} (log scale)", limits=(low, high), log=True)
-
-    def marker(self, upright: bool) -> Marker:
-        needed = np.exp(self.log_needed)
-        return Marker(needed, f"Needed: {number(needed)}", upright=upright)
+    def marker(self, upright: bool = False) -> Marker:
+        return Marker(self.needed, f"Needed: {number(self.needed)}", upright)
 
     def path(self, logs: ArrayLike) -> Floats:
         """From 1 before the first look. It may run off the chart."""
         return self.clipped(np.append(0, logs), beyond=5)
 
-    def dots(self, logs: ArrayLike) -> Floats:
-        """Kept just inside the chart."""
-        return self.clipped(logs, beyond=-0.3)
-
-    def clipped(self, logs: ArrayLike, beyond: float) -> Floats:
-        low, high = self.log_limits
+    def clipped(self, logs: ArrayLike, beyond: float = -0.3) -> Floats:
+        """By default, to just inside the chart."""
+        low, high = np.log(self.limits)
         return np.asarray(np.exp(np.clip(logs, low - beyond, high + beyond)))
-
-    @property
-    def log_limits(self) -> tuple[float, float]:
-        return -max(self.log_needed, np.log(20)) - 1.5, 2 * self.log_needed + np.log(30)
 
 
 def trials_axis(label: str, trials: int) -> Axis:
     return Axis(label, limits=(0, 1.02 * max(trials, 1)))
 
 
-def settled_words(verdict: str, trials: int, finding: str, holds_gate: bool) -> str:
-    text = f"{verdict.capitalize()} after {counted(trials, 'trial')}: {finding}."
-    return text + " You can stop." * (not holds_gate)
+def verdict_dot(trials: int, height: ArrayLike, verdict: str) -> Dots:
+    label = f"{verdict.capitalize()} after {trials:,} trials"
+    return Dots(trials, height, label, wording.as_verdict(verdict))
 
 
-def undecided_words(trials: int, claim: str, keep_going: bool) -> str:
-    text = f"Undecided after {counted(trials, 'trial')}: it is not yet settled whether {claim}."
-    return text + " Keep going, and run this again." * keep_going
+def headline(r: Watched, text: str) -> Headline:
+    return Headline(text, wording.worst(VERDICTS[each] for each in np.unique(r.watch.verdict)))
 
 
-def assumptions(unit: str, *others: str) -> list[str]:
-    items = f"Each {quoted(unit)} is independent of the rest, and has had all its tries."
+def verdict_words(r: Watched, trials: int, subject: str, claim: str) -> str:
+    """For one claim: that `subject` is `claim`."""
+    verdict, (stopped_at, _) = VERDICTS[r.watch.verdict[0]], r.watch.settled_at()
+    if verdict == "undecided":
+        text = f"it is not yet settled whether {subject} is {claim}."
+        advice = " Keep going, and run this again." * (not r.holds_gate and not stopped_at)
+        return f"Undecided after {counted(trials, 'trial')}: {text}{advice}"
+    if verdict == "refuted":
+        claim = claim.removeprefix("not ") if claim.startswith("not ") else f"not {claim}"
+    text = (
+        f"{verdict.capitalize()} after {counted(stopped_at or 0, 'trial')}: {subject} is {claim}."
+    )
+    return text + " You can stop." * (not r.holds_gate)
+
+
+def assumptions(r: Watched, *others: str) -> list[str]:
+    items = f"Each {quoted(r.unit)} is independent of the rest, and has had all its tries."
     return [
         "The trials are in the order they happened, and none was left out.",
-        *(items if unit and each == binomial.INDEPENDENT else each for each in others),
+        *(items if r.unit and each == binomial.INDEPENDENT else each for each in others),
     ]

@@ -1,160 +1,115 @@
-"""One rate or many, watched under one rule: which verdicts were reached, and which stand."""
+"""What is common to all that is watched: which verdicts were reached, and which still stand."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from howsure.analyses.monitor.doubts import BEYOND_CHANCE, UNEVEN_LOOKS, OtherReading, doubt_of
-from howsure.data.timeline import Timeline
-from howsure.decision.rule import Rule
-from howsure.decision.sequential import EProcess
-from howsure.decision.verdict import REFUTED, SUPPORTED, UNDECIDED, Judgement
+from howsure.call import shell_word
+from howsure.decision.verdict import REFUTED, SUPPORTED, UNDECIDED, VERDICTS, Judgement
 from howsure.effective import Effective
+from howsure.errors import quoted
 from howsure.lazy import lazy
 from howsure.numerics.arrays import Bools, Floats, Ints
-from howsure.numerics.series import Drift, design_effects, positions, strongest_drifts
-from howsure.priors.conflict import surprises
-from howsure.priors.cost import check_seconds, seconds_for_posteriors
-from howsure.priors.prior import DEFAULT_PRIOR
+
+BEYOND_CHANCE = 0.001
+"""How seldom honest looks may be called uneven, since that can take a verdict away."""
+
+
+class Doubt(NamedTuple):
+    """Another reading of the rows, under which a verdict must also hold."""
+
+    code: str
+    reading: str
+    advice: str
+
+
+UNEVEN_LOOKS = Doubt(
+    "overdispersed",
+    "once it is allowed that the looks differ far more than chance",
+    "Keep going, or add --independent if the trials in a look have nothing in common.",
+)
+
+
+def doubt_of(design: Effective) -> Doubt:
+    column, otherwise = quoted(design.column), "--independent if that makes no difference"
+    if design.option == "weight":
+        advice = f"Weights need decide or compare. Or add {otherwise}."
+        return Doubt("weighted", f"if the rows are weighted by {column}", advice)
+    return Doubt(
+        "repeated_items" if design.option == "item" else "clustered",
+        f"once it is allowed that trials with the same {column} are alike",
+        f"Add --item {shell_word(design.column)}, or {otherwise}.",
+    )
 
 
 @dataclass(frozen=True, eq=False)
-class Streams:
-    """Streams of looks laid end to end. Stream i runs from `bounds[i]` up to `bounds[i + 1]`."""
+class Watch(ABC):
+    """One claim or many: about a rate, about each segment's, or about each group's difference."""
 
-    rule: Rule
-    events: Floats
     trials: Floats
-    """Each stream's own running totals."""
-    bounds: Ints
-    unit: str = ""
-    """The column of items, where each counts as one trial."""
-    designs: Sequence[Effective] = ()
+    """The running total at each look."""
+    designs: Sequence[Effective]
     """Those that the rows suggest."""
-    independent: bool = True
-
-    @classmethod
-    def of(cls, rule: Rule, timeline: Timeline, independent: bool) -> "Streams":
-        events, trials, totals = timeline.events, timeline.trials, timeline.totals
-        sizes = np.array([len(events)])
-        if totals.segmented:
-            # A segment with no trials gets one empty look.
-            empty = np.flatnonzero(totals.trial_counts == 0)
-            segment = np.append(timeline.segment, empty)
-            order, sizes = np.argsort(segment, kind="stable"), np.bincount(segment)
-            events, trials = (
-                np.append(each, np.zeros(len(empty)))[order] for each in (events, trials)
-            )
-        bounds = np.append(0, np.cumsum(sizes))
-        running = _running(events, trials, bounds)
-        seconds = 3 * seconds_for_posteriors(rule.prior, *(x[bounds[1:] - 1] for x in running))
-        check_seconds(seconds, f"watching {len(sizes):,} segments", "take a part with --where")
-        return cls(rule, *running, bounds, timeline.unit, totals.checks, independent)
-
-    @property
-    def totals(self) -> tuple[Floats, Floats]:
-        return self.events[self.bounds[1:] - 1], self.trials[self.bounds[1:] - 1]
+    independent: bool
 
     @lazy
+    @abstractmethod
     def firsts(self) -> Ints:
-        """For each verdict (rows) and stream, the first look that gave it, or -1."""
-        process, streams = EProcess(self.rule), (self.events, self.trials, self.bounds)
-        return np.array([process.firsts(each, *streams) for each in (SUPPORTED, REFUTED)])
+        """For support and refutation (rows) of each claim, the first look that gave it, or -1."""
+
+    @lazy
+    @abstractmethod
+    def now(self) -> Judgement:
+        """What `decide` or `compare` says of all the data so far."""
+
+    @abstractmethod
+    def _other_readings(self, claims: Ints) -> Iterator[tuple[Doubt, Ints, Ints]]:
+        """Each with those of these claims that it applies to, and its verdicts on them."""
 
     @lazy
     def reached(self) -> Ints:
-        """The verdict that each stream reached first."""
+        """The verdict that each claim reached first."""
         support, refutation = self.firsts
         is_refuted = (refutation >= 0) & ((support < 0) | (refutation < support))
         return np.where(is_refuted, REFUTED, np.where(support >= 0, SUPPORTED, UNDECIDED))
-
-    @lazy
-    def now(self) -> Judgement:
-        """What `decide` says of all the data so far."""
-        return self.rule.judge(*self.totals)
 
     @lazy
     def withdrawn(self) -> Bools:
         return np.asarray((self.reached != UNDECIDED) & (self.reached != self.now.verdict))
 
     @lazy
-    def doubts(self) -> list[tuple[OtherReading, Ints]]:
-        """Each other reading of the rows that takes a verdict away, and from which streams."""
+    def doubts(self) -> list[tuple[Doubt, Ints]]:
+        """Each that takes a verdict away, and from which claims."""
         at_stake = np.flatnonzero((self.reached != UNDECIDED) & ~self.withdrawn)
         failed = (
-            (doubt, streams[other.verdict != self.reached[streams]])
-            for doubt, streams, other in (self._other_readings(at_stake) if at_stake.size else ())
+            (doubt, claims[other != self.reached[claims]])
+            for doubt, claims, other in (self._other_readings(at_stake) if at_stake.size else ())
         )
-        return [(doubt, streams) for doubt, streams in failed if streams.size]
+        return [(doubt, claims) for doubt, claims in failed if claims.size]
 
     @lazy
     def verdict(self) -> Ints:
-        """The first that was reached, for as long as `decide` on all the data agrees with it."""
+        """The first that was reached, for as long as `now` and every other reading agree."""
         verdict = np.where(self.withdrawn, UNDECIDED, self.reached)
-        for _, streams in self.doubts:
-            verdict[streams] = UNDECIDED
+        for _, claims in self.doubts:
+            verdict[claims] = UNDECIDED
         return verdict
 
-    @lazy
-    def drifts(self) -> dict[int, Drift]:
-        return strongest_drifts(self.events, self.trials, self.bounds)
+    def settling_looks(self, claim: int = 0) -> dict[int, str]:
+        """The first look that gave each verdict, in order."""
+        firsts = zip(self.firsts[:, claim].tolist(), VERDICTS[:2], strict=True)
+        return {look: verdict for look, verdict in sorted(firsts) if look >= 0}
 
-    @lazy
-    def carried_by_prior(self) -> Ints:
-        """The streams that only a prior which their data surprise supports."""
-        streams = np.flatnonzero((self.verdict == SUPPORTED) & self.rule.prior.is_informative)
-        if streams.size:
-            streams = streams[surprises(self.rule.prior, *(x[streams] for x in self.totals))]
-        if not streams.size:
-            return streams
-        alone = replace(self._some(streams), rule=replace(self.rule, prior=DEFAULT_PRIOR))
-        return np.asarray(streams[alone.verdict != SUPPORTED])
+    def settled_at(self, claim: int = 0) -> list[int | None]:
+        """The trials at the first verdict, and at a later one that is its opposite."""
+        trials = [int(self.trials[look]) for look in self.settling_looks(claim)]
+        return [*trials, None, None][:2]
 
-    def _some(self, streams: Ints) -> "Streams":
-        """These streams, taken as independent trials."""
-        sizes = np.diff(self.bounds)[streams]
-        which, place = positions(sizes)
-        looks = self.bounds[streams][which] + place
-        return Streams(
-            self.rule, self.events[looks], self.trials[looks], np.append(0, sizes.cumsum())
-        )
-
-    def _other_readings(self, streams: Ints) -> Iterator[tuple[OtherReading, Ints, "Streams"]]:
-        for design in self.designs:
-            yield doubt_of(design), streams, self._worth(design, streams)
-        if self.independent:
-            return
-        uneven, looks = [], []
-        for stream in streams[(self.totals[1] > np.diff(self.bounds))[streams]]:
-            own = slice(*self.bounds[stream : stream + 2])
-            events, trials = (np.diff(each[own], prepend=0) for each in (self.events, self.trials))
-            if (effects := design_effects(events, trials, BEYOND_CHANCE)) is not None:
-                uneven.append(stream)
-                looks.append([events / effects, trials / effects])
-        if uneven:
-            bounds = np.cumsum([0, *(len(events) for events, _ in looks)])
-            events, trials = np.concatenate(looks, axis=1)
-            other = Streams(self.rule, *_running(events, trials, bounds), bounds)
-            yield UNEVEN_LOOKS, np.array(uneven), other
-
-    def _worth(self, design: Effective, streams: Ints) -> "Streams":
-        """These streams, scaled so that they end at the design's effective counts."""
-        some = self._some(streams)
-
-        def scaled(running: Floats, effective: Floats) -> Floats:
-            share = effective[streams] / np.maximum(running[some.bounds[1:] - 1], 1)
-            return running * np.repeat(share, np.diff(some.bounds))
-
-        events = scaled(some.events, design.events)
-        others = scaled(some.trials - some.events, design.trials - design.events)
-        return replace(some, events=events, trials=events + others)
-
-
-def _running(events: Floats, trials: Floats, bounds: Ints) -> tuple[Floats, Floats]:
-    y, n = np.cumsum(events), np.cumsum(trials)
-    if len(bounds) == 2:
-        return y, n
-    y, n = (x - np.repeat(np.append(0, x)[bounds[:-1]], np.diff(bounds)) for x in (y, n))
-    # Shares of events do not add up exactly.
-    return np.clip(y, 0, n), n
+    def some_looks(self, most: int) -> Ints:
+        """Spread evenly, with the last among them, and for one claim those that gave a verdict."""
+        even = np.linspace(0, len(self.trials) - 1, most).round()
+        settling = self.settling_looks() if len(self.verdict) == 1 else ()
+        return np.unique([*even, *settling]).astype(np.int64)

@@ -4,27 +4,20 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from howsure.analyses import options as shared
-from howsure.analyses.inputs import (
-    Data,
-    is_typed_counts,
-    is_typed_list,
-    provenance,
-    refuse_reading_options,
-    typed_counts,
-    typed_pairs,
-)
+from howsure.analyses.batches import as_typed_batches, typed_groups, typed_timeline
+from howsure.analyses.inputs import Data, provenance
 from howsure.analyses.options import PriorLike
 from howsure.analyses.trend.problem import TrendProblem
 from howsure.analyses.trend.result import DecidedTrend, Trend
 from howsure.analyses.trend.segments import DecidedTrendSegments, TrendSegments
-from howsure.counts import Counts, parse_many_counts
+from howsure.counts import Counts
 from howsure.data import options as reading
 from howsure.data.options import Names, OutcomeOptions, given_options
 from howsure.data.timeline import Timeline, check_periods, check_running_totals
 from howsure.distributions.interval import IntervalChoice
 from howsure.errors import InputError, quoted
 from howsure.options import CHANCE, MORE, Kind, Option, choice
-from howsure.parsing import Number, blame, flag, parse_probability
+from howsure.parsing import Number, flag, parse_probability
 from howsure.results.analysis import analysis
 
 _LEAST_CHANGE = 1e-12
@@ -43,11 +36,7 @@ def _parse_change(value: object, name: str) -> float:
 
 PERIODS = replace(
     shared.DATA,
-    kind=Kind(
-        "DATA",
-        lambda value, _: value,
-        typed=lambda data: typed_pairs(data) if isinstance(data, Counts) else typed_counts(data),
-    ),
+    kind=Kind("DATA", lambda value, _: value, typed=as_typed_batches),
     label="Periods, in order",
     help="One file, with --order; or each period's own counts, in order, such as 1/200 9/200.",
     repeatable=True,
@@ -124,9 +113,8 @@ def trend(
         question = {"tested": CLAIM.read(claim), "tau": shared.read_tau(*sure.values())}
     ends = IntervalChoice(shared.LEVEL.read(level), shared.INTERVAL.read(interval))
     belief, hazard = PRIOR.read(prior), CHANGE.read_if_given(change)
-    period = PER.read_if_given(per)
     options = given_options(**rows, by=by, trials=trials, item=item, cluster=cluster)
-    timeline = _read(data, order, period, options, independent)
+    timeline = _read(data, options | {"order": order, "per": PER.read_if_given(per)}, independent)
     check_running_totals(timeline, independent)
     betas = len(timeline.periods) * len(belief.components) * len(timeline.totals) ** 0.5
     if ends.kind == "hdi" and betas > _MAX_HDI_BETAS:
@@ -147,25 +135,25 @@ def trend(
     )
 
 
-def _read(
-    data: Data, order: str | None, per: str | None, options: dict[str, Any], independent: bool
-) -> Timeline:
+def _read(data: Data, options: dict[str, Any], independent: bool) -> Timeline:
     if isinstance(data, Counts) and data.origin:
         raise InputError(
             "Counts from a source no longer say which came first. Give trend the source itself, "
             "with --order on its column of dates."
         )
-    if not (isinstance(data, Counts) or is_typed_list(data) or is_typed_counts(data)):
+    if typed_groups(data):
+        raise InputError(
+            "Named batches are groups, which monitor compares. For trend, give one rate's counts, "
+            "or a file with --by.",
+            option="data",
+        )
+    if (timeline := typed_timeline(data, options, independent)) is None:
         from howsure.data.counting.over_time.periods import count_by_period
 
-        return count_by_period(data, order=order, per=per, independent=independent, **options)
-    refuse_reading_options(data, options | {"order": order, "per": per})
-    with blame("data"):
-        typed = data if is_typed_list(data) else [data]
-        batches = data if isinstance(data, Counts) else parse_many_counts(typed)
-        check_periods(len(batches))
-        timeline = Timeline.of_batches(batches, independent)
+        return count_by_period(data, independent=independent, **options)
+    check_periods(len(timeline))
     if not timeline.trials.any():
         raise InputError("There are no trials: every count is 0.", option="data")
-    names = map(str, range(1, len(batches) + 1)) if batches.groups is None else batches.names
+    has_names = isinstance(data, Counts) and data.groups is not None
+    names = data.names if has_names else map(str, range(1, len(timeline) + 1))
     return replace(timeline, periods=tuple(names))

@@ -1,7 +1,8 @@
-"""From what was given to `monitor` as data to a timeline, and back to what could be typed."""
+"""Counts that were typed in the order they came, and how they would be typed again."""
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,11 @@ from howsure.analyses.inputs import (
     typed_pairs,
 )
 from howsure.counts import Counts, looks_like_counts, parse_many_counts
-from howsure.data.timeline import Timeline, check_running_totals
+from howsure.data.timeline import Timeline
 from howsure.errors import InputError, quoted
+from howsure.numerics.arrays import floats
 from howsure.options import MAX_TYPED_VALUES, InMemory, Typed
-from howsure.parsing import blame
-
-MAX_LOOKS = 50_000_000
+from howsure.parsing import MAX_TRIALS, blame
 
 _EXAMPLE = "A=10/100 B=12/100 A=9/100 B=15/100"
 
@@ -61,62 +61,47 @@ def as_typed_batches(data: Data) -> Typed:
     return [f"{name}={pair}" for look in looks for name, pair in zip(pairs, look, strict=True)]
 
 
-def read_batches(data: Data, reading: dict[str, Any], independent: bool) -> Timeline:
-    """One rate, or segments."""
-    if isinstance(data, Counts):
-        refuse_reading_options(data, reading)
-        if data.origin and data.groups is not None:
-            raise InputError(
-                "Counts by segment are sorted by name, which need not be the order they came in. "
-                "Give monitor the source itself, with --order on that column."
-            )
-        return _checked(Timeline.of_batches(data, independent), independent)
-    typed = list(data) if is_typed_list(data) else [data] * is_typed_counts(data)
-    if not typed:
-        from howsure.data.counting.over_time.stream import count_in_order
-
-        return _checked(count_in_order(data, **reading, independent=independent), independent)
-    refuse_reading_options(data, reading)
-    with blame("data"):
-        return _checked(Timeline.of_batches(parse_many_counts(typed), independent), independent)
-
-
-def read_groups(
-    data: Data, reading: dict[str, Any], control: str | None, independent: bool
-) -> tuple[list[str], Timeline]:
+def typed_timeline(data: Data, reading: dict[str, Any], independent: bool) -> Timeline | None:
+    """A moment for each batch, or for each round of the groups' batches. None for a source."""
     groups = typed_groups(data)
-    if groups is None:
-        from howsure.data.counting.over_time.stream import count_in_order
-        from howsure.data.counting.sampling.design import Control
-
-        if isinstance(data, Counts) or is_typed_list(data) or is_typed_counts(data):
-            refuse_reading_options(data, reading)
-        against = Control(control, None)
-        timeline = count_in_order(data, **reading, control=against, independent=independent)
-        return timeline.totals.names.to_list(), _checked(timeline, independent)
+    if not (groups or isinstance(data, Counts) or is_typed_list(data) or is_typed_counts(data)):
+        return None
     refuse_reading_options(data, reading)
-    if len(sizes := {len(each) for each in groups.values()}) > 1:
-        raise InputError(
-            f"The groups have from {min(sizes):,} to {max(sizes):,} batches. Give each one batch "
-            f"for every look, as in {_EXAMPLE}, with 0/0 where it had no trials.",
-            option="data",
-        )
     with blame("data"):
+        if not groups:
+            typed = data if is_typed_list(data) else [data]
+            return _in_turn(
+                data if isinstance(data, Counts) else parse_many_counts(typed), independent
+            )
+        if len(sizes := {len(each) for each in groups.values()}) > 1:
+            raise InputError(
+                f"The groups have from {min(sizes):,} to {max(sizes):,} batches. Give each one "
+                f"batch for every look, as in {_EXAMPLE}, with 0/0 where it had no trials."
+            )
         batches = parse_many_counts(x for look in zip(*groups.values(), strict=True) for x in look)
-    flat = Timeline.of_batches(batches, independent)
+        flat = _in_turn(batches, independent)
     moment, segment = np.divmod(flat.moment, len(groups))
     totals = Counts(np.bincount(segment, flat.events), np.bincount(segment, flat.trials))
-    return list(groups), _checked(
-        Timeline(flat.events, flat.trials, moment, segment, totals), independent
-    )
+    return replace(flat, moment=moment, segment=segment, totals=totals)
+
+
+def _in_turn(batches: Counts, independent: bool) -> Timeline:
+    if batches.effective or (batches.checks and not independent):
+        raise InputError(
+            "These counts are of trials that may not be independent. Give the source itself, so "
+            "that its rows can be allowed for."
+        )
+    events, trials = floats(batches.event_counts, batches.trial_counts)
+    if (total := trials.sum()) > MAX_TRIALS:
+        raise InputError(f"The batches add up to {total:.0f} trials, and the limit is 1e12.")
+    totals = Counts(events.sum(), total, notes=batches.notes, origin=batches.origin)
+    return Timeline(events, trials, np.arange(len(events)), np.zeros(len(events), np.int64), totals)
 
 
 def _is_named(item: object) -> bool:
-    return isinstance(item, str) and "=" in item and looks_like_counts(_last_pair(item))
-
-
-def _last_pair(item: str) -> str:
-    return str(_batches_in(item.rpartition("=")[2])[-1])
+    if not isinstance(item, str) or "=" not in item:
+        return False
+    return looks_like_counts(_batches_in(item.rpartition("=")[2])[-1])
 
 
 def _batches_in(batches: Any) -> list[Any]:
@@ -125,13 +110,3 @@ def _batches_in(batches: Any) -> list[Any]:
         return batches.replace(",", " ").split() if batches.count("/") > 1 else [batches]
     is_one = isinstance(batches, tuple) and not is_typed_list(batches) and len(batches) == 2
     return list(batches) if isinstance(batches, list | tuple) and not is_one else [batches]
-
-
-def _checked(timeline: Timeline, independent: bool) -> Timeline:
-    if len(timeline) > MAX_LOOKS:
-        raise InputError(
-            f"There are {len(timeline):,} looks, and the limit is {MAX_LOOKS:,}. Make each day or "
-            "batch one look, with --order on its column."
-        )
-    check_running_totals(timeline, independent)
-    return timeline
