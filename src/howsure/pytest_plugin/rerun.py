@@ -77,15 +77,8 @@ def _report(
 ) -> pytest.TestReport:
     outcome: Literal["passed", "failed"] = "passed" if failure is None else "failed"
     keywords: dict[str, Literal[1]] = dict.fromkeys(item.keywords, 1)
-    return pytest.TestReport(
-        item.nodeid,
-        item.location,
-        keywords,
-        outcome,
-        failure,
-        when,
-        user_properties=item.user_properties,
-    )
+    fields = item.nodeid, item.location, keywords, outcome, failure, when
+    return pytest.TestReport(*fields, user_properties=item.user_properties)
 
 
 def _cause(failure: pytest.TestReport) -> str:

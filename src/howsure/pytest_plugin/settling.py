@@ -1,5 +1,7 @@
 """When a rerun test has been run enough, by the rule of `monitor`."""
 
+from typing import Any
+
 from howsure.analyses.monitor import monitor
 from howsure.analyses.monitor.result import Monitoring
 from howsure.analyses.options import ONE_SIDED_CLAIM, PRIOR, TAU, PriorLike
@@ -8,7 +10,7 @@ from howsure.decision.rule import Rule
 from howsure.decision.sequential import EProcess
 from howsure.decision.verdict import REFUTED, SUPPORTED
 from howsure.errors import InputError
-from howsure.numerics.arrays import Bools, Ints, floats
+from howsure.numerics.arrays import Bools, floats
 from howsure.numerics.search import first_true
 from howsure.parsing import MAX_TRIALS, Number, parse_whole
 
@@ -30,8 +32,10 @@ class Trials:
         self.max_trials = parse_whole(max_trials, "max_trials", least=1, most=MAX_RERUNS)
         self.outcomes: list[bool] = []
         self.passes = 0
-        if not self.can_be_supported():
-            (needed,) = first_true(self._supported_by_a_clean_run, 1, MAX_TRIALS)
+        if not self._is_supported_at_best(self.max_trials)[0]:
+            (needed,) = first_true(
+                lambda trials, _: self._is_supported_at_best(trials), 1, MAX_TRIALS
+            )
             raise InputError(
                 f"--max-trials is {self.max_trials:,}, but even a perfect run takes {needed:,} "
                 f"trials to support '{claim}'. Allow several times that many, or ease the claim."
@@ -44,18 +48,13 @@ class Trials:
     def is_over(self) -> bool:
         counts, process = floats(self.passes, len(self.outcomes)), EProcess(self.rule)
         settled = any(process.fires(verdict, *counts)[0] for verdict in (SUPPORTED, REFUTED))
-        return settled or not self.can_be_supported()
-
-    def can_be_supported(self) -> bool:
-        """If every trial that is left went the claim's way."""
-        left = self.max_trials - len(self.outcomes)
-        best = self.passes + (0 if self.rule.claim.is_below else left)
-        return bool(EProcess(self.rule).fires(SUPPORTED, *floats(best, self.max_trials))[0])
+        return settled or not self._is_supported_at_best(self.max_trials)[0]
 
     def result(self) -> Monitoring:
         claim, prior = str(self.rule.claim), self.rule.prior
         return monitor(Counts(self.outcomes, 1), claim, tau=self.rule.tau, prior=prior)
 
-    def _supported_by_a_clean_run(self, sizes: Ints, _: Ints) -> Bools:
-        (trials,) = floats(sizes)
-        return EProcess(self.rule).fires(SUPPORTED, self.rule.events_of(0 * trials, trials), trials)
+    def _is_supported_at_best(self, trials: Any) -> Bools:
+        """After so many in all, if every trial that is left goes the claim's way."""
+        best = self.passes + (0 if self.rule.claim.is_below else trials - len(self.outcomes))
+        return EProcess(self.rule).fires(SUPPORTED, *floats(best, trials))

@@ -1,6 +1,6 @@
 """When did the rate change, and what is it now?"""
 
-from howsure.analyses.trend import segments_view, view
+from howsure.analyses.trend import view
 from howsure.analyses.trend.function import trend
 
-__all__ = ["segments_view", "trend", "view"]
+__all__ = ["trend", "view"]

@@ -101,16 +101,14 @@ def trend(
     >>> r.verdict, round(r.mean, 2), r.changes[0].name
     ('refuted', 0.08, '5')
     """
-    sure = {
-        "tau": tau,
-        "cost_wrong_support": cost_wrong_support,
-        "cost_missed_support": cost_missed_support,
-    }
-    for name in given_options(**sure) if claim is None else ():
-        raise InputError(f"{flag(name)} is for judging a claim. Also give --claim.", option="claim")
+    sure = tau, cost_wrong_support, cost_missed_support
+    for option, value in zip(shared.TAU_OPTIONS, sure, strict=True):
+        if claim is None and value is not None:
+            text = f"{flag(option.name)} is for judging a claim. Also give --claim."
+            raise InputError(text, option="claim")
     question: dict[str, Any] = {}
     if claim is not None:
-        question = {"tested": CLAIM.read(claim), "tau": shared.read_tau(*sure.values())}
+        question = {"tested": CLAIM.read(claim), "tau": shared.read_tau(*sure)}
     ends = IntervalChoice(shared.LEVEL.read(level), shared.INTERVAL.read(interval))
     belief, hazard = PRIOR.read(prior), CHANGE.read_if_given(change)
     options = given_options(**rows, by=by, trials=trials, item=item, cluster=cluster)
@@ -123,16 +121,13 @@ def trend(
             "--interval, or make the periods longer with --per.",
             option="interval",
         )
-    problem = TrendProblem(
-        timeline.totals, timeline=timeline, change=hazard, independent=independent
-    )
-    if timeline.totals.segmented:
+    totals = timeline.totals
+    problem = TrendProblem(totals, timeline=timeline, change=hazard, independent=independent)
+    if totals.segmented:
         kind = DecidedTrendSegments if question else TrendSegments
         return kind.of(problem, belief, ends, **question)
-    model, fields = problem.model(belief), question | provenance(timeline.totals)
-    return (DecidedTrend if question else Trend)(
-        problem=problem, model=model, choice=ends, **fields
-    )
+    fields = {"problem": problem, "model": problem.model(belief), "choice": ends, **question}
+    return (DecidedTrend if question else Trend)(**fields, **provenance(totals))
 
 
 def _read(data: Data, options: dict[str, Any], independent: bool) -> Timeline:

@@ -6,12 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from howsure.analyses.trend.problem import TrendProblem
 from howsure.lazy import lazy
 from howsure.models.trend.course import Course
 from howsure.models.trend.steps import Levels
 from howsure.numerics.arrays import Floats
-from howsure.priors.prior import Prior
 
 
 class Period(NamedTuple):
@@ -44,28 +42,14 @@ class SlowDrift(NamedTuple):
     after: float
 
 
-class Stretch(NamedTuple):
-    """The periods from one change to the next."""
-
-    first: str
-    last: str
-    events: float
-    trials: int
-
-
 @dataclass(frozen=True, eq=False)
 class History:
     course: Course
-    names: tuple[str, ...]
     events: Floats
     trials: Floats
     """As the rows have them."""
+    names: tuple[str, ...]
     level: float
-
-    @classmethod
-    def of(cls, problem: TrendProblem, prior: Prior, segment: int, level: float) -> "History":
-        events, trials = (each[segment] for each in problem.raw)
-        return cls(problem.courses(prior)[segment], problem.timeline.periods, events, trials, level)
 
     @lazy
     def levels(self) -> Levels:
@@ -78,20 +62,8 @@ class History:
         return tuple(map(Period, self.names, *columns))
 
     @lazy
-    def stretches(self) -> list[Stretch]:
-        return [
-            Stretch(
-                self.names[start],
-                self.names[end - 1],
-                float(self.events[start:end].sum()),
-                int(self.trials[start:end].sum()),
-            )
-            for start, end in pairwise(self._bounds)
-        ]
-
-    @lazy
     def changes(self) -> tuple[Change, ...]:
-        bounds, line = np.array(self._bounds), self.course.line
+        bounds, line = np.array(self.bounds), self.course.line
         events, trials = self.course.series.counts(bounds[:-1], bounds[1:])
         rates = (events / np.where(trials > 0, trials, 1)).tolist()
         if line:
@@ -116,6 +88,9 @@ class History:
         effects = self.course.effects
         return None if effects is None else float(np.median(effects[self.trials > 0]))
 
+    def counts(self, start: int, end: int) -> tuple[float, int]:
+        return float(self.events[start:end].sum()), int(self.trials[start:end].sum())
+
     @property
     def is_idle(self) -> bool:
         """Whether the last tenth of the periods, and three at least, have no trials."""
@@ -127,5 +102,6 @@ class History:
         return self.course.drift.stop if self.course.drift else self.course.last_start
 
     @property
-    def _bounds(self) -> list[int]:
+    def bounds(self) -> list[int]:
+        """Where the stretches between the changes start, and where the last one ends."""
         return [0, *(each.at for each in self.course.steps), len(self.names)]

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from howsure.analyses.modelling import Problem
+from howsure.analyses.trend.history import History
 from howsure.data.timeline import Timeline
 from howsure.errors import InputError, quoted
-from howsure.lazy import lazy
 from howsure.models import binomial
 from howsure.models.fit import Model
 from howsure.models.trend.course import Course
@@ -77,11 +77,18 @@ class TrendProblem(Problem):
             self._courses[prior] = courses
         return self._courses[prior]
 
-    @lazy
-    def raw(self) -> tuple[Floats, Floats]:
-        """The events and trials as the rows have them, by segment (rows) and period (columns)."""
-        events, trials = self.timeline.raw or (self.timeline.events, self.timeline.trials)
-        return self._spread(events), self._spread(trials)
+    def histories(self, prior: Prior, level: float) -> list[History]:
+        timeline = self.timeline
+        events, trials = map(self._spread, timeline.raw or (timeline.events, timeline.trials))
+        segments = zip(self.courses(prior), events, trials, strict=True)
+        return [History(*each, timeline.periods, level) for each in segments]
+
+    def variation_note(self, finding: str) -> Note:
+        if self.change is None:
+            effect = "That is allowed for: the figures are of the level that they vary about."
+            return Note("extra_variation", f"{finding} {effect}")
+        effect = "With --change, that is taken for changes of rate."
+        return Note("extra_variation", f"{finding} {effect}", Severity.WARNING)
 
     def gap_notes(self) -> list[Note]:
         """One mistyped year would make a single row the whole of now."""

@@ -1,7 +1,8 @@
 """The figures of one rate over time. Those of `estimate` and `decide` are about the rate now."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+
+import polars as pl
 
 from howsure.analyses.decide.result import Decision
 from howsure.analyses.estimate.result import Estimate
@@ -12,9 +13,6 @@ from howsure.lazy import lazy
 from howsure.notes import Note, Severity
 from howsure.priors.prior import Prior
 from howsure.results.result import NotInJson, TabularResult, figure
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -52,33 +50,23 @@ class Trend(Estimate, TabularResult):
         return self.history.periods
 
     @lazy
-    def table(self) -> "pl.DataFrame":
+    def table(self) -> pl.DataFrame:
         """A row per period."""
-        import polars as pl
-
         return pl.DataFrame(self.periods, Period._fields, orient="row")
 
     @lazy
     def history(self) -> History:
-        return History.of(self.problem, self.prior, 0, self.level)
+        return self.problem.histories(self.prior, self.level)[0]
 
     def _own_notes(self) -> list[Note]:
-        notes, is_exact = super()._own_notes() + self.problem.gap_notes(), self.change is not None
-        severity = Severity.WARNING if is_exact else Severity.REMARK
+        notes = super()._own_notes() + self.problem.gap_notes()
         if self.dispersion is not None:
-            effect = (
-                "With --change, that is taken for changes of rate."
-                if is_exact
-                else "That is allowed for: the figures are of the level that they vary about."
-            )
-            text = (
-                f"The periods vary about {number(round(self.dispersion**0.5, 1))} times as widely "
-                f"as chance would make them. {effect}"
-            )
-            notes.append(Note("extra_variation", text, severity))
-        if self.drift and is_exact:
+            times = number(round(self.dispersion**0.5, 1))
+            text = f"The periods vary about {times} times as widely as chance would make them."
+            notes.append(self.problem.variation_note(text))
+        if self.drift and self.change is not None:
             text = "With --change, a slow drift is followed in steps, which lag behind it."
-            notes.append(Note("slow_drift", text, severity))
+            notes.append(Note("slow_drift", text, Severity.WARNING))
         return notes
 
 

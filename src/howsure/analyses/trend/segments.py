@@ -11,7 +11,7 @@ from howsure.analyses.segments.result import Segments
 from howsure.analyses.trend.history import Change, History, Period, SlowDrift
 from howsure.analyses.trend.problem import TrendProblem
 from howsure.lazy import lazy
-from howsure.notes import Note, Severity
+from howsure.notes import Note
 from howsure.numerics.arrays import Ints
 from howsure.results.result import NotInJson, figure
 
@@ -64,7 +64,7 @@ class TrendSegments(Segments):
 
     @lazy
     def histories(self) -> list[History]:
-        return [History.of(self.problem, self.prior, i, self.level) for i in range(self.size)]
+        return self.problem.histories(self.prior, self.level)
 
     @lazy
     def latest_first(self) -> Ints:
@@ -77,10 +77,8 @@ class TrendSegments(Segments):
 
     @lazy
     def _rows(self) -> list[dict[str, Any]]:
-        rows, lists = (
-            super()._json_value("segments"),
-            self.problem.raw[0].size <= MAX_PERIODS_LISTED,
-        )
+        rows = super()._json_value("segments")
+        lists = self.size * len(self.problem.timeline.periods) <= MAX_PERIODS_LISTED
         for row, each in zip(rows, self.histories, strict=True):
             row |= {"changes": each.changes, "drift": each.drift, "dispersion": each.dispersion}
             row["periods"] = each.periods if lists else None
@@ -91,15 +89,9 @@ class TrendSegments(Segments):
 
     def _own_notes(self) -> list[Note]:
         notes = super()._own_notes() + self.problem.gap_notes()
-        varying = np.flatnonzero([each.dispersion is not None for each in self.histories])
-        if varying.size:
-            is_exact = self.change is not None
-            effect = (
-                "With --change, that is taken for changes" if is_exact else "That is allowed for"
-            )
-            text = f"The periods vary more than chance for {self.names_of(varying)}. {effect}."
-            severity = Severity.WARNING if is_exact else Severity.REMARK
-            notes.append(Note("extra_variation", text, severity))
+        if (varying := np.flatnonzero([bool(each.dispersion) for each in self.histories])).size:
+            text = f"The periods vary more than chance for {self.names_of(varying)}."
+            notes.append(self.problem.variation_note(text))
         if (idle := np.flatnonzero([each.is_idle for each in self.histories])).size:
             text = (
                 f"The latest periods have no trials for {self.names_of(idle)}, so the rate now "

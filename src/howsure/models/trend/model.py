@@ -81,8 +81,13 @@ def _fit_under(
     design: Effective, totals: Counts, courses: Sequence[Course], segments: Ints, rows: Ints
 ) -> Fit:
     """The latest trials are taken to be worth as much, each, as the design finds all of them."""
-    events = design.events / np.maximum(totals.event_counts, 1)
-    others = design.trials - design.events
-    others = others / np.maximum(totals.trial_counts - totals.event_counts, 1)
+    overall = design.trials / np.maximum(totals.trial_counts, 1)
+
+    def worth_of(effective: Floats, counted: Ints) -> Floats:
+        # Where none was seen, a line still has the half that keeps it finite.
+        return np.where(effective > 0, effective / np.maximum(counted, 1), overall)
+
+    events = worth_of(design.events, totals.event_counts)
+    others = worth_of(design.trials - design.events, totals.trial_counts - totals.event_counts)
     worth = ((courses[row], segments[row]) for row in rows)
     return Fit(Betas.joined(*(each.discounted(events[i], others[i]) for each, i in worth)))

@@ -68,11 +68,11 @@ class ChangePoints:
         """The log chance that the rate now began in each period (columns), from each component of
         the prior (rows)."""
         joint = self._log_starts(0, len(self.events))
-        total = _log_total(joint)
+        total = log_sum(joint.ravel())
         # The total is known twice over: from these exact Betas, and from the grid.
         if abs(total) > 1e-6 + 1e-14 * self.trials.sum():
             raise _prior_too_far()
-        return joint - total
+        return np.asarray(joint - total)
 
     @lazy
     def steps(self) -> list[Step]:
@@ -206,7 +206,7 @@ class ChangePoints:
         while end > 1:
             first, reach = max(end - reach, 0), reach * 4
             logs = log_sum(self._log_starts(first, end))
-            if not first or _log_total(logs) > -0.01:
+            if not first or log_sum(logs) > -0.01:
                 break
         if not first:
             if logs[0] > math.log(1 - _SURE_OF_A_CHANGE):
@@ -248,7 +248,3 @@ def _prior_too_far() -> InputError:
         "be. Give a wider one, wrap it in robust(...), or leave it out.",
         option="prior",
     )
-
-
-def _log_total(logs: Floats) -> float:
-    return float(logs.max() + np.log(np.exp(logs - logs.max()).sum()))

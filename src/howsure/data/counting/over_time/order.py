@@ -36,13 +36,8 @@ _DATES_LIKE_NUMBERS = (
 _WORTH = {"y": 10_000, "m": 100, "d": 1}
 
 
-def order_key(selection: Selection, column: Column, values: pl.Series) -> pl.Series:
-    """Values that sort as these values of the column do."""
-    return order_keys(selection, column, values)[0]
-
-
 def order_keys(selection: Selection, column: Column, values: pl.Series) -> list[pl.Series]:
-    """Every reading that fits all the values. They agree on the order, or it is refused."""
+    """Each reading that fits all the values, to sort by. If they disagree, it is refused."""
     source = selection.source
     may_be_date = _fitting(as_labels(values.head(1)).item(), _DATES_LIKE_NUMBERS)
     is_typed = values.dtype.is_numeric() or values.dtype.is_temporal() or values.dtype == pl.Enum

@@ -1,9 +1,9 @@
 """Events and trials in each period, for following a rate over time."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from howsure.data.counting.count_rows import EVENTS, TRIALS
@@ -14,14 +14,8 @@ from howsure.data.counting.over_time.stream import (
     UNIT,
     WHEN,
     TimedRows,
-    counts_of,
-    keys_in,
-    merged,
-    segments_of,
+    timed_rows,
 )
-from howsure.data.counting.sampling.rows import POSITION
-from howsure.data.counting.trials import open_trials
-from howsure.data.options import given_options
 from howsure.data.readers.table import Column
 from howsure.data.timeline import Timeline
 from howsure.errors import InputError, quoted
@@ -32,9 +26,7 @@ _EVENTS, _TRIALS = pl.col(EVENTS), pl.col(TRIALS)
 
 def count_by_period(source: Any, *, order: str | None, per: str | None, **options: Any) -> Timeline:
     """Periods with no trials have a name, but need have no entry."""
-    given = given_options(**options, order=order)
-    with open_trials(source, given, [] if order is None else [("order", order)]) as selection:
-        timed = TimedRows(selection, order)
+    with timed_rows(source, order, options) as timed:
         if (column := timed.order) is None:
             raise InputError(
                 "Name the column of dates or numbers that puts the rows in time with --order.",
@@ -42,7 +34,6 @@ def count_by_period(source: Any, *, order: str | None, per: str | None, **option
             )
         rows, periods = _by_calendar(timed, column, per) or _by_value(timed, column, per)
         rows = rows.with_columns(periods.place.cast(pl.Int64).alias(WHEN)).filter(_TRIALS > 0)
-        raw = last_seen = None
         is_order = timed.unit and timed.unit.key == column.key
         if is_order and rows[UNIT].n_unique() == rows[WHEN].n_unique():
             # As one trial each, the periods would hide every change.
@@ -52,23 +43,12 @@ def count_by_period(source: Any, *, order: str | None, per: str | None, **option
             )
             timed.source.notes.append(Note("periods_are_clusters", text))
             rows, timed.unit = rows.drop(UNIT), None
-        if timed.unit:
-            rows = _worth_of_units(rows, are_items=bool(timed.design.item))
-            raw = rows["raw_events"].to_numpy(), rows["raw_trials"].to_numpy()
-            last_seen = rows["last_seen"].cast(pl.Float64).to_numpy()
-        else:
-            rows = merged(rows)
-        return Timeline(
-            *counts_of(rows),
-            rows[WHEN].to_numpy().astype(np.int64),
-            segments_of(rows),
-            timed.totals(),
-            timed.unit.name if timed.unit else "",
-            tuple(periods.names),
-            raw,
-            last_seen,
-            is_log=bool(timed.rows.outcome),
-        )
+        rows = _worth_of_units(timed, rows) if timed.unit else timed.merged(rows)
+        timeline = replace(timed.timeline(rows, rows[WHEN]), periods=tuple(periods.names))
+    if not timed.unit:
+        return timeline
+    raw = rows["raw_events"].to_numpy(), rows["raw_trials"].to_numpy()
+    return replace(timeline, raw=raw, last_seen=rows["last_seen"].cast(pl.Float64).to_numpy())
 
 
 def _by_calendar(
@@ -124,11 +104,11 @@ def _in_calendar(timed: TimedRows, moments: pl.Series, per: str | None) -> Perio
     return periods
 
 
-def _worth_of_units(rows: pl.DataFrame, are_items: bool) -> pl.DataFrame:
+def _worth_of_units(timed: TimedRows, rows: pl.DataFrame) -> pl.DataFrame:
     """In a period, an item or a cluster is worth one trial at most: Kish's effective size."""
-    segment = keys_in(rows, [POSITION])
+    segment = timed.segment
     units = rows.group_by(*segment, WHEN, UNIT).agg(_EVENTS.sum(), _TRIALS.sum())
-    weight = _TRIALS / _TRIALS if are_items else _TRIALS
+    weight = _TRIALS / _TRIALS if timed.design.item else _TRIALS
     scale = weight.sum() / (weight**2).sum()
     is_last = pl.col(WHEN) == pl.col(WHEN).max().over(*segment, UNIT)
     periods = units.with_columns(last_seen=is_last).group_by(*segment, WHEN)

@@ -1,14 +1,14 @@
 """Trials in the order they came, for watching a test as it runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from howsure.counts import Counts
 from howsure.data.counting.count_rows import EVENTS, TRIALS
-from howsure.data.counting.over_time.order import order_key
+from howsure.data.counting.over_time.order import order_keys
 from howsure.data.counting.query import Selection
 from howsure.data.counting.sampling.design import Control, named_design, with_implied_item
 from howsure.data.counting.sampling.library import Expr, Frame
@@ -24,13 +24,12 @@ from howsure.data.timeline import Timeline
 from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
 from howsure.notes import Note
-from howsure.numerics.arrays import Floats, Ints
 from howsure.parsing import MAX_TRIALS
 
 WHEN, UNIT = "when", "unit"
 
 _PEEK = 2000
-_SUMS = pl.col(EVENTS, TRIALS).sum()
+_COUNTS = pl.col(EVENTS, TRIALS)
 
 
 def count_in_order(
@@ -40,16 +39,13 @@ def count_in_order(
 
     With a `control`, the segments are groups to compare.
     """
-    given = given_options(**options, order=order)
-    with open_trials(source, given, [] if order is None else [("order", order)]) as selection:
-        opened = selection.source
-        if order is None and not opened.table.ordered:
+    with timed_rows(source, order, options) as timed:
+        if order is None and not timed.source.table.ordered:
             raise InputError(
-                f"The rows of a {opened.origin.name} have no order of their own. Name a column "
-                "of times or sequence numbers with --order.",
+                f"The rows of a {timed.source.origin.name} have no order of their own. Name a "
+                "column of times or sequence numbers with --order.",
                 option="order",
             )
-        timed = TimedRows(selection, order)
         rows = timed.fetch() if timed.order is None else _in_time(timed, timed.order)
         if control and not (timed.order or timed.rows.outcome or timed.unit):
             rows = _in_rounds(rows)
@@ -57,20 +53,20 @@ def count_in_order(
             rows = _each_unit_once(timed, timed.unit, rows)
         if WHEN in rows:
             # Groups are added up by look later, whatever entries they come in.
-            rows = _sorted(rows) if control else merged(rows)
+            rows = _sorted(rows) if control else timed.merged(rows)
             is_merged = rows.height < timed.rows.sums[WEIGHT].sum()
             if timed.order and is_merged and not (timed.unit or control):
                 text = f"Rows with the same {quoted(timed.order.name)} make one look."
-                opened.notes.append(Note("tied_rows", text))
+                timed.source.notes.append(Note("tied_rows", text))
         moment = rows[WHEN].rle_id().to_numpy() if WHEN in rows else np.arange(rows.height)
-        return Timeline(
-            *counts_of(rows),
-            moment.astype(np.int64, copy=False),
-            segments_of(rows),
-            timed.totals(control),
-            timed.unit.name if timed.unit else "",
-            is_log=bool(timed.rows.outcome),
-        )
+        return timed.timeline(rows, moment, control)
+
+
+@contextmanager
+def timed_rows(source: Any, order: str | None, options: dict[str, Any]) -> Iterator["TimedRows"]:
+    given = given_options(**options, order=order)
+    with open_trials(source, given, [] if order is None else [("order", order)]) as selection:
+        yield TimedRows(selection, order)
 
 
 class TimedRows:
@@ -96,6 +92,8 @@ class TimedRows:
         self.rows = TrialRows(selection, by, credit=bool(design.item or source.table.implied))
         self.design = design if design.cluster else with_implied_item(design, self.rows)
         self.unit = self.design.item or self.design.cluster
+        self.segment = [POSITION] if by else []
+        """The column to group by, to keep the segments apart."""
         total = self.rows.sums[TRIALS].cast(pl.Float64).sum()
         if not 0 < total <= MAX_TRIALS:
             raise InputError(
@@ -143,10 +141,8 @@ class TimedRows:
         if rows.keys:
             keys = fetched.lazy().select(rows.keys)
             stored = keys.unique().collect(engine="streaming")
-            named = rows.placed(rows.with_text_names(stored).with_row_index("stored")).sort(
-                "stored"
-            )
-            places = stored.with_columns(named[POSITION]).lazy()
+            named = rows.placed(rows.with_text_names(stored).with_row_index("stored"))
+            places = stored.with_columns(named.sort("stored")[POSITION]).lazy()
             placed = keys.join(places, rows.keys, maintain_order="left", nulls_equal=True)
             fetched = fetched.hstack(placed.select(POSITION).collect(engine="streaming"))
         return fetched.select(
@@ -160,43 +156,36 @@ class TimedRows:
         top = self.source.attempt(lambda: runner.fetch(runner.kept([order], 10).select(order.key)))
         return top.to_series()
 
-    def totals(self, control: Control | None = None) -> Counts:
-        rows = self.rows
-        signs = []
+    def merged(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """In order, with one row for each moment and segment."""
+        rows = _sorted(rows)
+        if not (rows[WHEN] == rows[WHEN].shift()).any():
+            return rows
+        return rows.group_by(WHEN, *self.segment, maintain_order=True).agg(_COUNTS.sum())
+
+    def timeline(self, rows: pl.DataFrame, moment: Any, control: Control | None = None) -> Timeline:
         # Rows of counts are the looks or periods themselves, which the analyses judge.
-        if rows.outcome and not self.unit:
-            signs = Sample(rows, self.design, [self.order] if self.order else []).signs(control)
+        signs = []
+        if self.rows.outcome and not self.unit:
+            signs = Sample(self.rows, self.design, [self.order] if self.order else []).signs(
+                control
+            )
         # A rate may move with the day or the month: that too is for the analyses.
         signs = [
             each
             for each in signs
             if each.column and each.option != "within" and not names_a_counter(each.column.name)
         ]
-        suggested = list(checks(rows, self.design, control, signs))
-        return rows.counts(self.source.notes, suggested)
-
-
-def merged(rows: pl.DataFrame) -> pl.DataFrame:
-    """In order, with one row for each moment and segment."""
-    rows = _sorted(rows)
-    if not (rows[WHEN] == rows[WHEN].shift()).any():
-        return rows
-    keys = keys_in(rows, [WHEN, POSITION])
-    return rows.group_by(keys, maintain_order=True).agg(pl.exclude(keys).sum())
-
-
-def keys_in(rows: pl.DataFrame, names: Sequence[str]) -> list[str]:
-    return [name for name in names if name in rows]
-
-
-def counts_of(rows: pl.DataFrame) -> tuple[Floats, Floats]:
-    return rows[EVENTS].cast(pl.Float64).to_numpy(), rows[TRIALS].cast(pl.Float64).to_numpy()
-
-
-def segments_of(rows: pl.DataFrame) -> Ints:
-    if POSITION in rows:
-        return rows[POSITION].to_numpy().astype(np.int64)
-    return np.zeros(rows.height, np.int64)
+        suggested = list(checks(self.rows, self.design, control, signs))
+        return Timeline(
+            rows[EVENTS].cast(pl.Float64).to_numpy(),
+            rows[TRIALS].cast(pl.Float64).to_numpy(),
+            np.asarray(moment, np.int64),
+            np.asarray(rows[POSITION], np.int64) if self.segment else np.zeros(len(rows), np.int64),
+            self.rows.counts(self.source.notes, suggested),
+            self.unit.name if self.unit else "",
+            is_log=bool(self.rows.outcome),
+        )
 
 
 def _in_time(timed: TimedRows, order: Column) -> pl.DataFrame:
@@ -208,7 +197,7 @@ def _in_time(timed: TimedRows, order: Column) -> pl.DataFrame:
         if not rows[WHEN].has_nulls():
             return rows
     rows = timed.fetch()
-    return rows.with_columns(order_key(timed.rows.selection, order, rows[WHEN]).alias(WHEN))
+    return rows.with_columns(order_keys(timed.rows.selection, order, rows[WHEN])[0].alias(WHEN))
 
 
 def _sorted(rows: pl.DataFrame) -> pl.DataFrame:
@@ -235,7 +224,7 @@ def _in_rounds(rows: pl.DataFrame) -> pl.DataFrame:
 def _each_unit_once(timed: TimedRows, unit: Column, rows: pl.DataFrame) -> pl.DataFrame:
     """An item is one trial, at its first appearance, whose outcome is its share of events."""
     rows = rows if WHEN in rows else rows.with_row_index(WHEN)
-    units = rows.group_by(keys_in(rows, [POSITION, UNIT])).agg(_SUMS, pl.col(WHEN).min())
+    units = rows.group_by(*timed.segment, UNIT).agg(_COUNTS.sum(), pl.col(WHEN).min())
     if not timed.design.item and units[TRIALS].n_unique() > 1:
         raise InputError(
             f"The clusters of {quoted(unit.name)} differ in size, and no rule is known to be safe "
