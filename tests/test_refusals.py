@@ -48,7 +48,7 @@ def _among_small_files(tmp_path, monkeypatch):
         ("plan-compare --baseline 10% --power 80%", "true rate"),
         ("plan-compare --baseline 10% --at 8% --power 80%", "claim is false"),
         ("plan-compare --baseline 10% --at 11% --power 80% --control-trials 20", "ceiling"),
-        ("trend log.csv --outcome ok --order day --cluster day", "hides a change"),
+        ("trend log.csv --outcome ok --order day --item day", "both name"),
         ("monitor huge.csv --claim p<2%", "1e12"),
         ("score log.csv --score p --label p", "same column"),
         ("score log.csv --score p --label late --missing drop --calibrate-on log.csv", "label"),
