@@ -29,6 +29,8 @@ def _among_small_files(tmp_path, monkeypatch):
     ("command", "says"),
     [
         ("plan --allow 1", "--claim is missing. Such as"),
+        ("estimate", "No data were given"),
+        ("plan --claim 1%<p<3% --allow 1", "needs a one-sided claim"),
         ("estimate 1/9 2/9", "one argument too many"),
         ("estimate 1/9 --out rows.csv", "this result has none"),
         ("estimate 1/9 --report folder.html", "not an ordinary file"),

@@ -1,19 +1,22 @@
 """What needs no browser."""
 
+import asyncio
 import gzip
 import html
 import re
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import parse_qsl
 
 import pytest
 from running import figures, howsure
+from starlette.requests import Request
 
 import howsure as hs
 from howsure.analyses import QUESTIONS
-from howsure.app import answer, examples, layout, links, rows, typed
+from howsure.app import answer, examples, layout, links, rows, server, typed
 from howsure.app.pages import PAGES, page_named
 from howsure.app.question import Question
 from howsure.display.blocks import NextStep
@@ -211,6 +214,8 @@ def test_a_carried_choice_that_a_page_lacks_is_set_back_with_a_notice():
         ("decide&count=1&size=9&claim=p<5%25&sensitivity=0.9", "sensitivity"),
         ("predict&count=1&size=9", "next"),
         ("prior", "prior_kind"),
+        ("prior&prior_kind=range", "prior_high"),
+        ("prior&prior_kind=mean&prior_mean=under+5", "prior_kind"),
     ],
 )
 def test_a_step_not_yet_taken_is_a_prompt_beside_its_field(link, key):
@@ -371,13 +376,29 @@ def test_typed_text_that_cannot_be_used_is_refused_beside_its_field(link, key, s
         (b"PK\x03\x04 and no more", "damaged"),
         (gzip.compress(gzip.compress(b"events,trials\n1,9\n")), "packed twice"),
         (gzip.compress(b"PK\x03\x04"), "packed twice"),
+        (b"%PDF-1.7", "a picture or a document"),
     ],
-    ids=["cut gzip", "cut zip", "gzip in gzip", "zip in gzip"],
+    ids=["cut gzip", "cut zip", "gzip in gzip", "zip in gzip", "pdf"],
 )
 def test_a_damaged_or_twice_packed_upload_is_refused(contents, says, tmp_path):
     (path := tmp_path / "log").write_bytes(contents)
     with pytest.raises(InputError, match=f"'log' is {says}"):
         result_of(opened("?v=2&page=estimate&file=log", log=NamedFile(path, "log")))
+
+
+@pytest.mark.parametrize(
+    ("name", "length", "status"),
+    [("result.json", 2**20, 400), ("result.json", 2**20 + 1, 404), ("other.json", 2, 404)],
+)
+def test_a_download_needs_a_known_name_and_a_whole_form_within_its_limit(name, length, status):
+    async def receive():
+        return {"type": "http.request", "body": b"{}"}
+
+    headers = [(b"content-length", b"%d" % length)]
+    request = Request({"type": "http", "headers": headers, "path_params": {"name": name}}, receive)
+    # Playwright may keep an event loop on this thread.
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(asyncio.run, server.download(request)).result().status_code == status
 
 
 def test_a_cost_may_have_a_currency_sign():

@@ -5,6 +5,7 @@ import gzip
 import os
 import socket
 import subprocess
+import threading
 import time
 import urllib.error
 import urllib.request
@@ -86,6 +87,23 @@ def test_a_job_is_stopped_at_its_limits_and_the_next_one_runs(monkeypatch):
     monkeypatch.setattr(jobs, "MAX_SECONDS", 0.3)
     with pytest.raises(InputError, match=r"over 0\.3 seconds"):
         finish(partial(slow_jobs.hold, 0))
+
+
+def test_no_more_jobs_run_at_once_than_there_are_workers(monkeypatch):
+    def watch(*_):
+        threads.add(threading.get_ident())
+        time.sleep(0.2)
+
+    async def one():
+        return [each async for each in jobs.run(None)]
+
+    async def many():
+        await asyncio.gather(*(one() for _ in range(12)))
+
+    threads = set()
+    monkeypatch.setattr(jobs, "_watch", watch)
+    run(many())
+    assert 1 < len(threads) <= 8
 
 
 def test_a_job_that_nobody_waits_for_is_stopped():
