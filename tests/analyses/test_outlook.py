@@ -74,7 +74,7 @@ def test_advice_to_test_more_is_in_the_headline_and_holds_the_gate():
     assert headline.startswith("Run 361 more trials. That is expected to save 578, after paying")
     assert "Supported" not in headline
     assert (r.verdict, r.passed) == ("supported", False)
-    assert "No data could be worth more than 2,296" in words(r)
+    assert "Knowing the rate for certain would save 2,296" in words(r)
     curve = r.view().charts()[1].layers[0]
     assert curve.x[np.argmax(curve.y)] == 361
     assert hs.decide(**FRAUD, **COSTS, cost_trial=500).passed

@@ -32,6 +32,11 @@ def cost_text(cost: float) -> str:
     return "almost nothing" if 0 < cost < 1e-9 else number(cost)
 
 
+def at_stake_words(cost_now: float) -> str:
+    """The most that any data could be worth."""
+    return f"Knowing the rate for certain would save {cost_text(cost_now)}."
+
+
 def read_costs(wrong: object, missed: object, trial: object) -> DecisionCosts | None:
     """None without the cost of a trial."""
     if trial is None:

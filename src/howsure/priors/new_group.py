@@ -17,7 +17,7 @@ from howsure.priors.hierarchy import Hierarchy, shapes_at
 _TOLERANCE = 6e-4
 # Where a step of the grid holds less than this, only the absolute error is held down.
 _SMALL_MASS = 1e-8
-_MAX_COMPONENTS = 80
+_LARGEST_SKETCH = 80
 _GRID_STEP = 0.08
 _SKETCH_SIZES = 14, 22, 34
 _POLISH_STEPS = 24
@@ -45,10 +45,10 @@ def _fitted(target: "_Target") -> tuple[Floats, float]:
     centre, t = target.candidates()
     columns = target.columns(centre, t)
     # A component that is free to move does the work of three: sketch with a few, then polish them.
-    for size in (*_SKETCH_SIZES, _MAX_COMPONENTS):
+    for size in (*_SKETCH_SIZES, _LARGEST_SKETCH):
         chosen, weight, miss = nonnegative_least_squares(columns.T, target.values, size)
         best = np.array([weight, centre[chosen], t[chosen]])
-        if miss > 1 and size < _MAX_COMPONENTS:
+        if miss > 1 and size < _LARGEST_SKETCH:
             best, miss = target.polished(best)
             centre, t = np.append(centre, best[1]), np.append(t, best[2])
             columns = np.vstack([columns, target.columns(*best[1:])])

@@ -1,6 +1,6 @@
 """What to do after a decision: with costs, what pays; without, what would settle it."""
 
-from howsure.analyses.appraisal import ValueOfData, cost_text
+from howsure.analyses.appraisal import ValueOfData, at_stake_words, cost_text
 from howsure.analyses.decide.result import Decision
 from howsure.call import Call, shell_word
 from howsure.decision.designs.value import DecisionCosts
@@ -104,7 +104,7 @@ def _with_value(
     r: Decision, value: ValueOfData, costs: DecisionCosts, facts: list[Fact]
 ) -> list[Block]:
     cost_now, more, gain = value
-    text = f"No data could be worth more than {cost_text(cost_now)}."
+    text = at_stake_words(cost_now)
     if more:
         spent = more * costs.trial
         text = (

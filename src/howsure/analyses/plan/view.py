@@ -1,6 +1,6 @@
 """A plan in words, with its table of stopping counts."""
 
-from howsure.analyses.appraisal import cost_text
+from howsure.analyses.appraisal import at_stake_words, cost_text
 from howsure.analyses.plan import words
 from howsure.analyses.plan.charts import charts
 from howsure.analyses.plan.result import Fixed, Plan
@@ -104,7 +104,7 @@ def _facts(r: Plan) -> list[Fact]:
     elif r.method == "given":
         facts += _passes_facts(r)
     elif not r.costs and (fair := r.rate_with_support(0.8)) is not None:
-        facts.append(("Power", f"For support 4 times in 5, {_good_enough(r, fair)}."))
+        facts.append(("Power", f"To pass 4 times in 5, {_good_enough(r, fair)}."))
     if r.assurance is not None:
         believed = ["what is believed"] * (r.belief is not None and not r.belief.is_default)
         basis = " and ".join(believed + ["the data so far"] * bool(r.progress.trials))
@@ -176,7 +176,7 @@ def _cost_facts(r: Plan, cost: float, best: Fixed) -> list[Fact]:
         if best.expected_cost < cost * (1 - 1e-9):
             fixed += " That beats batches this large: give a smaller --batch."
     if r.status == "undecided":
-        return [("Cost", f"No data could be worth more than {cost_text(cost)}.")]
+        return [("Cost", at_stake_words(cost))]
     if r.design.has_stopped:
         wrong = f"The expected cost of being wrong is {cost_text(cost)}."
         return [("Cost", wrong), *[("Fixed size", fixed)] * bool(more)]

@@ -50,11 +50,8 @@ class Forecast:
         """Of the events in all segments together."""
         return float(self.events.mean[self.index].sum())
 
-    @lazy
-    def row_checks(self) -> list[tuple[Effective, Check, BetaBinomials]]:
-        """The events under each design that the rows suggest."""
-        rows, checks = np.arange(len(self.first)), self.problem.row_checks(self.fit)
-        return [(design, check, self._under(check.fit(rows), design)) for design, check in checks]
+    def events_under(self, check: Check, design: Effective) -> BetaBinomials:
+        return self._under(check.fit(np.arange(len(self.first))), design)
 
     def jointly(self, kinds: slice) -> BetaBinomials:
         """Pooled segments' events, with a component for each value of what the segments share.

@@ -11,7 +11,9 @@ from howsure.analyses.predict.total import total_of
 from howsure.display.formats import number
 from howsure.distributions.base import Distribution
 from howsure.distributions.beta_binomial import BetaBinomials
+from howsure.effective import Effective
 from howsure.lazy import lazy
+from howsure.models.fit import Check
 from howsure.notes import Note, Severity
 from howsure.numerics.arrays import Floats, floats
 from howsure.priors import jeffreys
@@ -88,8 +90,7 @@ class Prediction(ModelResult):
     def checks(self) -> tuple[RowCheck, ...]:
         """The answer under each design that the rows suggest, but that nobody named."""
         found = []
-        for design, check, events in self.forecast.row_checks:
-            count = self._in_all(events)
+        for design, check, count in self._checked_counts:
             figures = (*self._ends_of(count), self._probability(count))
             stated = figures if self.has_total else (None, None, None)
             found.append(RowCheck(check.code, design.column, design.option, *stated))
@@ -107,6 +108,14 @@ class Prediction(ModelResult):
     @lazy
     def _ends(self) -> tuple[int, int] | None:
         return self._ends_of(self.count) if self.count else None
+
+    @lazy
+    def _checked_counts(self) -> list[tuple[Effective, Check, Distribution]]:
+        """`count` under each design that the rows suggest."""
+        return [
+            (design, check, self._in_all(self.forecast.events_under(check, design)))
+            for design, check in self.problem.row_checks(self.forecast.fit)
+        ]
 
     def _in_all(self, events: BetaBinomials) -> Distribution:
         return total_of(events, np.bincount(self.forecast.index))
@@ -132,13 +141,13 @@ class Prediction(ModelResult):
         return None if self.at_least is None else counts.above(self.at_least, inclusive=True)
 
     def _own_notes(self) -> list[Note]:
-        return self._check_notes() + self._prior_notes() + self._conflict_notes()
+        return self._prior_notes() + self._check_notes() + self._conflict_notes()
 
     def _check_notes(self) -> list[Note]:
         notes = []
-        for _, check, events in self.forecast.row_checks:
+        for _, check, count in self._checked_counts:
             own = self._ends or self._ends_of(self._in_all(self.forecast.events))
-            other = self._ends_of(self._in_all(events))
+            other = self._ends_of(count)
             if differ_much(floats(*own), floats(*other))[0]:
                 finding = "expect " + counts_range(self.interval, *other)
                 finding = finding if self.has_total else "these ranges may be too narrow"
