@@ -334,3 +334,22 @@ def test_files_of_results_are_paired_unasked(save, refusal):
         (tests, junit(c=True, d=True), "--independent"),
     ]:
         assert says in refusal([first, save(other, "new")], hs.compare)
+
+
+@pytest.mark.parametrize(
+    ("options", "says"),
+    [
+        ({"outcome": "old", "paired": "q"}, "Paired data need --outcome once for each"),
+        ({"outcome": ["old", "new"], "by": "q"}, "Paired data need --outcome once for each"),
+        ({"outcome": ["old", "new"], "trials": "n"}, "--trials is for rows of counts, not for"),
+        ({"outcome": ["old", "new"], "cluster": "q"}, "with --item in place of --paired"),
+        ({"outcome": ["old", "new"], "strata": "q"}, "with --cluster in place of --paired"),
+    ],
+)
+def test_options_that_paired_data_cannot_take(refusal, options, says):
+    log = pl.DataFrame({"q": [*"aabb"], "old": [0, 1, 0, 1], "new": [1, 1, 0, 1], "n": [1] * 4})
+    assert says in refusal(log, hs.compare, **options)
+
+
+def test_typed_groups_take_no_option_for_reading(refusal):
+    assert "already counted" in refusal({"A": "1/9", "B": "2/9"}, hs.compare, outcome="ok")

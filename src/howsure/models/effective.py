@@ -10,7 +10,7 @@ from howsure.call import shell_word
 from howsure.counts import Counts, distinct_pairs
 from howsure.effective import Effective
 from howsure.errors import quoted
-from howsure.models.fit import Check, Fit, Model
+from howsure.models.fit import Check, Fit, Model, by_rows
 from howsure.numerics.arrays import Floats, Ints, floats
 
 # For each design: the code of its check, and how that check reads the data.
@@ -64,13 +64,9 @@ def _checked_fit(fit_to: Callable[..., Fit], designs: Sequence[Effective], *data
     split = len(data) - 2 * len(designs)
     fit = fit_to(*data[:split])
     checks = [
-        row_check(design, partial(_fit_rows, fit_to, (events, trials, *data[2:split])))
+        row_check(design, by_rows(fit_to, events, trials, *data[2:split]))
         for design, events, trials in zip(
             designs, data[split::2], data[split + 1 :: 2], strict=True
         )
     ]
     return replace(fit, checks=[*fit.checks, *checks])
-
-
-def _fit_rows(fit_to: Callable[..., Fit], data: Sequence[Floats], rows: Ints) -> Fit:
-    return fit_to(*(column[rows] for column in data))

@@ -1,5 +1,6 @@
 """Every design gives the same figures wherever the rows are."""
 
+import duckdb
 import numpy as np
 import polars as pl
 import pytest
@@ -68,3 +69,8 @@ def test_the_checks_run_in_each_engine(engine, count_groups):
     assert [(each.option, each.column) for each in got] == [("weight", "wt"), ("item", "user")]
     for one, other in zip(got, want, strict=True):
         assert figures(one) == pytest.approx(figures(other))
+
+
+def test_a_database_s_lists_name_no_cluster(refusal):
+    rows = duckdb.sql("select [i % 3] as tags, i % 2 as ok from range(9) t(i)")
+    assert "holds lists or objects" in refusal(rows, outcome="ok", cluster="tags")

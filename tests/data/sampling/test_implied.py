@@ -64,3 +64,10 @@ def test_beside_strata_the_repeats_are_clusters(save):
     found = count(save("\n".join(map(json.dumps, rows)), "samples.jsonl"), truth="human").effective
     assert found.options == (("truth", "human"), ("cluster", "item"))
     assert found.trials[0] <= 20
+
+
+def test_credit_with_too_many_values_to_tally_gets_the_same_refusals(samples, save, refusal):
+    rows = [(i, i / 1500, "strict" if i % 2 else "loose") for i in range(1500)]
+    assert "must not be counted together" in refusal(samples(*rows))
+    path = save("q,score,kind\n" + "".join(f"{i},{score},{kind}\n" for i, score, kind in rows))
+    assert "strict" in refusal(path, outcome="score", item="q", where="kind=none")

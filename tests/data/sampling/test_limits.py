@@ -9,6 +9,7 @@ import pytest
 import howsure as hs
 from howsure.data.counting.sampling import first_rows, signs
 from howsure.data.counting.sampling.rows import TrialRows
+from howsure.decision.designs import pair_design
 
 
 def found(result):
@@ -155,3 +156,20 @@ def test_partial_credit_that_is_all_blank_leaves_nothing(refusal):
     assert "Every row has a blank 'new'" in refusal(
         log, hs.compare, outcome=["old", "new"], missing="drop"
     )
+
+
+def test_up_to_a_thousand_columns_of_outcomes_too(refusal):
+    log = pl.DataFrame({f"m{i}": [0, 1] for i in range(1001)})
+    assert "from 2 to 1,000" in refusal(log, hs.compare, outcome=log.columns)
+
+
+@pytest.mark.parametrize(("trials", "estimates"), [(20_000, 1), (40, 2)])
+def test_a_plan_s_time_is_estimated_for_the_curve_and_again_without_it(
+    monkeypatch, trials, estimates
+):
+    seconds = []
+    monkeypatch.setattr(pair_design, "check_seconds", lambda *work: seconds.append(work[0]))
+    prior = "robust(beta(3, 7))"
+    assert hs.plan_compare(0.3, trials=trials, prior=prior).false_support < 0.1
+    assert len(seconds) == estimates
+    assert min(seconds) > 0

@@ -1,7 +1,6 @@
 """A comparison's figures, for systems that went through the same items."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from howsure.analyses.compare.rows import (
     ComparisonRequest,
@@ -13,9 +12,10 @@ from howsure.analyses.compare.rows import (
 from howsure.data.paired import Differences, Paired
 from howsure.decision.verdict import VERDICTS
 from howsure.distributions.betas import Betas
-from howsure.models import effective, paired
-from howsure.models.fit import Check, Fit
-from howsure.numerics.arrays import Ints
+from howsure.models import paired
+from howsure.models.effective import option_check, worth
+from howsure.models.fit import Fit, by_rows
+from howsure.numerics.arrays import Floats
 
 _UNLESS = {"paired": "every row is a new item", "weight": "every item should count the same"}
 
@@ -24,7 +24,10 @@ def same_items(names: Sequence[str], pairs: Paired, question: ComparisonRequest)
     rule, level, equivalent, _ = question
     sums, control = pairs.differences, pairs.control
     table = paired.effective_table(sums)
-    row_checks = [(*key, _check(*key, each)) for key, each in pairs.checks.items()]
+    row_checks = [
+        (option, column, option_check(option, column, by_rows(_fit_sums, *each), _UNLESS[option]))
+        for (option, column), each in pairs.checks.items()
+    ]
     judgement = question.judge(paired.fit(table, [check for *_, check in row_checks]))
     shares = judgement.fit.posterior
     near = None if equivalent is None else shares.between(-equivalent, equivalent)
@@ -45,7 +48,7 @@ def same_items(names: Sequence[str], pairs: Paired, question: ComparisonRequest)
         for i, name in enumerate([*names[:control], *names[control + 1 :]])
     )
     # Two of the table's four cells are events for each system.
-    every = Betas.single(2.0, 2.0).shifted(*effective.worth(pairs.counts))
+    every = Betas.single(2.0, 2.0).shifted(*worth(pairs.counts))
     nothing: list[float | None] = [None] * len(names)
     best, loss = nothing, nothing
     if len(names) == 2:
@@ -57,9 +60,5 @@ def same_items(names: Sequence[str], pairs: Paired, question: ComparisonRequest)
     return Figures(groups, contrasts, judgement, every, row_checks)
 
 
-def _check(option: str, column: str, sums: Differences) -> Check:
-    return effective.option_check(option, column, partial(_fit_rows, sums), _UNLESS[option])
-
-
-def _fit_rows(sums: Differences, rows: Ints) -> Fit:
-    return paired.fit(paired.effective_table(sums).take(rows))
+def _fit_sums(*sums: Floats) -> Fit:
+    return paired.fit(paired.effective_table(Differences(*sums)))

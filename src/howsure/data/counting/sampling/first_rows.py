@@ -18,6 +18,7 @@ from howsure.data.counting.sampling.names import (
     names_an_id,
 )
 from howsure.data.counting.sampling.rows import TrialRows
+from howsure.data.dates import looks_dated
 from howsure.data.readers.table import WEIGHT, Column, InputTable
 from howsure.display.formats import counted
 from howsure.errors import quoted
@@ -33,7 +34,6 @@ MAX_OF_A_KIND = 3
 """Each sign, and each id that is followed, costs another pass over all the rows."""
 
 _FOLLOWED_VALUES = 2_000
-_DATE = r"^(\d{4}-\d\d|\d\d?[./]\d\d?[./]\d\d)"
 CELL = "cell"
 """A number for each segment, or for each stratum in it. Rates may differ between cells."""
 _MAX_NAMING_COLUMNS = 3
@@ -150,8 +150,7 @@ class FirstRows:
         return filled.group_by(CELL, column.key).agg(*sums).collect()
 
     def _is_counter(self, column: Column) -> bool:
-        first = self._frame[column.key].drop_nulls().head(1).cast(pl.String)
-        return names_a_counter(column.name) or first.str.contains(_DATE).item()
+        return names_a_counter(column.name) or looks_dated(self._frame[column.key])
 
     @lazy
     def _naming_columns(self) -> list[Column]:
