@@ -14,7 +14,7 @@ from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.query import names_in
 from howsure.data.counting.sampling.amounts import AMOUNT
 from howsure.data.counting.sampling.design import SamplingDesign, no_items_error, rate_of
-from howsure.data.counting.sampling.formulas import design_effect, spread_about
+from howsure.data.counting.sampling.formulas import design_effect, spread_about, steadied
 from howsure.data.counting.sampling.items import item_share, noise_in
 from howsure.data.counting.sampling.library import Expr, Frame
 from howsure.data.counting.sampling.rows import POSITION
@@ -73,7 +73,7 @@ class _Sums:
         items, events, trials, total, shares, *squares = self._by_system(
             cells, [*terms, *self._square_terms(share)]
         )
-        rates, design = np.clip(shares / total, 0, 1), None
+        rates, design = steadied(np.clip(shares / total, 0, 1)), None
         if layout.has_credit or layout.weight or self.is_over_k_tries or (trials > items).any():
             effect = design_effect(rates, total, spread_about(rates, *squares), np.ones(len(items)))
             worth = total / np.clip(effect, total / trials, 1)
@@ -125,7 +125,8 @@ class _Sums:
             ITEM, *layout.system_keys, "share", "theirs", "gap"
         )
         found = layout.fetch(rows.sort("gap", ITEM, *layout.system_keys).head(MAX_WORSE_ITEMS))
-        found = found.with_columns(names_in(found.schema, [ITEM]))
+        rates = pl.col("theirs", "share").round_sig_figs(12)
+        found = found.with_columns(*names_in(found.schema, [ITEM]), rates)
         # Item 9 comes before item 10, whether a file holds them as numbers or as text.
         order = pl.col("gap").round(9), pl.col(ITEM).cast(pl.Float64, strict=False), ITEM, POSITION
         listed = found.sort(order, nulls_last=True).select(ITEM, POSITION, "theirs", "share")

@@ -45,6 +45,12 @@ def few_clusters_factor(clusters: Floats) -> Floats:
     return np.asarray((stdtrit(np.maximum(clusters - 1, 1), 0.975) / ndtri(0.975)) ** 2)
 
 
+def steadied(values: Floats) -> Floats:
+    """To 12 digits. The last ones depend on the order in which the engine happened to add."""
+    scale = 10 ** (11 - np.floor(np.log10(np.where(values > 1e-200, values, 1))))
+    return np.asarray(np.round(values * scale) / scale)
+
+
 def chance_of_all(events: Floats, tries: Floats, k: int) -> Floats:
     """The chance that k of an item's tries, drawn without replacement, are all events.
 

@@ -10,7 +10,7 @@ from howsure.data.counting.count_rows import EVENTS, TRIALS
 from howsure.data.counting.sampling.amounts import no_weight_error
 from howsure.data.counting.sampling.clusters import cluster_worth
 from howsure.data.counting.sampling.design import Control, SamplingDesign, assumptions, rate_of
-from howsure.data.counting.sampling.formulas import Worth
+from howsure.data.counting.sampling.formulas import Worth, steadied
 from howsure.data.counting.sampling.items import weighed_rows, weighed_worth
 from howsure.data.counting.sampling.rows import TrialRows
 from howsure.data.counting.sampling.signs import Sign
@@ -39,13 +39,13 @@ def worth(rows: TrialRows, design: SamplingDesign, control: Control | None) -> E
     return Effective(
         option,
         column,
-        _steadied(np.nan_to_num(rate) * trials),
-        _steadied(trials),
-        _steadied(rate),
+        steadied(np.nan_to_num(rate) * trials),
+        steadied(trials),
+        steadied(rate),
         found.units,
         assumptions(design, shared=found.shared),
         rate_of(design, rows.source.reading),
-        None if found.most_trials is None else _steadied(np.nan_to_num(found.most_trials)),
+        None if found.most_trials is None else steadied(np.nan_to_num(found.most_trials)),
         judge,
         design.options,
         unit * (found.units is not None),
@@ -85,12 +85,6 @@ def _worth(
     within = _per_trial(strata.trials, checked)
     between = _per_trial(rows.sums[TRIALS].to_numpy(), called)
     return strata.worth(within, between)._replace(shared=checked.shared), judge
-
-
-def _steadied(values: Floats) -> Floats:
-    """To 12 digits. The last ones depend on the order in which the engine happened to add."""
-    scale = 10 ** (11 - np.floor(np.log10(np.where(values > 1e-200, values, 1))))
-    return np.asarray(np.round(values * scale) / scale)
 
 
 def _per_trial(trials: Floats, found: Worth) -> Floats:
