@@ -174,6 +174,12 @@ def test_repeats_of_an_item_are_not_fresh_trials():
         assert named.looks == hs.monitor(QUESTIONS["ok"][:15], "p > 75%").looks
 
 
+def test_weights_that_were_not_named_can_withhold_a_verdict():
+    log = {"bad": [0] * 1000, "weight": [1] * 999 + [500]}
+    r = hs.monitor(log, "p < 2%", outcome="bad")
+    assert (r.verdict, r.notes[-1].code) == ("undecided", "weighted")
+
+
 def test_an_eval_files_epochs_are_one_trial():
     log = Path(__file__).parent.parent / "data" / "evals" / "quiz.eval"
     r = hs.monitor(log, "p > 50%", missing="drop")

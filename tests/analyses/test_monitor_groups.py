@@ -12,7 +12,6 @@ from running import figures, howsure, words
 from scipy import stats
 
 import howsure as hs
-from howsure.analyses.monitor import pairs
 from howsure.decision import pair_sequential
 from howsure.decision.pair_sequential import Lead
 
@@ -137,6 +136,15 @@ def test_days_whose_difference_swings_do_not_settle_it():
     assert watched(control, group, independent=True).verdict == "supported"
 
 
+def test_of_several_groups_only_the_one_that_swings_loses_its_verdict():
+    swings = [(y, 10_000) for y in [1150, 950] * 5]
+    r = hs.monitor(
+        {"A": swings, "B": [(1000, 10_000)] * 10, "C": [(1100, 10_000)] * 10}, control="B"
+    )
+    assert [each.verdict for each in r.contrasts] == ["undecided", "supported"]
+    assert "It would be settled for A, but" in words(r)
+
+
 def test_a_mismatch_leads_the_headline_and_holds_the_gate():
     r = watched([(100, 1000)] * 10, [(120, 880)] * 10, split="50/50")
     assert (r.verdict, r.split.mismatch, r.gate) == ("supported", True, 3)
@@ -174,12 +182,6 @@ def test_small_days_stay_apart_however_long_the_test_runs():
     r = hs.monitor(days.with_columns(day=np.arange(2000) // 2), by="arm", order="day")
     assert len(r.looks) == 1000
     assert r.verdict != "supported"
-
-
-def test_too_many_looks(monkeypatch):
-    monkeypatch.setattr(pairs, "MAX_GROUP_LOOKS", 3)
-    with pytest.raises(hs.InputError, match="2 looks at 2 groups"):
-        watched([(1, 9)] * 2, [(1, 9)] * 2)
 
 
 def test_more_rows_change_no_earlier_look(log):

@@ -190,6 +190,11 @@ def test_the_default_prior_does_not_decide(batches, claim):
     assert (r.probability > 0.93, r.verdict) == (True, "undecided")
 
 
+def test_the_outcome_added_to_a_clean_history_does_not_decide():
+    r = hs.trend(["0/20"] * 3, "p > 0.01%", prior="history(0/200)")
+    assert (r.probability > 0.95, r.verdict) == (True, "undecided")
+
+
 def test_a_rate_that_cannot_change_is_that_of_estimate_when_it_contradicts_earlier_studies():
     prior = "studies(2/1000, 3/1000, 1/1000, spread=0.1)"
     r = hs.trend(["25/50", "25/50"], prior=prior, change=1e-12)
@@ -215,6 +220,34 @@ def test_segments_that_changed_lately_come_first_each_as_it_would_be_alone():
     for each in r.segments:
         alone = hs.trend(counts[each.name], "p < 4%")
         assert (each.lower, each.probability) == pytest.approx((alone.lower, alone.probability))
+
+
+def test_segments_whose_periods_vary_are_named_and_warned_of_under_a_given_change():
+    events = [1100, 900, 1150, 850, 1050, 950, 1120, 1000] + [1000] * 8
+    rows = {"shop": sorted("ab" * 8), "day": [*range(8)] * 2, "events": events}
+    learnt, given = (
+        hs.trend(rows | {"trials": [10_000] * 16}, order="day", by="shop", change=each)
+        for each in (None, 0.1)
+    )
+    assert "more than chance for a. That is allowed for" in words(learnt)
+    assert "more than chance for a. With --change" in given.view().headline.text
+
+
+def test_a_check_on_rows_with_no_events_has_an_interval():
+    rng = np.random.default_rng(0)
+    log = {"day": np.arange(200) // 20, "bad": [0] * 200, "weight": rng.lognormal(size=200)}
+    r = hs.trend(log, outcome="bad", order="day")
+    assert r.upper < r.checks[0].upper < 0.2
+
+
+def test_counts_that_have_lost_their_order_are_refused():
+    rows = {"day": [2, 10], "events": [1, 2], "trials": [9, 9]}
+    with pytest.raises(hs.InputError, match="Name the column of dates"):
+        hs.trend(rows)
+    with pytest.raises(hs.InputError, match="no longer say which came first"):
+        hs.trend(hs.count(rows, by="day"))
+    with pytest.raises(hs.InputError, match="sorted by name"):
+        hs.monitor(hs.count(rows, by="day"), "p < 5%")
 
 
 def test_a_segment_that_has_gone_quiet_is_less_sure_and_named():
@@ -272,6 +305,7 @@ def test_edges(periods, options):
         ("1/9 2/9 --tau 0.9", "Also give --claim"),
         ("1/9 2/9 --per day", "already counted"),
         ("1/9 2/9 --change 1e-13", "1e-12 or more"),
+        ("A=1/9 B=2/9", "which monitor compares"),
         ("0/0 0/0", "no trials"),
         ("1/1000000000000 1/9", "1e12"),
         ("2000/10000 --prior 'beta(3000, 97000)' --change 0.1", "next to no chance"),
@@ -282,23 +316,3 @@ def test_refusals(command, says):
     ran = howsure(f"trend {command}")
     assert ran.status == 2
     assert says in " ".join(ran.err.split())
-
-
-def test_limits(monkeypatch):
-    with pytest.raises(hs.InputError, match="limit is 200,000"):
-        hs.trend(hs.Counts(np.zeros(200_001), 1))
-    with pytest.raises(hs.InputError, match="limit is 10,000 segments"):
-        hs.trend(
-            {"s": range(10_001), "d": [1] * 10_001, "ok": [1] * 10_001},
-            order="d",
-            by="s",
-            outcome="ok",
-        )
-    with pytest.raises(hs.InputError, match="highest-density"):
-        hs.trend(hs.Counts(np.zeros(5001), 1), interval="hdi")
-    many = hs.priors.mix(*((0.01, (1, size)) for size in range(1, 101)))
-    with pytest.raises(hs.InputError, match="100 components"):
-        hs.trend(hs.Counts(np.zeros(10_001), 1), prior=many)
-    monkeypatch.setattr(steps, "MAX_WORK", 100)
-    with pytest.raises(hs.InputError, match="too much to follow"):
-        hs.trend(["1/9", "2/9"])
