@@ -3,13 +3,14 @@
 import numpy as np
 import polars as pl
 import pytest
-from running import words
 
 import howsure as hs
 from howsure.analyses.monitor import function, groups, pairs
 from howsure.models.trend import steps
 from howsure.priors import cost
 from howsure.pytest_plugin.settling import Trials
+
+HUGE = {"shop": ["a", "b"], "day": [1, 1], "events": [1, 1], "trials": [10**12] * 2}
 
 
 def shops(size, days):
@@ -40,6 +41,8 @@ def mixture(size):
         (lambda: by_shop(1000, 2001), "1,000 segments of 2,001 periods"),
         (lambda: by_shop(100, 601, prior=mixture(100)), "60,100 periods with a prior"),
         (lambda: hs.monitor({f"g{each}": "1/9" for each in range(201)}), "not 201"),
+        (lambda: hs.trend(["1/1000000000000", "1/9"]), "batches add up to 1000000000009"),
+        (lambda: hs.trend(HUGE, order="day", by="shop"), "add up to 2000000000000 trials"),
         (lambda: Trials("p > 50%", max_trials=1_000_001), "max.trials"),
     ],
 )
@@ -89,10 +92,22 @@ def test_a_chart_of_many_periods_and_changes_stays_readable():
     assert (len(bars.position), len(level.x), len(changes.x)) == (385, 4002, 40)
 
 
+def test_a_chart_of_many_groups_has_the_surest_each_way():
+    r = hs.monitor({name: [(100 + 9 * i, 1000)] * 2 for i, name in enumerate("ABCDEFG")})
+    labels = [each.label for each in r.view().charts()[0].layers]
+    assert [each for each in labels if len(each) == 1] == ["G", "F", "E", "B"]
+
+
+def test_too_many_batches_are_not_typed_out_in_the_command_to_repeat():
+    few, many = (hs.monitor({name: ["1/9"] * size for name in "AB"}) for size in (2, 2000))
+    assert "A=1/9" in few.call.python()
+    assert "1/9" not in many.call.python()
+
+
 def test_no_number_of_trials_past_the_limit_is_suggested():
-    r = hs.monitor({"A": "50000000000/100000000000", "B": "50000010000/100000000000"})
+    r = hs.monitor({"A": "50000000000/100000000000", "B": "50000200000/100000000000"})
     assert r.contrasts[0].more_trials is None
-    assert "no number of trials would settle it" in words(r)
+    assert r.watch.processes[0].growth_needed()
 
 
 def test_the_pointer_to_trend_is_not_sought_among_too_many_dates():

@@ -149,6 +149,7 @@ def test_a_mismatch_leads_the_headline_and_holds_the_gate():
     r = watched([(100, 1000)] * 10, [(120, 880)] * 10, split="50/50")
     assert (r.verdict, r.split.mismatch, r.gate) == ("supported", True, 3)
     assert words(r).startswith("Do not trust this test: its split")
+    assert watched([(100, 1000)] * 10, [(120, 880)] * 10, split="53/47").passed
 
 
 @pytest.fixture

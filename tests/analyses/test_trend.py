@@ -172,13 +172,13 @@ def test_a_long_drift_does_not_hide_a_jump_at_its_end():
 def test_with_a_given_chance_of_change_other_readings_can_only_withhold():
     swings = hs.Counts([1100, 900, 1150, 850, 1050, 950, 1120, 1000, 1090, 900], 10_000)
     rising = drawn(np.linspace(0.05, 0.08, 60), 300)
-    for counts, claim, code in (
-        (swings, "p < 10.3%", "overdispersed"),
-        (rising, "p < 7.8%", "step_or_drift"),
+    for counts, claim, code, pattern in (
+        (swings, "p < 10.3%", "overdispersed", "extra_variation"),
+        (rising, "p < 7.8%", "step_or_drift", "slow_drift"),
     ):
         r = hs.trend(counts, claim, change=0.001)
         assert (r.probability > 0.95, r.verdict) == (True, "undecided")
-        assert code in [note.code for note in r.notes]
+        assert {code, pattern} <= {note.code for note in r.notes}
     assert hs.trend(swings, "p < 10.3%", change=0.001, independent=True).passed
 
 
@@ -307,9 +307,8 @@ def test_edges(periods, options):
         ("1/9 2/9 --change 1e-13", "1e-12 or more"),
         ("A=1/9 B=2/9", "which monitor compares"),
         ("0/0 0/0", "no trials"),
-        ("1/1000000000000 1/9", "1e12"),
         ("2000/10000 --prior 'beta(3000, 97000)' --change 0.1", "next to no chance"),
-        ("90000/100000 --prior 'beta(3000, 97000)'", "next to no chance"),
+        ("90000/100000 3/100 90000/100000 --prior 'beta(3000, 97000)'", "next to no chance"),
     ],
 )
 def test_refusals(command, says):

@@ -69,9 +69,13 @@ class ChangePoints:
         the prior (rows)."""
         joint = self._log_starts(0, len(self.events))
         total = log_sum(joint.ravel())
-        # The total is known twice over: from these exact Betas, and from the grid.
+        # These exact Betas and the grid disagree if the prior's density underflows at the data.
         if abs(total) > 1e-6 + 1e-14 * self.trials.sum():
-            raise _prior_too_far()
+            raise InputError(
+                "The prior gives rates like these next to no chance, so it cannot say what a new "
+                "rate may be. Give a wider one, wrap it in robust(...), or leave it out.",
+                option="prior",
+            )
         return np.asarray(joint - total)
 
     @lazy
@@ -164,15 +168,9 @@ class ChangePoints:
                 "ones with --where.",
                 option="per",
             )
-        with np.errstate(all="ignore"):
-            chances = [
-                _filter(state, self._likelihoods(chunk), self.hazards, self._fresh)
-                for chunk in self._chunks()
-            ]
-            logs = np.log(np.concatenate([np.ones((1, len(state))), *chances]))
-        if not np.isfinite(logs).all():
-            raise _prior_too_far()
-        return np.cumsum(logs, axis=0)
+        parts = map(self._likelihoods, self._chunks())
+        chances = [_filter(state, each, self.hazards, self._fresh) for each in parts]
+        return np.log(np.concatenate([np.ones((1, len(state))), *chances])).cumsum(axis=0)
 
     def _chunks(self) -> Iterator[slice]:
         size = max(math.isqrt(len(self.events)), 128)
@@ -239,12 +237,3 @@ def _filter(
         state *= stay / chance
         state += restart
     return chances[:, :, 0]
-
-
-def _prior_too_far() -> InputError:
-    """Its density has underflowed where the data are."""
-    return InputError(
-        "The prior gives rates like these next to no chance, so it cannot say what a new rate may "
-        "be. Give a wider one, wrap it in robust(...), or leave it out.",
-        option="prior",
-    )
