@@ -54,7 +54,8 @@ def test_a_database_may_hold_a_thousand_numbers_as_text(monkeypatch, refusal):
     # SQLite refuses a function of over 127 arguments.
     assert max(sizes) <= 127
     assert "numeric type" in refusal(log(1001), outcome="ok", weight="w")
-    assert found(hs.count(log(1001), outcome="ok")) == []
+    assert "add --independent" in refusal(log(1001), outcome="ok")
+    assert found(hs.count(log(1001), outcome="ok", independent=True)) == []
 
 
 @pytest.mark.parametrize(("inside", "past"), [(1e60, 1.1e60), (1.1e-60, 0.9e-60)])

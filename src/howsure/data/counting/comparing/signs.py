@@ -1,7 +1,5 @@
 """What the unused columns say about paired outcomes."""
 
-from contextlib import suppress
-
 import polars as pl
 from scipy.special import chdtrc
 
@@ -24,7 +22,6 @@ from howsure.data.counting.sampling.signs import (
     weight_columns,
 )
 from howsure.data.readers.table import Column
-from howsure.errors import InputError
 
 _MAX_OF_A_KIND = 2
 
@@ -46,8 +43,7 @@ def suggested_layouts(
     is_checked, is_cut = not layout.source.reading.independent, top.height == SAMPLE_ROWS
     if is_checked and not weight:
         for each in weight_columns(runner, top, unused)[:_MAX_OF_A_KIND]:
-            with suppress(InputError):  # Such as a database's weights, stored as text.
-                checks["weight", each.name] = layout.weighted(each, is_check=True)
+            checks["weight", each.name] = layout.weighted(each, is_check=True)
     if layout.items or not isinstance(layout, ColumnEach):
         return checks, layout
     sizes, theirs = value_counts(top, unused), list(shares)[control]

@@ -23,6 +23,10 @@ _MAX_TEXT_NUMBERS = 1_000
 _MAX_ARGUMENTS = 100
 
 
+class NumbersAsTextError(InputError):
+    """A database's column cannot be read. Passing over its check could let a false verdict by."""
+
+
 class InPolars:
     """Files and frames in memory."""
 
@@ -134,10 +138,11 @@ class InEngine(InPolars):
         others = stored.with_columns(meaning).filter(pl.col("meaning").ne_missing(of_blank))
         groups = others.group_by("meaning").agg(key).rows()
         if len(groups) > _MAX_TEXT_NUMBERS:
-            raise InputError(
+            unasked = "" if column.option else " If it is no weight, add --independent."
+            raise NumbersAsTextError(
                 f"The column {quoted(column.name)} holds its numbers as text. Cast it to a "
-                "numeric type first.",
-                option=column.option,
+                f"numeric type first.{unasked}",
+                option=column.option or "independent",
             )
         cells = nw.col(key).cast(nw.String) if is_text(stored.schema[key]) else nw.col(key)
         cases = [nw.when(cells.is_in(each)).then(self._float(value)) for value, each in groups]

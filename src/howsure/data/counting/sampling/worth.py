@@ -12,6 +12,7 @@ from howsure.data.counting.sampling.clusters import cluster_worth
 from howsure.data.counting.sampling.design import Control, SamplingDesign, assumptions, rate_of
 from howsure.data.counting.sampling.formulas import Worth, steadied
 from howsure.data.counting.sampling.items import weighed_rows, weighed_worth
+from howsure.data.counting.sampling.library import NumbersAsTextError
 from howsure.data.counting.sampling.rows import TrialRows
 from howsure.data.counting.sampling.signs import Sign
 from howsure.data.counting.sampling.strata import read_strata
@@ -64,8 +65,10 @@ def checks(
             added["cluster"] = column
         try:
             found = worth(rows, replace(design, is_check=True, **added), control)
+        except NumbersAsTextError:
+            raise
         except InputError:
-            # The design cannot be worked out, as with a database's weights stored as text.
+            # The data do not fit this design, so it is not theirs.
             continue
         if found:
             yield replace(found, option=option, column=column.name if column else "")
