@@ -1,7 +1,7 @@
 """A slow drift: since its last jump, the rate has moved along a line for some or all of the time.
 
 Steps alone would follow such a rate like a staircase, and always lag behind it. The line is in
-the logit, and may bow. Its evidence is by Laplace's approximation.
+the logit, and may bow, or end in a jump. Its evidence is by Laplace's approximation.
 """
 
 import math
@@ -33,6 +33,7 @@ _BOWS = {0.2: 0.9, 1.0: 0.1}
 _NEWTON_STEPS = 30
 _END_CHECKED = 1000
 _LOG_MISFIT = 6.0
+_LOG_HOPELESS = 40.0
 
 _Priors = dict[tuple[int, int, int, float, float, float], float]
 """Lines to try, each as a row of `_Lines`, with its prior chance given its start."""
@@ -126,9 +127,15 @@ def _fit(series: ChangePoints, tried: _Priors, use_prior: bool) -> Slope:
         lines = lines._replace(
             rise=lines.rise * reach, bow=lines.bow * reach, jump=lines.jump * reach
         )
-    log_bf, coefficients, covariances = _regressions(*_binned(series, lines, *shapes))
-    on_steady = np.log(_PRIOR_ODDS * priors) + log_bf
-    log_odds = log_sum(starts) + on_steady
+    y, n, periods = _binned(series, lines, *shapes)
+    # No line fits better than a rate for each bin, which rules out most of those across a step.
+    log_start, peaks = log_sum(starts), log_likelihood_peak(y, n).sum(axis=1)
+    ceiling = log_start + peaks - log_likelihood_peak(y.sum(axis=1), n.sum(axis=1))
+    kept = ceiling > log_start.max() - _LOG_HOPELESS
+    lines = _Lines._make(each[kept] for each in lines)
+    log_bf, coefficients, covariances = _regressions(y[kept], n[kept], lines.terms(periods[kept]))
+    on_steady = np.log(_PRIOR_ODDS * priors[kept]) + log_bf
+    log_odds = log_start[kept] + on_steady
     best = int(log_odds.argmax())
     own = np.flatnonzero((lines.start == lines.start[best]) & (log_odds > log_odds[best] - 7))
     total = float(log_sum(on_steady[own]))
@@ -217,7 +224,7 @@ def _faint_jumps(series: ChangePoints, start: int) -> _Priors:
 def _binned(
     series: ChangePoints, lines: _Lines, a: Floats, b: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """For each line: the events, trials and regressors of its two level parts and its bins.
+    """For each line: the events, trials and mean period of its two level parts and its bins.
 
     The prior's shapes come last, as events and non-events in the middle of the trials.
     """
@@ -228,7 +235,7 @@ def _binned(
     moments = np.diff(np.append(0, np.cumsum(series.trials * np.arange(end)))[cuts])
     middle = moments.sum(axis=1) / trials.sum(axis=1)
     periods = np.column_stack([moments / np.where(trials > 0, trials, 1), middle])
-    return np.column_stack([events, a]), np.column_stack([trials, a + b]), lines.terms(periods)
+    return np.column_stack([events, a]), np.column_stack([trials, a + b]), periods
 
 
 def _regressions(y: Floats, n: Floats, terms: Floats) -> tuple[Floats, Floats, Floats]:

@@ -170,7 +170,7 @@ class ChangePoints:
             )
         parts = map(self._likelihoods, self._chunks())
         chances = [_filter(state, each, self.hazards, self._fresh) for each in parts]
-        return np.log(np.concatenate([np.ones((1, len(state))), *chances])).cumsum(axis=0)
+        return np.cumsum(np.log(np.concatenate([np.ones((1, len(state))), *chances])), axis=0)
 
     def _chunks(self) -> Iterator[slice]:
         size = max(math.isqrt(len(self.events)), 128)
