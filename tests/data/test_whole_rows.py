@@ -16,6 +16,12 @@ FILLER = "pass,1,x\n" * 40_000
 HEADER = "result,id,note\n"
 
 
+@pytest.fixture(autouse=True, params=["checked first", "checked while counted"])
+def either_order(request, monkeypatch):
+    if request.param == "checked while counted":
+        monkeypatch.setattr("howsure.data.readers.delimited.table._LARGE_FILE", 0)
+
+
 @pytest.mark.parametrize(
     ("rows", "line"),
     [
@@ -179,3 +185,11 @@ def test_a_cut_last_line_in_a_ragged_file(save, refusal):
 
 def test_a_value_may_span_lines_before_a_trailing_separator(save, counted):
     assert counted(save('ok,a\n1,"p\nq",\n0,5",\n'), outcome="ok") == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("odd", "counts"), [("\n,,\n", (5, 11)), ('fail,2,5" pipe\npass,3,6" pipe\n', (6, 13))]
+)
+def test_counts_made_during_the_check_are_dropped_if_it_finds_something(save, counted, odd, counts):
+    path = save(HEADER + "pass,1,x\nfail,1,x\n" * 5 + odd + "pass,4,x\n")
+    assert counted(path, outcome="result", event="fail") == counts

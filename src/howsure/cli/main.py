@@ -1,5 +1,6 @@
 """The `howsure` program: find the command, run it, and end with the right status."""
 
+import atexit
 import gc
 import io
 import os
@@ -26,6 +27,9 @@ COMMANDS = {name.replace("_", "-"): question for name, question in QUESTIONS.ite
 def main() -> None:
     # The process is short, and nearly all it allocates is modules: collecting them is wasted time.
     gc.set_threshold(200_000)
+    # So is taking them apart at the end. Registered first, this runs after all other clean-up.
+    ended_with: list[int] = []
+    atexit.register(lambda: ended_with and os._exit(*ended_with))
     # Our matrices are tiny, so starting a thread per core for them only costs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Polars reads several chunks ahead for each core. Smaller ones take less memory and time.
@@ -33,6 +37,8 @@ def main() -> None:
     # glibc hands large blocks back to the system, to be faulted in again for the next array,
     # until it has seen a larger one freed.
     bytes(2**24)
+    # By default, each core adds up only 4,096 groups in its cache, and spills the others.
+    os.environ.setdefault("POLARS_HOT_TABLE_SIZE", str(2**15))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -50,7 +56,7 @@ def main() -> None:
         # Python flushes again on its way out, and would report the same failure with a traceback.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = PIPE_CLOSED if isinstance(error, BrokenPipeError) else _complain(str(error))
-    gc.freeze()
+    ended_with.append(status)
     sys.exit(status)
 
 

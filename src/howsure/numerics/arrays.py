@@ -1,10 +1,8 @@
 """The array types of the maths, and running it over long arrays."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
-from typing import Any, TypeAlias, TypeVar, overload
+from collections.abc import Callable
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +11,6 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
 Numbers: TypeAlias = Floats | float
-
-_Task = TypeVar("_Task")
-_Done = TypeVar("_Done")
 
 # Small enough that a chunk's temporaries stay in the processor's cache.
 CHUNK = 16_384
@@ -46,23 +41,15 @@ def log_sum(logs: Floats, axis: int = 0) -> Floats:
 def in_chunks(
     work: Callable[..., tuple[NDArray[Any], ...]], *columns: NDArray[Any], size: int = CHUNK
 ) -> tuple[NDArray[Any], ...]:
-    """`work(*columns)`, a slice at a time."""
+    """`work(*columns)`, a slice at a time on every core: ufuncs release the GIL."""
     starts = range(0, len(columns[0]), size)
     if len(starts) <= 1:
         return work(*columns)
-    slices = ([column[start : start + size] for column in columns] for start in starts)
-    parts = on_all_cores(lambda some: work(*some), slices)
-    return tuple(np.concatenate(pieces) for pieces in zip(*parts, strict=True))
-
-
-def on_all_cores(work: Callable[[_Task], _Done], tasks: Iterable[_Task]) -> Iterator[_Done]:
-    """`map` in threads, since NumPy releases the GIL. Only a few tasks are taken ahead."""
     from concurrent.futures import ThreadPoolExecutor
 
-    threads = min(os.cpu_count() or 1, 8)
-    with ThreadPoolExecutor(threads) as pool:
-        futures = (pool.submit(work, task) for task in tasks)
-        ahead = deque(islice(futures, 2 * threads))
-        while ahead:
-            yield ahead.popleft().result()
-            ahead.extend(islice(futures, 1))
+    def on_slice(start: int) -> tuple[NDArray[Any], ...]:
+        return work(*(column[start : start + size] for column in columns))
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        parts = list(pool.map(on_slice, starts))
+    return tuple(np.concatenate(pieces) for pieces in zip(*parts, strict=True))

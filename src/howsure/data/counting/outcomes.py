@@ -16,6 +16,7 @@ from howsure.data.counting.query import KEPT, Selection
 from howsure.data.counting.repeated_headers import leave_out_repeated_headers, repeated_headers
 from howsure.data.counting.totals.leave_out import ALWAYS_SEARCHED_ROWS, leave_out_totals
 from howsure.data.counting.totals.summary import SumColumns
+from howsure.data.labels import SUMMARY_LABEL
 from howsure.data.numbers import probabilities, written_counts
 from howsure.data.readers.meanings import meaning
 from howsure.data.readers.table import BLANKS, WEIGHT, Column, cell_text, folded
@@ -91,8 +92,7 @@ def read_outcomes(
     is_suspect = _may_hold_total(source, outcomes[0], tally)
     is_short = int(tally[WEIGHT].sum()) <= ALWAYS_SEARCHED_ROWS
     first = None if is_suspect or is_short else _FIRST_ROWS
-    # Without a column of text, no label can point to a total either.
-    if (is_suspect or source.table.text_keys()) and leave_out_totals(
+    if (is_suspect or _may_hold_label(source, tally)) and leave_out_totals(
         selection, SumColumns(outcomes, _as_number), first
     ):
         tally = selection.tally(columns)
@@ -126,6 +126,14 @@ def _may_hold_total(source: Source, column: Column, tally: pl.DataFrame) -> bool
     is_rare = values[WEIGHT] <= 3 * source.table.files
     all_zero = values.height == 1 and values[column.key][0] in ("0", "0.0")
     return is_rare.any() or all_zero
+
+
+def _may_hold_label(source: Source, tally: pl.DataFrame) -> bool:
+    """Whether some text could mark a total. Of the tally's columns, every value is known."""
+    return any(
+        key not in tally or tally[key].unique().str.contains(f"^$|{SUMMARY_LABEL}").any()
+        for key in source.table.label_keys()
+    )
 
 
 def _may_repeat_header(selection: Selection, column: Column, tally: pl.DataFrame) -> bool:

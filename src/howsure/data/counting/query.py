@@ -84,9 +84,14 @@ class Selection:
         # Constants would slow the grouping for nothing.
         groups = [*keys, KEPT] if self.matches else keys
         size = pl.col(WEIGHT).sum() if self.source.table.merges_rows else pl.len().cast(pl.Int64)
-        tally = self.collect(
-            lambda rows: rows.group_by(groups).agg(size.alias(WEIGHT)), columns, merge=True
+        query = partial(
+            self.collect,
+            lambda rows: rows.group_by(groups).agg(size.alias(WEIGHT)),
+            columns,
+            merge=True,
         )
+        # A filter remembers what it learns of the rows, so it waits until they are checked.
+        tally = query() if self.matches else self.source.table.while_checking(query)
         tally = tally if self.matches else tally.with_columns(pl.lit(True).alias(KEPT))
         return self.source.attempt(lambda: tally.with_columns(names_in(tally.schema, keys)))
 

@@ -171,6 +171,10 @@ class InputTable:
         """As `rows`, but an engine may send equal rows as one."""
         return self.rows(keys)
 
+    def while_checking(self, query: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        """Run a query that has no side effects. A reader may check its file meanwhile."""
+        return query()
+
     def text_keys(self) -> list[str]:
         schema = self._rows.collect_schema()
         return [name for name in self.keys if is_text(schema[name])]

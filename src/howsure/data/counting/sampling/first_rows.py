@@ -131,8 +131,10 @@ class FirstRows:
 
     def _with_cells(self, frame: pl.DataFrame) -> pl.DataFrame:
         cells = list(dict.fromkeys([*self._rows.keys, *(each.key for each in self._strata)]))
-        cell = pl.struct(cells).rank("dense") if cells else pl.lit(0)
-        return frame.with_columns(cell.cast(pl.Int64).alias(CELL))
+        # Ranking each cell's first row is several times quicker than ranking its name.
+        cell = pl.col(CELL).first().over(cells).rank("dense") if cells else pl.lit(0)
+        numbered = frame.with_columns(pl.int_range(pl.len()).alias(CELL))
+        return numbered.with_columns(cell.cast(pl.Int64).alias(CELL))
 
     @lazy
     def _counts(self) -> dict[Column, pl.Series]:

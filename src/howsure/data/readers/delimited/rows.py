@@ -1,7 +1,7 @@
-"""Checking that each row of a CSV file is whole, before any is counted.
+"""Checking that each row of a CSV file is whole, before any count is trusted.
 
 Polars fills in a short row, and joins the lines between two stray quotation marks, without a word.
-So a quick pass over the bytes comes first. A file that it cannot clear is read row by row, and is
+So there is a quick pass over the bytes too. A file that it cannot clear is read row by row, and is
 either refused with the line at fault or copied in a form that Polars reads rightly.
 """
 
@@ -10,7 +10,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice, tee
 from pathlib import Path
 from typing import BinaryIO, Literal, TypeAlias
@@ -24,7 +23,6 @@ from howsure.data.readers.table import BLANKS, folded
 from howsure.data.readers.text import MAX_LINE_LENGTH, line_too_long, whole_lines
 from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
-from howsure.numerics.arrays import on_all_cores
 
 Shape: TypeAlias = Literal["regular", "has empty rows", "ragged", "irregular"]
 
@@ -80,10 +78,9 @@ def survey(body: Body) -> Shape:
     with body.path.open("rb") as file:
         for _ in range(body.skipped):
             file.readline()
-        blocks = iter(partial(_whole_rows, file, body.label), b"")
-        for shape in on_all_cores(partial(_shape_of, body), blocks):
-            shapes.add(shape)
-            if shape == "irregular" or ("ragged" in shapes and len(shapes) > 1):
+        while text := _whole_rows(file, body.label):
+            shapes.add(_shape_of(body, text))
+            if "irregular" in shapes or ("ragged" in shapes and len(shapes) > 1):
                 return "irregular"
     return next(iter(shapes - {"regular"}), "regular")
 

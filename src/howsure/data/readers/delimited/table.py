@@ -3,12 +3,15 @@
 import csv
 import re
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
-from howsure.data.readers.delimited.rows import Body, checked_copy, survey
+from howsure.data.readers.delimited.rows import Body, Shape, checked_copy, survey
 from howsure.data.readers.header import (
     HEAD_ROWS,
     NUMBER_COLUMNS,
@@ -38,6 +41,7 @@ from howsure.data.readers.text import (
 )
 from howsure.errors import InputError
 
+_LARGE_FILE = 2**23
 _SEPARATORS = ",;\t|"
 _SPLIT_NUMBER = re.compile(r"[01],\d+|\d{1,3},\d{3}|\d+,\d+%")
 _ZLIB = (b"x\x01", b"x^", b"x\xda")
@@ -80,8 +84,25 @@ class DelimitedTable(InputTable):
         check_width(label, fields)
         spaced = f"{layout.separator} " in lines[layout.header]
         self._body = Body(path, label, skipped, layout.separator, len(names), fields, spaced)
+        self._shape: Callable[[], Shape] = partial(survey, self._body)
         if fields > len(first) and layout.separator == ",":
             self._refuse_split_numbers(wanted, layout.head.index(self.first_rows[0], skipped) + 1)
+
+    def while_checking(self, query: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        """The survey takes one core, so the query starts beside it, as if the file were regular."""
+        if "_rows" in vars(self) or self._body.path.stat().st_size < _LARGE_FILE:
+            return query()
+        with ThreadPoolExecutor(1) as pool:
+            self._shape = pool.submit(self._shape).result
+            self._rows = self._scan_as("regular")
+            try:
+                with suppress(InputError):
+                    result = query()
+                    if self._shape() == "regular":
+                        return result
+            finally:
+                del self._rows
+        return query()
 
     def last_cells(self) -> list[str]:
         return last_words(self._body.path)
@@ -107,7 +128,10 @@ class DelimitedTable(InputTable):
                     raise self._body.wrong_length(line, self.first_rows[0])
 
     def _scan(self) -> pl.LazyFrame:
-        body, found = self._body, survey(self._body)
+        return self._scan_as(self._shape())
+
+    def _scan_as(self, found: Shape) -> pl.LazyFrame:
+        body = self._body
         path, skipped, fields = body.path, body.skipped, body.fields
         if found == "irregular" or not self.first_rows or first_bytes(path, 2) in _ZLIB:
             path, skipped, fields = checked_copy(body, self._workspace), 1, body.columns
