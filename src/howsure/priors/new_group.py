@@ -43,15 +43,15 @@ def new_group_prior(fit: Hierarchy) -> BetaMixture:
 def _fitted(target: "_Target") -> tuple[Floats, float]:
     """Rows of weights, centres and widths, and the worst miss in units of what is allowed."""
     centre, t = target.candidates()
-    columns = target.columns(centre, t)
+    columns, start = target.columns(centre, t), list[float]()
     # A component that is free to move does the work of three: sketch with a few, then polish them.
     for size in (*_SKETCH_SIZES, _LARGEST_SKETCH):
-        chosen, weight, miss = nonnegative_least_squares(columns.T, target.values, size)
+        chosen, weight, miss = nonnegative_least_squares(columns.T, target.values, size, start)
         best = np.array([weight, centre[chosen], t[chosen]])
         if miss > 1 and size < _LARGEST_SKETCH:
             best, miss = target.polished(best)
             centre, t = np.append(centre, best[1]), np.append(t, best[2])
-            columns = np.vstack([columns, target.columns(*best[1:])])
+            columns, start = np.vstack([columns, target.columns(*best[1:])]), best[0].tolist()
         if miss <= 1:
             break
     return best, miss

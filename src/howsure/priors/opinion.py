@@ -150,7 +150,8 @@ def _zero_of(
 
     def with_slope(x: Floats, index: Ints) -> tuple[Floats, Floats, Floats]:
         step = nudge[index]
-        here, further = rising(np.append(x, x + step), np.append(index, index)).reshape(2, -1)
+        both = np.concatenate([x, x + step]), np.concatenate([index, index])
+        here, further = rising(*both).reshape(2, -1)
         return here, (further - here) / step, step / 10
 
     return solve(with_slope, start, low, high, resolution=1e-12)
