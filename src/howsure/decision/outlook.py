@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
-from howsure.decision.rule import Rule
+from howsure.decision.rule import Rule, rough_events
 from howsure.decision.verdict import REFUTED, SUPPORTED
 from howsure.distributions.betas import Betas
 from howsure.lazy import lazy
@@ -95,12 +94,9 @@ class Continuation:
         return np.maximum(under[2] - under[1], 0), np.minimum(under[0] + 1 - under[3], 1)
 
     def _rough_boundaries(self, more: Floats) -> Ints:
-        """By Cornish and Fisher's series for a binomial count at each end of the claim."""
-        (a, b), z = self.rate.matched, ndtri(self.rule.tau) * np.array([[-1], [1], [-1], [1]])
-        ends = np.repeat([[self.rule.claim.low], [self.rule.claim.high]], 2, axis=0)
-        mean = ends * (a + b + more - 1)
-        count = mean + z * np.sqrt(mean * (1 - ends)) + (z * z - 1) * (1 - 2 * ends) / 6
-        return np.asarray(count - a + 2, np.int64).ravel()
+        claim, tau = self.rule.claim, self.rule.tau
+        ends = np.repeat([[claim.low], [claim.high]], 2, axis=0)
+        return rough_events(self.rate, more, ends, np.array([[1 - tau], [tau]] * 2)).ravel()
 
     def likely_verdict(self) -> Outlook | None:
         """For one sample: the fewest further trials, to two digits, that make a verdict likely."""

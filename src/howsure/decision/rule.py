@@ -1,5 +1,6 @@
 """A claim, tau and a prior, fixed in advance: the verdict for any counts, and its boundaries."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,11 +8,23 @@ from scipy.special import ndtri
 
 from howsure.decision.claim import Claim
 from howsure.decision.verdict import REFUTED, SUPPORTED, Judgement, judge
+from howsure.distributions.betas import Betas
 from howsure.models import binomial, lot
-from howsure.numerics.arrays import Floats, Ints, floats
+from howsure.numerics.arrays import Bools, Floats, Ints, Numbers, floats
 from howsure.numerics.search import first_true
 from howsure.parsing import MAX_TRIALS
 from howsure.priors.prior import Prior
+
+
+def rough_events(rate: Betas, trials: Ints | Floats, threshold: Numbers, chance: Numbers) -> Ints:
+    """About how many events in further trials give the rate this chance of being over a threshold.
+
+    It is Cornish and Fisher's series for a binomial count, as a start for a search.
+    """
+    (a, b), z = rate.matched, ndtri(chance).clip(-9, 9)
+    mean = threshold * np.maximum(a + b + trials - 1, 0)
+    count = mean + z * np.sqrt(mean * (1 - threshold)) + (z * z - 1) * (1 - 2 * threshold) / 6
+    return np.asarray(count - a + 2, np.int64)
 
 
 @dataclass(frozen=True)
@@ -63,15 +76,20 @@ class Rule:
 
     def most_against(self, trials: Ints) -> Ints:
         """The most outcomes against the claim that still support it, or -1."""
-        too_many = first_true(
-            lambda against, index: self.verdict_with(against, trials[index]) != SUPPORTED, 0, trials
-        )
-        return too_many - 1
+        return self._first_against(trials, 1 - self.tau, lambda verdict: verdict != SUPPORTED) - 1
 
     def fewest_to_refute(self, trials: Ints) -> Ints:
         """The fewest outcomes against the claim that refute it, or trials + 1."""
+        return self._first_against(trials, self.tau, lambda verdict: verdict == REFUTED)
+
+    def _first_against(self, trials: Ints, doubt: float, holds: Callable[[Ints], Bools]) -> Ints:
+        """`doubt` is the chance against the claim from which the verdict `holds`."""
+        prior, at = self.claim.facing(self.prior.betas)
         return first_true(
-            lambda against, index: self.verdict_with(against, trials[index]) == REFUTED, 0, trials
+            lambda against, index: holds(self.verdict_with(against, trials[index])),
+            0,
+            trials,
+            guess=None if self.lot else rough_events(prior, trials, at.x, doubt),
         )
 
     def _rough_trials(self, against: Ints) -> Ints:
