@@ -12,8 +12,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from howsure.numerics.arrays import Bools, Floats, Ints
+from howsure.numerics.arrays import Bools, Floats, Ints, in_chunks
 
+_SORTED_AT_ONCE = 2**17
 _Counts = TypeVar("_Counts", float, Floats)
 
 
@@ -157,18 +158,24 @@ class Grid:
         self._observed = np.zeros(len(self._starts), np.int64)
 
     def add(self, scores: Floats, events: Bools | None = None) -> None:
+        cases, doubt = in_chunks(self._sums, scores, size=_SORTED_AT_ONCE)
+        row = int(events is not None)
+        self._cases[row] += cases.sum(axis=0)
+        self._doubt[row] += doubt.sum(axis=0)
+        if events is not None:
+            self._observed += self._sums(scores[events])[0][0]
+
+    def _sums(self, scores: Floats) -> tuple[Ints, Floats]:
+        """A row with each cell's cases, and one with their doubt."""
         # Sorting the scores is quicker than looking up each one's cell.
-        ordered, row = np.sort(scores), int(events is not None)
+        ordered = np.sort(scores)
         first = self._first_positions(ordered)
-        cases = np.diff(first, append=len(scores))
+        cases, sums = np.diff(first, append=len(scores)), np.zeros(len(first))
         doubt = ordered.astype(np.float64, copy=False)
         likely = doubt[first[self._half] :]
         np.subtract(1, likely, out=likely)
-        self._cases[row] += cases
-        self._doubt[row, cases > 0] += np.add.reduceat(doubt, first[cases > 0])
-        if events is not None:
-            ordered = np.sort(scores[events])
-            self._observed += np.diff(self._first_positions(ordered), append=len(ordered))
+        sums[cases > 0] = np.add.reduceat(doubt, first[cases > 0])
+        return cases[None], sums[None]
 
     def expected(self, *, labelled_only: bool = False) -> Cells:
         """With the events that the scores promise."""

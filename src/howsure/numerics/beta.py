@@ -90,6 +90,8 @@ def log_kernel(a: Floats, b: Floats, at: Point) -> Floats:
 
 def lower_tail(a: Floats, b: Floats, at: Point, *, relative: bool = True) -> Floats:
     """P(rate < x). With `relative`, it keeps its digits when small; else it is right to 1e-12."""
+    if not relative and not np.count_nonzero(np.minimum(a, b) < _NEARLY_NORMAL):
+        return _edgeworth(a, b, at)
     size = (a + at.x).size
     least = _LARGE if size < _LONG_BATCH else _MEDIUM
     if size < _BATCH or not np.count_nonzero(large := np.minimum(a, b) >= least):
@@ -106,8 +108,6 @@ def lower_tail(a: Floats, b: Floats, at: Point, *, relative: bool = True) -> Flo
 
 def _by_scipy(relative: bool, a: Floats, b: Floats, at: Point) -> Floats:
     if not are_modest(a, b):
-        if not relative and not np.count_nonzero(np.minimum(a, b) < _NEARLY_NORMAL):
-            return _edgeworth(a, b, at)
         a, b = _off_weak_spots(a, b)
     # SciPy takes one of x and y and derives the other, so it must be given the smaller.
     flip, near = at.x > 0.5, np.minimum(at.x, at.y)

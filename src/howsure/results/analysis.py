@@ -70,9 +70,10 @@ def analysis(
                 )
             result = function(*args, **kwargs)
             given = dict(zip(positional, args, strict=False)) | kwargs
+            given |= {key: dict(each) for key, each in given.items() if type(each) is dict}
             record: Any = partial(_call_of, recording, given, getattr(result, "in_memory", ()))
             # Printing the arguments can wait, unless one might change, or would keep a frame alive.
-            is_fixed = all(isinstance(each, _FIXED) for each in given.values())
+            is_fixed = all(map(_is_fixed, given.values()))
             object.__setattr__(result, "_call", record if is_fixed else record())
             return result
 
@@ -82,6 +83,12 @@ def analysis(
         return recording
 
     return decorate
+
+
+def _is_fixed(value: object) -> bool:
+    """A dictionary has been copied, so only its values could change."""
+    values = value.values() if type(value) is dict else [value]
+    return all(isinstance(each, _FIXED) for each in values)
 
 
 def _call_of(

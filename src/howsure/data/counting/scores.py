@@ -135,7 +135,7 @@ class Cases:
         total = kept = 0
         rows = rows.select(columns)
         batches = (
-            rows.collect().iter_slices(_BATCH)
+            [rows.collect()]
             if source.is_bare
             else rows.collect_batches(chunk_size=_BATCH, engine="streaming")
         )
