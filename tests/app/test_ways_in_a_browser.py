@@ -104,7 +104,7 @@ def test_a_file_has_the_controls_that_its_messages_ask_for(visit):
     upload(page, "b.csv", f"old,new\n{rows}")
     pick(page, outcome="old")
     page.select_option("[aria-label='Outcome, another']", "new")
-    page.locator("#pick_event-field").get_by_role("checkbox", name="code0", exact=True).wait_for()
+    page.locator("#pick_event-field").get_by_role("checkbox", name="late").wait_for()
     fill(page, pick_event="code299")
     page.locator("#pick_event-field").get_by_role("checkbox", name="late").check()
     assert shows(page, "#command", "--event late --event code299")
