@@ -47,8 +47,11 @@ race("estimate --truth, 5,000 rows", ours, "judgy", partial(estimate_success_rat
 DATA.mkdir(exist_ok=True)
 small = DATA / "visits.csv"
 visits(2_000, 600).with_columns(amount=rng.random(2_000)).write_csv(small)
+large, users = log_file(20_000_000, "csv"), DATA / "users.csv"
+pl.scan_csv(large).rename({"id": "user_id"}).sink_csv(users)
 for task, path, outcome, repeats in (
-    ("20 million rows", log_file(20_000_000, "csv"), "fraud", 5),
+    ("20 million rows", large, "fraud", 5),
+    ("20 million rows, with a user_id that is followed", users, "fraud", 3),
     ("2,000 rows of users who repeat", small, "bought", 21),
 ):
     ours = partial(hs.estimate, path, outcome=outcome)
