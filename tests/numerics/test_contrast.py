@@ -5,7 +5,7 @@ import pytest
 
 from howsure.distributions.betas import Betas
 from howsure.distributions.contrast import chance_of_gap
-from howsure.distributions.line import Line, Pairs
+from howsure.distributions.line import ComponentPairs, Line
 
 
 def mixture(rng):
@@ -22,7 +22,7 @@ def test_whole_mixtures_give_the_sum_over_their_pairs(seed):
     rng = np.random.default_rng(seed)
     u, v, is_ratio = mixture(rng), mixture(rng), rng.random(1) < 0.4
     value = (np.log(u.mean / v.mean) if is_ratio[0] else u.mean - v.mean) * rng.choice([0, 0.9, 1])
-    pairs = Pairs.of(u, v)
+    pairs = ComponentPairs.of(u, v)
     each = Line.between(pairs.u, pairs.v, value[pairs.problem], is_ratio[pairs.problem])
     found = Line.between(u, v, value, is_ratio).chance_below(slopes=False)
     assert found == pytest.approx(pairs.summed(each.chance_below(slopes=False)), 1e-8, 1e-12)

@@ -4,7 +4,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from howsure.app.fields import Values
+from howsure.app.fields import FormValues
 from howsure.files import NamedFile
 
 _PASSES = 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 3, 3, 1, 0
@@ -40,7 +40,7 @@ _FRAUD_WITH_COSTS |= {
 _LAUNCHES = {"count": "6", "size": "9", "prior_kind": "history", "prior_counts": "5/6"}
 _PAYMENTS = {"scores": "0.03 0.08 0.12 0.19 0.27 0.44 0.61 0.74 0.86 0.93"}
 
-EXAMPLES: dict[str, dict[str, Values]] = {
+EXAMPLES: dict[str, dict[str, FormValues]] = {
     "decide": {
         "Fraud": _FRAUD,
         "Launches": _LAUNCHES | {"claim": "p > 50%"},

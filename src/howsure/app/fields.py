@@ -10,7 +10,7 @@ from howsure.options import QUESTION, READING, Option
 from howsure.parsing import blame
 
 _T = TypeVar("_T")
-Values: TypeAlias = Mapping[str, str]
+FormValues: TypeAlias = Mapping[str, str]
 """What a form holds, by each field's key. Several values of one field are a line each."""
 
 Widget = Literal["text", "list", "lines", "choice", "ticks", "switch", "file"]
@@ -103,17 +103,17 @@ class Field:
         is_number = self.unit not in ("", "points") and not self.choices and "/" not in self.help
         return "decimal" if self.control == "text" and is_number else "text"
 
-    def text(self, values: Values) -> str:
+    def text(self, values: FormValues) -> str:
         return values.get(self.key, self.default).strip()
 
-    def read(self, values: Values, parse: Callable[[str, str], _T]) -> _T:
+    def read(self, values: FormValues, parse: Callable[[str, str], _T]) -> _T:
         """For a box that must be filled in. `parse` takes its text and its name."""
         with blame(self.key):
             if not self.text(values):
                 raise NotReadyError(f"Fill in “{self.label}”.")
             return parse(self.text(values), f"“{self.label}”")
 
-    def lines(self, values: Values) -> list[str]:
+    def lines(self, values: FormValues) -> list[str]:
         return [line.strip() for line in self.text(values).splitlines() if line.strip()]
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from urllib.parse import urlencode
 
 from howsure.app import typed
-from howsure.app.fields import DATA, Field, Values
+from howsure.app.fields import DATA, Field, FormValues
 from howsure.app.pages import Page, page_named
 from howsure.call import Blank, Call
 from howsure.counts import Counts
@@ -29,7 +29,7 @@ _PAGE_DEFAULTS_IN_0_1 = {
 }
 
 
-def address(page: Page, values: Values) -> str:
+def address(page: Page, values: FormValues) -> str:
     return "?" + urlencode({"page": page.slug, **FORMAT, **values})
 
 
@@ -39,7 +39,7 @@ def example_values(page: Page, name: str) -> dict[str, str]:
     return values | {"example": " ".join(values)}
 
 
-def opening_values(page: Page, query: Values) -> dict[str, str]:
+def opening_values(page: Page, query: FormValues) -> dict[str, str]:
     """What a link asks for, with the values that it carries for other pages."""
     values = {key: text for key, text in query.items() if key not in ("page", *FORMAT)}
     if not FORMAT.keys() & query.keys():
@@ -123,7 +123,7 @@ def _as_percent(text: str) -> str:
     return number + "%" * (0 < abs(float(number)) < 1)
 
 
-def _from_0_1(page: Page, given: Values) -> dict[str, str]:
+def _from_0_1(page: Page, given: FormValues) -> dict[str, str]:
     defaults = _DEFAULTS_IN_0_1 if "prior_kind" in given else {}
     old = {**defaults, **_PAGE_DEFAULTS_IN_0_1.get(page.name, {}), **given}
     if old.get("design") == "trials":

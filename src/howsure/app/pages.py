@@ -10,7 +10,7 @@ import howsure
 from howsure.analyses import QUESTIONS
 from howsure.app import prior_builder
 from howsure.app.examples import EXAMPLES
-from howsure.app.fields import DATA, FILE, USUAL_FOR_A_FILE, Field, Values, field_for
+from howsure.app.fields import DATA, FILE, USUAL_FOR_A_FILE, Field, FormValues, field_for
 from howsure.errors import respelled
 from howsure.options import MORE, QUESTION, Option
 from howsure.parsing import flag
@@ -116,7 +116,7 @@ class Page:
         return QUESTIONS[self.name]
 
     @property
-    def examples(self) -> Mapping[str, Values]:
+    def examples(self) -> Mapping[str, FormValues]:
         """The page opens on the first."""
         return EXAMPLES.get(self.name, {})
 
@@ -161,14 +161,14 @@ class Page:
         names |= set() if names & required else required
         return [key for key, f in self.fields.items() if f.option and f.option.name in names]
 
-    def field_of(self, option: str | None, values: Values | None = None) -> Field | None:
+    def field_of(self, option: str | None, values: FormValues | None = None) -> Field | None:
         """The field of this key or option; of several, the first that is in use."""
         own = [each for each in self.fields.values() if each.option and each.option.name == option]
         own = own or [each for each in self.fields.values() if option in (each.key, each.name)]
         in_use = (each for each in own if values and self.is_active(each, values))
         return next(in_use, own[0] if own else None)
 
-    def is_active(self, field: Field, values: Values) -> bool:
+    def is_active(self, field: Field, values: FormValues) -> bool:
         if field.when:
             other, shown_for = self.fields[field.when[0]], field.when[1]
             if other.text(values) not in shown_for or not self.is_active(other, values):

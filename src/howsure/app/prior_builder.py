@@ -7,7 +7,7 @@ from typing import Any
 
 import howsure
 from howsure.app import typed
-from howsure.app.fields import PRIOR, Field, NotReadyError, Values
+from howsure.app.fields import PRIOR, Field, FormValues, NotReadyError
 from howsure.display.chart import Chart, Curve, Marker
 from howsure.errors import InputError
 from howsure.parsing import exact_text, parse_positive, parse_probability, percent_text
@@ -55,7 +55,7 @@ def fields(plain: Field) -> list[Field]:
     return [replace(each, option=plain.option) for each in (kind, *boxes)]
 
 
-def prior_text(values: Values) -> str | None:
+def prior_text(values: FormValues) -> str | None:
     kind = values["prior_kind"]
     if kind in ("none", "pooled"):
         return None if kind == "none" else kind
@@ -83,7 +83,7 @@ def prior_text(values: Values) -> str | None:
     return f"robust({text}, doubt={percent_text(doubt)})" if doubt else text
 
 
-def picture(values: Values) -> Chart | None:
+def picture(values: FormValues) -> Chart | None:
     """The prior as a small chart, with the range that was typed marked on it."""
     text = prior_text(values)
     if text is None or text == "pooled":
@@ -103,7 +103,7 @@ def _picture(text: str, ends: tuple[float, ...]) -> Chart:
     return replace(chart, title="", y=replace(chart.y, label=""), layers=layers + marks, alt=alt)
 
 
-def _range(values: Values) -> tuple[float, float]:
+def _range(values: FormValues) -> tuple[float, float]:
     """A blank end is open, and 'under 5%' may be typed in either box."""
     ends = {}
     for box in _LOW, _HIGH:
@@ -120,6 +120,6 @@ def _range(values: Values) -> tuple[float, float]:
     return low, high
 
 
-def _rate(box: Field, values: Values, *, ends: bool = False) -> float:
+def _rate(box: Field, values: FormValues, *, ends: bool = False) -> float:
     parse = partial(parse_probability, ends=ends)
     return box.read(values, lambda text, name: parse(typed.percent(text), name))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from howsure.app import examples, prior_builder, typed, uploads
-from howsure.app.fields import DATA, PRIOR, Field, NotReadyError, Values
+from howsure.app.fields import DATA, PRIOR, Field, FormValues, NotReadyError
 from howsure.app.pages import Page, page_named
 from howsure.counts import Counts
 from howsure.errors import InputError, quoted
@@ -25,7 +25,7 @@ _NAMES_FOR_A_CONTROL = {"control", "baseline", "old", "before"}
 class Question:
     """All that a job needs, so that any worker can take it."""
 
-    given: Values
+    given: FormValues
     files: Mapping[str, NamedFile] = field(default_factory=dict)
     """The visitor's uploads, by the names that the form has for them."""
     is_narrow: bool = False
@@ -35,7 +35,7 @@ class Question:
         return page_named(self.given.get("page"))
 
     @property
-    def values(self) -> Values:
+    def values(self) -> FormValues:
         return {key: each.default for key, each in self.page.fields.items()} | {**self.given}
 
     @property
@@ -199,7 +199,7 @@ def _unquoted(text: str) -> str:
     return re.sub(r"""^(['"])([^'"]*[<>=(][^'"]*)\1$""", r"\2", text)
 
 
-def _one_rate(boxes: Sequence[Field], values: Values) -> Counts:
+def _one_rate(boxes: Sequence[Field], values: FormValues) -> Counts:
     events, trials = boxes
     if not trials.text(values) and not events.text(values).replace(",", "").isdecimal():
         with blame(events.key):

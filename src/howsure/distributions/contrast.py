@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from howsure.distributions.betas import NEGLIGIBLE, Betas, cornish_fisher
-from howsure.distributions.line import Line, Pairs
+from howsure.distributions.line import ComponentPairs, Line
 from howsure.numerics.arrays import Bools, Floats, Ints, Numbers
 from howsure.numerics.beta import Point, lower_tail_or_end
 from howsure.numerics.search import solve
@@ -30,7 +30,7 @@ def chance_of_gap(u: Betas, v: Betas, gap: Numbers) -> Floats:
         line = Line.between(u.take(proper), v.take(proper), gaps[proper], never[proper])
         chances[proper] = line.chance_below(slopes=False)[0]
     if not proper.all():
-        pairs = Pairs.of(u.take(~proper), v.take(~proper))
+        pairs = ComponentPairs.of(u.take(~proper), v.take(~proper))
         chances[~proper] = pairs.summed(_with_ends(pairs, gaps[~proper][pairs.problem]))
     return np.minimum(chances, 1)
 
@@ -159,7 +159,7 @@ def _cumulants(shapes: Floats, of_log: Bools) -> Floats:
     return np.where(of_log, logs, (a / total, variance, variance * lean, fourth))
 
 
-def _with_ends(pairs: Pairs, gap: Floats) -> Floats:
+def _with_ends(pairs: ComponentPairs, gap: Floats) -> Floats:
     """P(U - V < gap) for pairs of plain Betas, some of which have a zero shape."""
     u_a, u_b, v_a, v_b = (shape[0] for side in (pairs.u, pairs.v) for shape in (side.a, side.b))
     u_end, v_end = 1.0 * (u_b == 0), 1.0 * (v_b == 0)

@@ -20,7 +20,7 @@ _SKEWED = 12
 _MAX_FIRST_STEPS = 128 * FIRST_STEPS
 
 
-class Pairs(NamedTuple):
+class ComponentPairs(NamedTuple):
     """Every pairing of a component of U with one of V, side by side."""
 
     problem: Ints
@@ -29,7 +29,7 @@ class Pairs(NamedTuple):
     v: Betas
 
     @classmethod
-    def of(cls, u: Betas, v: Betas) -> "Pairs":
+    def of(cls, u: Betas, v: Betas) -> "ComponentPairs":
         joint = (u.log_weight[:, None] + v.log_weight).T
         problem, j, i = np.nonzero(joint > NEGLIGIBLE)
         sides = (
@@ -107,7 +107,7 @@ class Line(NamedTuple):
             for some in (first, ~first):
                 found[:, some] = self._take(some).chance_below(slopes=slopes)
             return found
-        pairs = Pairs.of(self.u, self.v)
+        pairs = ComponentPairs.of(self.u, self.v)
 
         def of_pairs(some: Ints) -> tuple[Floats]:
             rows, u, v = pairs.problem[some], pairs.u.take(some), pairs.v.take(some)

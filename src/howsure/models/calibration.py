@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from howsure.distributions.betas import Betas
-from howsure.models.scoring import Cells, Costs, round_scores
+from howsure.models.scoring import Costs, ScoreCells, round_scores
 from howsure.numerics.arrays import Bools, Floats, Ints, floats
 from howsure.numerics.beta import Point, lower_tail
 from howsure.numerics.search import solve
@@ -39,7 +39,7 @@ class Bin(NamedTuple):
 
 
 def reliability(
-    expected: Cells, observed: Cells, level: float, false_alarm: float
+    expected: ScoreCells, observed: ScoreCells, level: float, false_alarm: float
 ) -> tuple[Bin, ...]:
     """The labelled cases by bin. Neighbours are joined until each has enough to say something."""
     bins = np.searchsorted(_EDGES[1:-1], expected.start, side="right")
@@ -67,7 +67,7 @@ def reliability(
     return tuple(map(Bin, *(column.tolist() for column in columns)))
 
 
-def cheapest_threshold(observed: Cells, costs: Costs) -> float:
+def cheapest_threshold(observed: ScoreCells, costs: Costs) -> float:
     """By the labels. Of equally cheap thresholds, the nearest to the one that the costs imply."""
     tried = np.append(_THRESHOLDS_TRIED, costs.threshold)
     losses = observed.loss_by_threshold(costs)[np.searchsorted(observed.start, tried)]
@@ -75,7 +75,7 @@ def cheapest_threshold(observed: Cells, costs: Costs) -> float:
     return float(tied[np.abs(tied - costs.threshold).argmin()])
 
 
-def is_clearly_cheaper(observed: Cells, costs: Costs, threshold: float, than: float) -> bool:
+def is_clearly_cheaper(observed: ScoreCells, costs: Costs, threshold: float, than: float) -> bool:
     """Whether the cases between two thresholds are too lopsided for chance, the first's way."""
     between = (observed.start >= threshold) != (observed.start >= than)
     cases, events = floats(observed.cases[between].sum(), observed.events[between].sum())
@@ -114,7 +114,9 @@ class Calibration:
     """The range of the scores that it was fitted on."""
 
     @classmethod
-    def fit(cls, promised: Cells, observed: Cells, lowest: float, highest: float) -> "Calibration":
+    def fit(
+        cls, promised: ScoreCells, observed: ScoreCells, lowest: float, highest: float
+    ) -> "Calibration":
         from scipy.optimize import isotonic_regression
 
         def pooled(sums: Floats, rates: Floats) -> Floats:
@@ -155,7 +157,7 @@ class Calibration:
         return float(np.interp(probability, self.probabilities, self.scores))
 
 
-def _matched_to_total(steps: Floats, middles: Floats, cells: Cells, events: int) -> Floats:
+def _matched_to_total(steps: Floats, middles: Floats, cells: ScoreCells, events: int) -> Floats:
     """The steps with their odds scaled alike, so that the map promises the events that there were.
 
     Smoothing the steps and joining them with lines each add a little, which tells with few events.

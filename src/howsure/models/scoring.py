@@ -106,7 +106,7 @@ class Confusion(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Cells:
+class ScoreCells:
     """The occupied cells, by rising score."""
 
     start: Floats
@@ -177,18 +177,18 @@ class Grid:
         sums[cases > 0] = np.add.reduceat(doubt, first[cases > 0])
         return cases[None], sums[None]
 
-    def expected(self, *, labelled_only: bool = False) -> Cells:
+    def expected(self, *, labelled_only: bool = False) -> ScoreCells:
         """With the events that the scores promise."""
         cases, doubt = (each[labelled_only:].sum(axis=0) for each in (self._cases, self._doubt))
         rest = cases - doubt
         events, others = np.where(self._starts >= 0.5, [rest, doubt], [doubt, rest])
-        return Cells(*(each[cases > 0] for each in (self._starts, cases, events, others)))
+        return ScoreCells(*(each[cases > 0] for each in (self._starts, cases, events, others)))
 
-    def observed(self) -> Cells:
+    def observed(self) -> ScoreCells:
         """The labelled cases, with the events that there were."""
         cases = self._cases[1].astype(np.int64)
         columns = self._starts, cases, self._observed, cases - self._observed
-        return Cells(*(each[cases > 0] for each in columns))
+        return ScoreCells(*(each[cases > 0] for each in columns))
 
     def _first_positions(self, ordered: Floats) -> Ints:
         # Scores are compared in their own precision, as `Policy` does.

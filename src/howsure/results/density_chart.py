@@ -14,7 +14,7 @@ from howsure.parsing import percent_text
 from howsure.priors.prior import Prior
 
 
-class Frame:
+class RateRange:
     """A stretch of rates that holds the `focus` distributions, and whatever else lies near."""
 
     def __init__(self, focus: Sequence[Distribution], near: Sequence[float] = ()) -> None:
@@ -90,7 +90,7 @@ def belief_chart(
         if each.strength[0] > 2
         for end in each.central_interval(0.9)
     ]
-    frame = Frame([belief], [*thresholds, lower, upper, *near])
+    frame = RateRange([belief], [*thresholds, lower, upper, *near])
     frame.make_room_for([each for each, _, _ in context])
     own = "Posterior: prior and data together" if before else "Prior"
     if before and before[2] and len(context) == 1:

@@ -18,7 +18,7 @@ from howsure.decision.verdict import VERDICTS
 from howsure.display.chart import Area, Axis, Chart, Curve, Intervals, Layer, Marker, Style
 from howsure.display.formats import setting, span
 from howsure.results import wording
-from howsure.results.density_chart import Frame
+from howsure.results.density_chart import RateRange
 
 _CURVES = 8
 _IN_FOREST = 30
@@ -41,7 +41,7 @@ def comparison_charts(r: Comparison) -> list[Chart]:
 def _groups_chart(r: Comparison) -> Chart:
     shown = shown_groups(r, _CURVES)
     beliefs = [r.figures.posteriors.take([r.groups.index(group)]) for group in shown]
-    frame = Frame(beliefs)
+    frame = RateRange(beliefs)
     layers = [
         frame.curve(
             belief,

@@ -6,7 +6,7 @@ from howsure.analyses.score.result import Scored
 from howsure.display.chart import Area, Axis, Chart, Curve, Dots, Intervals, Layer, Marker, Style
 from howsure.display.formats import number, rate, setting, significant
 from howsure.models.calibration import Bin, Calibration
-from howsure.models.scoring import Cells
+from howsure.models.scoring import ScoreCells
 from howsure.numerics.arrays import Floats
 
 _RARE = 0.02
@@ -40,7 +40,7 @@ def _threshold_chart(r: Scored) -> Chart:
         across = Axis("Threshold (log scale)", limits=(least / 30, 1.1), log=True)
         left = least / 1000
 
-    def steps(cells: Cells) -> tuple[Floats, Floats]:
+    def steps(cells: ScoreCells) -> tuple[Floats, Floats]:
         """The loss is level from one cell to the next."""
         losses = cells.loss_by_threshold(r.error_costs) / cells.cases.sum()
         return np.repeat([0, *cells.start, 1], 2)[1:-1].clip(left), np.repeat(losses, 2)

@@ -15,7 +15,7 @@ from howsure.files import PathLike
 from howsure.lazy import lazy
 from howsure.models import calibration as checks
 from howsure.models.calibration import FALSE_ALARM, Bin, Calibration
-from howsure.models.scoring import EQUAL_COSTS, Cells, Confusion, Costs, Policy, count_interval
+from howsure.models.scoring import EQUAL_COSTS, Confusion, Costs, Policy, ScoreCells, count_interval
 from howsure.numerics.arrays import Bools, Floats
 from howsure.results.result import NotInJson, TabularResult, figure
 
@@ -226,12 +226,12 @@ class Scored(TabularResult):
         return self.costs or EQUAL_COSTS
 
     @lazy
-    def expected_cells(self) -> Cells:
+    def expected_cells(self) -> ScoreCells:
         """All the cases by score, with the events that the scores promise."""
         return self._sums.grid.expected()
 
     @lazy
-    def observed_cells(self) -> Cells:
+    def observed_cells(self) -> ScoreCells:
         """The labelled cases by score, with the events that there were."""
         return self._sums.grid.observed()
 
@@ -282,7 +282,7 @@ class Scored(TabularResult):
         return table.sort(keys, descending=True, maintain_order=True).head(most), False
 
     @lazy
-    def _promised_cells(self) -> Cells:
+    def _promised_cells(self) -> ScoreCells:
         return self._sums.grid.expected(labelled_only=True)
 
     @lazy
@@ -302,7 +302,7 @@ class Scored(TabularResult):
     def _cost_per_case(self, counts: Confusion, cases: int) -> float | None:
         return self.costs.of(counts.fp, counts.fn) / cases if self.costs else None
 
-    def _review_of(self, cells: Cells) -> Review | None:
+    def _review_of(self, cells: ScoreCells) -> Review | None:
         band, costs = self._policy.review_band, self.costs
         if band is None or costs is None or costs.review is None:
             return None
