@@ -278,7 +278,7 @@ def test_running_totals_are_pointed_out():
         ("1/200 3/410 2/600", False),
         ("1/200 300/410 301/600", False),
         ("0/200 0/200 0/200 0/200 0/200 0/400", False),
-        ("A=1/90 B=1/90 C=1/90 D=1/90 A=2/200 B=2/200 C=2/200 D=2/200", False),
+        ("A=1/90 B=1/90 C=1/90 D=1/90 A=2/200 B=2/200 C=2/200 D=2/200", True),
     ],
 )
 def test_which_growth_is_asked_about(batches, asks):

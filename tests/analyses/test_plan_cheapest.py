@@ -214,6 +214,12 @@ def test_nor_at_any_later_look(claim, lot):
     assert r.view().figures[0].columns[-1] == "Undecided"
 
 
+def test_a_column_that_would_change_little_is_no_reason_to_refuse():
+    rows = {"weight": [60 + i % 30 for i in range(90)], "bad": [i % 9 == 0 for i in range(90)]}
+    assert hs.count(rows, outcome="bad").checks
+    assert hs.plan("p < 30%", rows, outcome="bad", allow=30).trials > 90
+
+
 def test_rows_that_are_not_independent_are_refused():
     users = np.arange(3000) // 50
     rows = pl.DataFrame({"user_id": users, "bad": users % 6 == 0})

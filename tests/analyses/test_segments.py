@@ -232,3 +232,8 @@ def test_one_sided_limits_have_the_classical_one_beside_them():
     assert "The highest 95% upper limit is" in words(r)
     lower = hs.estimate(["58/60"], interval="lower").segments[0]
     assert lower.classical_limit == pytest.approx(1 - exact)
+
+
+def test_the_sample_of_very_many_segments_does_not_fall_in_with_their_pattern():
+    trials = np.tile([20, 500, 500], 20_000)
+    assert hs.decide(hs.Counts(trials // 20, trials), "p < 5%").more_trials == 500

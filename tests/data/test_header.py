@@ -82,6 +82,7 @@ def test_a_header_that_comes_again_leaves_out_no_rows(opened):
         ),
         ("8,1\n9,0\nid,r\nx1,0\nx2,0\n", {"outcome": "r"}, (0, 2)),
         ("east,0\neast,1\nid,r\nwest,0\nwest,1\n", {"outcome": "r"}, (1, 2)),
+        ("fail,a\nfail,b\nr,id\npass,x\nskipped,y\n", {"outcome": "r", "event": "pass"}, (1, 2)),
         ("A,3,100\nB,9,100\nlot,events,trials\nx,0,100\n", {}, (0, 100)),
     ],
 )
@@ -92,7 +93,9 @@ def test_rows_that_were_sorted_above_the_header_are_not_lost(
     assert counted(save(text), **options, header=3) == below
 
 
-@pytest.mark.parametrize("title", ["Overall:,pass", "# run 4,pass", "Overall,pass\n", "Rig,four"])
+@pytest.mark.parametrize(
+    "title", ["Overall:,pass", "# run 4,pass", "Overall,pass\n", "Rig,four", "Calibrated,Yes"]
+)
 def test_a_summary_above_the_header_is_no_data(save, counted, title):
     path = save(f"{title}\nunit,r\na,pass\nb,fail\n")
     assert counted(path, outcome="r", event="fail") == (1, 2)
@@ -106,3 +109,13 @@ def test_each_of_several_files_is_checked_for_lost_rows(save, refusal):
 
 def test_a_column_by_number_points_to_the_header_option(save, refusal):
     assert "set --header to 0" in refusal(save("pass\nfail\n"), outcome="1", event="fail")
+
+
+def test_an_outcome_that_was_sorted_above_the_header_altogether(save, refusal):
+    path = save("dent,a\ndent,b\ndent,c\nfault,id\nnone,x\nscratch,y\n")
+    assert "Row 3 of" in refusal(path, outcome="fault", event="scratch")
+
+
+@pytest.mark.parametrize("title", [",2025,2025", "Total,3,30"])
+def test_years_or_a_total_above_the_header_are_no_data(save, counted, title):
+    assert counted(save(f"{title}\nsite,events,trials\na,1,10\nb,2,20\n")) == (3, 30)

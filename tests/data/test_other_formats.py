@@ -123,8 +123,15 @@ def test_sheets(workbook, counted, refusal, save):
 def test_a_list_of_the_columns_or_an_empty_form_is_no_second_table(workbook, counted):
     meanings = [["column", "meaning"], ["id", "The unit"], ["ok", "It passed"], ["at", "When"]]
     form = [["id", "ok", "at"]]
-    path = workbook(Notes=meanings, Form=form, Log=[*form, ["a", 1, 8], ["b", 0, 9]])
+    summary = [["ok", "count"], ["yes", 1], ["no", 1]]
+    path = workbook(Notes=meanings, Form=form, Log=[*form, ["a", 1, 8], ["b", 0, 9]], Sum=summary)
     assert counted(path, outcome="ok") == (1, 2)
+
+
+@pytest.mark.parametrize("rows", [[["no", 1], ["no", 2]], [["no", 1]]])
+def test_a_second_table_below_a_title_or_with_one_row(workbook, refusal, rows):
+    path = workbook(New=[["Line", 4], ["ok", "id"], *rows], Old=[["ok", "id"], *[["yes", 1]] * 2])
+    assert "'New', 'Old'" in refusal(path, outcome="ok")
 
 
 def test_cells_keep_their_digits_and_dates(workbook, counted):

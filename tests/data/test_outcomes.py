@@ -327,6 +327,7 @@ def test_a_last_row_that_is_unlike_the_rest_is_no_non_event(save, refusal, text,
     [
         "a,pass b,fail c,rework",
         "a,pass b,Bob c,fail",
+        "1,pass 2,fail 3,Held",
         "a,pass b,fail c,Skipped",
         "a,Pass b,Fail c,Void",
     ],

@@ -88,8 +88,8 @@ def _could_be_running_totals(timeline: Timeline) -> bool:
     order = np.argsort(timeline.segment[:_ENTRIES_CHECKED], kind="stable")
     is_step = np.diff(timeline.segment[order]) == 0
     events, trials = (np.diff(each[order])[is_step] for each in (timeline.events, timeline.trials))
-    if timeline.moment[-1] < 2 or (events < 0).any() or (events > trials).any():
+    if (events < 0).any() or (events > trials).any():
         return False
     rises, first = trials[trials > 0], timeline.trials[0]
     are_batches = ((first / 2.5 < rises) & (rises < first * 2.5)).all()
-    return len(rises) >= (2 if are_batches else 4)
+    return len(rises) >= (2 if are_batches and timeline.moment[-1] > 1 else 4)

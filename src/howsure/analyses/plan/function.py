@@ -19,9 +19,11 @@ from howsure.decision.designs.classical import ClassicalRule
 from howsure.decision.designs.truths import SoFar
 from howsure.decision.rule import Rule
 from howsure.errors import InputError, quoted
-from howsure.numerics.arrays import Floats
+from howsure.numerics.arrays import Floats, floats
 from howsure.parsing import Number, flag, percent_text
+from howsure.priors.prior import DEFAULT_PRIOR
 from howsure.results.analysis import analysis
+from howsure.results.designs import differ_much
 
 
 @analysis(
@@ -122,7 +124,10 @@ def _counts_so_far(data: Data, reading: dict[str, Any]) -> Counts:
         raise InputError(
             "plan takes one pair of counts so far, such as 16/23, not segments.", option="data"
         )
-    if design := counts.effective or next(iter(counts.checks), None):
+    plain = _interval(*floats(counts.events, counts.trials))
+    for design in filter(None, (counts.effective, *counts.checks)):
+        if not differ_much(plain, _interval(design.events, design.trials))[0]:
+            continue
         raise InputError(
             f"plan takes the trials so far as independent, but these rows suggest "
             f"{flag(design.option)} {quoted(design.column or 'row')}. Use decide, which allows for "
@@ -130,3 +135,7 @@ def _counts_so_far(data: Data, reading: dict[str, Any]) -> Counts:
             option="data",
         )
     return counts
+
+
+def _interval(events: Floats, trials: Floats) -> tuple[Floats, Floats]:
+    return DEFAULT_PRIOR.betas.updated(events, trials).central_interval(0.95)

@@ -24,6 +24,7 @@ from howsure.results.imperfect_test import TestSummary, accuracy_notes
 from howsure.results.result import NotInJson, TabularResult, figure
 
 _MAX_SAMPLED = 20_000
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 _ENDS = "lower", "upper"
 # Columns of the table that make one object in the JSON, by its name and their keys there.
 _NESTED = {
@@ -167,10 +168,13 @@ class Segments(ModelResult, TabularResult):
         first = [prefix + name for name in self.figures["name"].gather(rows[:3])]
         return wording.some(first, len(rows))
 
-    @property
-    def _sampled(self) -> slice:
+    @lazy
+    def _sampled(self) -> Ints:
         """All the segments or, if there are very many, an even sample that stands for them."""
-        return slice(None, None, -(-self.size // _MAX_SAMPLED))
+        if self.size <= _MAX_SAMPLED:
+            return np.arange(self.size)
+        # Steps of the golden ratio cannot fall in with a pattern, such as two kinds in turn.
+        return np.sort(np.arange(_MAX_SAMPLED) * _GOLDEN_RATIO % 1 * self.size).astype(np.int64)
 
     def _classical_limits(self) -> Floats:
         _, first, index = np.unique(self.model.index, return_index=True, return_inverse=True)
@@ -211,7 +215,7 @@ class Segments(ModelResult, TabularResult):
     def _check_notes(self) -> list[Note]:
         if not self.problem.counts.checks:
             return []
-        notes, rows = [], np.arange(self.size)[self._sampled]
+        notes, rows = [], self._sampled
         own = self.columns["lower"][rows], self.columns["upper"][rows]
         for _, check in self.problem.row_checks(self.model.fit(self.model.index[rows])):
             lower, upper, _ = self.choice.of(check.fit(np.arange(len(rows))).posterior)

@@ -41,7 +41,8 @@ def refuse_footers(selection: Selection, column: Column, rows_with: Mapping[str,
     for row, start, value in found.iter_rows():
         is_cut = any(event.startswith(meaning(value)) for event in events)
         has_odd_start = folded(start) not in BLANKS and is_word_among_codes(folded(start), starts)
-        is_odd_last_row = is_cut or _stands_out(value, rows_with.keys() - {value})
+        has_id = first.key != column.key and bool(re.fullmatch(r"\S*\d\S*", start))
+        is_odd_last_row = is_cut or (not has_id and _stands_out(value, rows_with.keys() - {value}))
         if not (
             (has_odd_start and first.key != column.key)
             or (is_odd_last_row and _is_last(selection, row))

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import TypeAlias
 
-from howsure.data.readers.meanings import are_opposite
+from howsure.data.labels import TOTAL_LABEL
+from howsure.data.readers.meanings import are_opposite, meaning
 from howsure.data.readers.table import BLANKS, Wanted, folded
 from howsure.display.formats import counted
 from howsure.errors import InputError, quoted
@@ -74,7 +75,7 @@ class Header:
             for option, name in wanted
             if option in OUTCOME_COLUMNS + NUMBER_COLUMNS and folded(name) in names
         }
-        if self._could_be_data(self.names, columns):
+        if columns and self._could_be_data(columns):
             raise InputError(
                 f"{quoted(self.names[min(columns)])} in row {self.row} of {label} could be a "
                 f"column's name or a value. If it is a name, set --header to {self.row}. If the "
@@ -82,53 +83,75 @@ class Header:
                 option="header",
                 readings=(str(self.row), "0"),
             )
-        for up, cells in enumerate(takewhile(width, reversed(self.above)), 1):
-            is_title = cells[0].startswith("#") or cells[0].rstrip().endswith(":")
-            if not is_title and self._could_be_data(cells, columns):
-                raise InputError(
-                    f"Row {self.row - up} of {label} looks like data, but the header is below it, "
-                    f"in row {self.row}. If the rows were sorted, move the header to the top. If "
-                    f"only titles stand above it, set --header to {self.row}.",
-                    option="header",
-                )
+        if columns and (rows := self._data_above(columns)):
+            raise InputError(
+                f"Row {rows[0]} of {label} looks like data, but the header is below it, in row "
+                f"{self.row}. If the rows were sorted, move the header to the top. If only titles "
+                f"stand above it, set --header to {self.row}.",
+                option="header",
+            )
 
-    def _could_be_data(self, cells: Cells, columns: dict[int, bool]) -> bool:
-        """Whether a row is like those below. `columns` says which counted ones hold outcomes."""
-        if not columns or len(cells) <= max(columns):
-            return False
-        tops = [folded(cell) for cell in cells[: len(self.names)]]
-        if not all(
-            self._could_be_outcome(tops[position], position)
-            if is_outcome
-            else is_number(cells[position])
-            for position, is_outcome in columns.items()
-        ):
-            return False
-        is_header = cells is self.names
-        # No column is called 1 or 0.5 by chance, but one may be called 'fraud' and hold 'fraud'.
-        if is_header and all(is_number(tops[i]) or tops[i] in _OUTCOMES for i in columns):
-            return True
-        for position, top in enumerate(tops):
-            values = first_values(self.below, position)
-            is_new_word = top not in values and not _DIGIT.search(top) and position not in columns
-            # Sorting puts every row of one group above the header, so there a new word is no sign.
-            names_column = is_header and is_new_word and 2 * len({*values}) <= len(values)
-            if names_column or (top and is_word_among_codes(top, values)):
-                return False
-        return True
-
-    def _could_be_outcome(self, word: str, position: int) -> bool:
-        """Whether it is a value of its column, or the opposite of the only one."""
+    def _could_be_data(self, columns: dict[int, bool]) -> bool:
+        """Whether the header is like the rows. `columns` says which counted ones hold outcomes."""
         names = list(map(folded, self.names))
+        # No column is called 1 or 0.5 by chance, but one may be called 'fraud' and hold 'fraud'.
+        doubtful = [
+            i for i in columns if not (names[i] in _OUTCOMES if columns[i] else is_number(names[i]))
+        ]
         # Where files were joined, the header itself comes again.
         rows = [
             row
             for row in self.below
             if len(names) == 1 or list(map(folded, row[: len(names)])) != names
         ]
-        values = set(first_values(rows, position)) - BLANKS
-        # Above nothing but 'pass', 'fail' may be the only failure.
-        return word in {*values, *_OUTCOMES} or (len(values) == 1 and are_opposite(word, *values))
+        for position in doubtful:
+            word, seen = names[position], set(first_values(rows, position)) - BLANKS
+            # Above nothing but 'pass', 'fail' may be the only failure.
+            is_value = word in seen or (len(seen) == 1 and are_opposite(word, *seen))
+            if not (columns[position] and is_value):
+                return False
+        for position, name in enumerate(names if doubtful else ()):
+            values = first_values(self.below, position)
+            is_new_word = name not in values and not _DIGIT.search(name) and position not in columns
+            if is_word_among_codes(name, values) or (
+                is_new_word and 2 * len({*values}) <= len(values)
+            ):
+                return False
+        return True
+
+    def _data_above(self, columns: dict[int, bool]) -> list[int]:
+        """The numbers of the rows right above the header that are like those below it."""
+        above = list(takewhile(width, reversed(self.above)))[:_MAX_TITLE_ROWS]
+        below = [set(first_values(self.below, i)) for i in range(len(self.names))]
+
+        def is_value(word: str, position: int) -> bool:
+            if not columns[position]:
+                return is_number(word)
+            # If the rows are sorted by outcome, those above the header have outcomes of their own.
+            recurs = first_values(above, position).count(word) > 2
+            known = map(meaning, below[position])
+            return recurs or any(
+                meaning(word) == each or are_opposite(meaning(word), each) for each in known
+            )
+
+        def is_data(cells: list[str]) -> bool:
+            is_title = (
+                cells[0].startswith("#")
+                or cells[0].endswith(":")
+                or re.search(TOTAL_LABEL, cells[0])
+            )
+            return (
+                len(cells) > max(columns)
+                and not (is_title or (below[0] and not cells[0]))
+                and all(is_value(cells[position], position) for position in columns)
+                and not any(
+                    cell and is_word_among_codes(cell, each)
+                    for cell, each in zip(cells, below, strict=False)
+                )
+            )
+
+        rows = enumerate(above, 1)
+        return [self.row - up for up, cells in rows if is_data(list(map(folded, cells)))]
 
 
 def given_header(rows: Sequence[Cells], header: int, label: str) -> int | None:

@@ -12,12 +12,14 @@ import polars as pl
 from howsure.data.readers.excel.xml import UNCALCULATED, merged_cell_tops, prepared
 from howsure.data.readers.header import (
     HEAD_ROWS,
+    OUTCOME_COLUMNS,
     Cells,
     Header,
+    first_values,
     given_header,
+    is_number,
     likely_header,
     named_header,
-    width,
 )
 from howsure.data.readers.table import (
     ROW,
@@ -115,7 +117,14 @@ def _choose(
             f"Every sheet of {label} is hidden. Name one with --sheet.", option="sheet"
         )
     holding = [each for each in sheets if named_header(each.head, wanted) is not None]
-    tables = [each for each in holding if _is_table(each.head, wanted)]
+    headers = {
+        each.name: Header.at(each.head, named_header(each.head, wanted) or 0, 1) for each in holding
+    }
+    filled = [each for each in holding if headers[each.name].below]
+    kinds = [
+        set(headers[each.name].names) for each in filled if not _is_list(headers[each.name], wanted)
+    ]
+    tables = [each for each in filled if not kinds or set(headers[each.name].names) in kinds]
     if len(tables) > 1:
         raise InputError(
             f"{len(tables)} sheets of {label} have these columns: "
@@ -126,12 +135,17 @@ def _choose(
     return next((each for each in tables + holding + sheets if each.head), sheets[0])
 
 
-def _is_table(head: Sequence[Cells], wanted: Wanted) -> bool:
-    """Not an empty form, nor a list of the columns that says what each of them means."""
-    index = named_header(head, wanted) or 0
-    header, asked = Header.at(head, index, 1), {folded(name) for _, name in wanted}
-    is_in_list = index > 0 and width(head[index - 1]) >= len(header.names) > len(asked) == 1
-    return bool(header.below) and not (is_in_list and folded(header.names[0]) in asked)
+def _is_list(header: Header, wanted: Wanted) -> bool:
+    """Whether the outcomes are words that each occur once, as in a legend or a summary."""
+    asked = {folded(name) for option, name in wanted if option in OUTCOME_COLUMNS}
+    columns = [
+        first_values(header.below, i)
+        for i, name in enumerate(header.names)
+        if folded(name) in asked
+    ]
+    return bool(columns) and all(
+        len({*each}) == len(each) and not any(map(is_number, each)) for each in columns
+    )
 
 
 def _sheet_name(book: fastexcel.ExcelReader, sheet: str | int, label: str) -> str:
