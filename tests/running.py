@@ -30,6 +30,13 @@ def figures(command):
     return json.loads(ran.out, parse_constant=_not_json)
 
 
+def error_from(command):
+    """The message of a command that must be refused, with no answer printed."""
+    ran = howsure(command)
+    assert (ran.status, ran.out) == (2, ""), ran
+    return ran.err
+
+
 def words(result):
     """A result's text on one line, so that wrapping does not matter."""
     return " ".join(str(result).split())

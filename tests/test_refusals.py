@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from matplotlib.figure import Figure
-from running import figures, howsure
+from running import error_from, figures
 
 import howsure as hs
 
@@ -60,9 +60,7 @@ def _among_small_files(tmp_path, monkeypatch):
     ],
 )
 def test_a_command_is_refused_with_its_cause(command, says):
-    ran = howsure(command)
-    assert (ran.status, ran.out) == (2, "")
-    assert says in ran.err
+    assert says in error_from(command)
 
 
 def by_day():

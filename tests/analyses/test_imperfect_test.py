@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from running import figures, howsure, words
+from running import error_from, figures, words
 from scipy import integrate, stats
 
 import howsure as hs
@@ -204,8 +204,7 @@ def test_the_checks_on_the_rows_still_guard():
     ],
 )
 def test_refusals(options, says):
-    ran = howsure(f"estimate 7/400 {options}")
-    assert (ran.status, says in ran.err) == (2, True), ran.err
+    assert says in error_from(f"estimate 7/400 {options}")
 
 
 @pytest.mark.parametrize(

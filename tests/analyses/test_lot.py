@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from running import figures, howsure, words
+from running import error_from, figures, words
 from scipy import stats
 
 import howsure as hs
@@ -167,8 +167,7 @@ def test_clusters_widen_the_rest_of_the_lot_too():
     ],
 )
 def test_refusals(command, says):
-    ran = howsure(command)
-    assert (ran.status, says in ran.err) == (2, True), ran.err
+    assert says in error_from(command)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from running import figures, howsure, words
+from running import error_from, figures, howsure, words
 from scipy import stats
 
 import howsure as hs
@@ -239,9 +239,7 @@ def test_edges(batches):
 )
 def test_refusals(command, says, tmp_path):
     (file := tmp_path / "t.csv").write_text("day,arm,events,trials\n1,A,1,9\n1,B,1,9\n2,A,1,9\n")
-    ran = howsure("monitor " + command.format(file=file.as_posix()))
-    assert ran.status == 2
-    assert says in " ".join(ran.err.split())
+    assert says in error_from("monitor " + command.format(file=file.as_posix()))
 
 
 def test_a_group_that_starts_late_does_not_flatten_the_chart():

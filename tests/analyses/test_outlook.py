@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from running import howsure, words
+from running import error_from, words
 from scipy import stats
 
 import howsure as hs
@@ -120,8 +120,7 @@ def test_segments_are_ranked_by_gain(monkeypatch):
 )
 def test_refusals(options, says):
     costs = "--cost-wrong-support 9 --cost-missed-support 9 --cost-trial 1"
-    ran = howsure(f"decide {options} --claim 'p < 2%' {costs}")
-    assert (ran.status, says in ran.err) == (2, True), ran.err
+    assert says in error_from(f"decide {options} --claim 'p < 2%' {costs}")
 
 
 @pytest.mark.parametrize(

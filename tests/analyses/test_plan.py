@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from running import figures, howsure, words
+from running import error_from, figures, howsure, words
 from scipy import special, stats
 
 import howsure as hs
@@ -182,9 +182,7 @@ def test_large_looks_against_a_forward_convolution():
     ],
 )
 def test_designs_that_cannot_be_planned(options, says):
-    ran = howsure(f"plan --claim 'p < 2%' {options}")
-    assert ran.status == 2
-    assert says in ran.err
+    assert says in error_from(f"plan --claim 'p < 2%' {options}")
 
 
 @settings(max_examples=12)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from by_brute_force import World
-from running import howsure, words
+from running import error_from, howsure, words
 from scipy import stats
 
 import howsure as hs
@@ -167,9 +167,7 @@ def test_past_the_limit_it_names_options_that_work(claim, prior, monkeypatch):
 )
 def test_refusals(options, says):
     costs = "--cost-wrong-support 2e4 --cost-missed-support 2e4 --cost-trial 1"
-    ran = howsure(f"plan --claim 'p < 2%' {costs} {options}")
-    assert ran.status == 2
-    assert says in ran.err
+    assert says in error_from(f"plan --claim 'p < 2%' {costs} {options}")
     assert "needs both" in howsure("plan 7/400 --claim 'p < 2%' --cost-trial 1").err
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from running import figures, howsure, words
+from running import error_from, figures, howsure, words
 from scipy import stats
 
 import howsure as hs
@@ -304,9 +304,7 @@ def test_no_false_pass_is_left_once_the_lot_must_meet_the_claim():
     ],
 )
 def test_refusals(options, says):
-    ran = howsure(f"plan --claim 'p < 2%' {options}")
-    assert ran.status == 2
-    assert says in ran.err
+    assert says in error_from(f"plan --claim 'p < 2%' {options}")
 
 
 @pytest.mark.parametrize("aim", [{"at": 0.05}, {"belief": "beta(5, 95)"}])

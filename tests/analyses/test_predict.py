@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from running import howsure, words
+from running import error_from, words
 from scipy import stats
 
 import howsure as hs
@@ -148,8 +148,7 @@ def test_only_what_must_happen_is_shown_as_certain():
     ],
 )
 def test_refusals(options, says):
-    ran = howsure(f"predict {options}")
-    assert (ran.status, says in ran.err) == (2, True), ran.err
+    assert says in error_from(f"predict {options}")
 
 
 def test_too_many_different_segments_are_refused():

@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from running import figures, howsure, words
+from running import error_from, figures, howsure, words
 from scipy import stats
 
 import howsure as hs
@@ -169,9 +169,7 @@ def test_files_as_people_save_them(cases, text):
     ],
 )
 def test_bad_files(cases, text, says):
-    ran = howsure(f"score {cases(text)} --score p")
-    assert ran.status == 2
-    assert says in ran.err
+    assert says in error_from(f"score {cases(text)} --score p")
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from running import figures, howsure, words
+from running import error_from, figures, words
 from scipy import optimize, stats
 from scipy.special import betaln, logsumexp
 
@@ -312,6 +312,4 @@ def test_edges(periods, options):
     ],
 )
 def test_refusals(command, says):
-    ran = howsure(f"trend {command}")
-    assert ran.status == 2
-    assert says in " ".join(ran.err.split())
+    assert says in error_from(f"trend {command}")

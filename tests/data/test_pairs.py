@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from running import figures, howsure
+from running import error_from, figures, howsure
 
 import howsure as hs
 
@@ -260,8 +260,7 @@ def test_designs_and_checks_see_across_the_sources(save):
 )
 def test_sources_that_cannot_be_compared(save, words, says):
     save(OLD, "old.csv"), save(NEW, "new.csv"), save("ok\n1\nmaybe\n", "odd.csv")
-    ran = howsure(f"compare {words}")
-    assert (ran.status, says in ran.err) == (2, True), ran.err
+    assert says in error_from(f"compare {words}")
 
 
 def test_a_fault_deep_in_one_source_is_placed_in_it(save, refusal):
