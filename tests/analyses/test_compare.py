@@ -317,6 +317,6 @@ def test_the_control_s_history_cannot_make_a_difference_out_of_days_that_lift_bo
 def test_no_test_is_sized_from_rows_that_seem_to_repeat():
     rows = pl.DataFrame({"arm": [*"AB"] * 60, "task": np.arange(120) // 6})
     rows = rows.with_columns(ok=pl.col("task") % 3 > 0)
-    text = " ".join(str(hs.compare(rows, outcome="ok", by="arm", control="A")).split())
+    text = words(hs.compare(rows, outcome="ok", by="arm", control="A"))
     assert "add --item task" in text
     assert "plan-compare" not in text

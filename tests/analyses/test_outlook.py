@@ -147,7 +147,7 @@ def test_a_withheld_verdict_is_not_turned_into_advice_to_act():
 )
 def test_no_size_is_given_while_the_rows_look_like_repeats(costs):
     rows = {"task": [i // 5 for i in range(200)], "ok": [int(i < 130) for i in range(200)]}
-    text = " ".join(str(hs.decide(rows, "p > 63%", outcome="ok", **costs)).split())
+    text = words(hs.decide(rows, "p > 63%", outcome="ok", **costs))
     assert "Before you size a larger test, add --item task" in text
     assert "more trials" not in text
 

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from running import words
 from scipy import stats
 
 import howsure as hs
@@ -364,8 +365,8 @@ def test_refusals(refusal, count_groups, changes, options, says):
 
 def test_items_in_clusters_are_said_to_be_counted_by_cluster():
     rows = {"q": [*range(6)] * 2, "topic": [*"aabbcc"] * 2, "ok": [1, 0, 0] * 4}
-    text = str(hs.estimate(rows, outcome="ok", item="q", cluster="topic"))
-    assert "12 trials in 3 clusters of 'topic'" in " ".join(text.split())
+    text = words(hs.estimate(rows, outcome="ok", item="q", cluster="topic"))
+    assert "12 trials in 3 clusters of 'topic'" in text
 
 
 def test_a_total_of_partial_credit_is_dropped_once_that_was_asked_for(save, refusal, counted):

@@ -5,6 +5,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import polars as pl
 import pytest
+from running import words
 
 import howsure as hs
 from howsure.data.counting.sampling import first_rows, signs
@@ -126,21 +127,21 @@ def test_the_thousand_worst_items_are_listed():
     log = pl.select(q=pl.int_range(1001), old=1.0, new=pl.int_range(1001) / 2000)
     result = hs.compare(log, outcome=["old", "new"], paired="q")
     assert [each.item for each in result.worse] == list(map(str, range(1000)))
-    assert "the JSON has the worst 1,000" in " ".join(str(result).split())
+    assert "the JSON has the worst 1,000" in words(result)
 
 
 @pytest.mark.parametrize(("won", "says"), [(53, "would just settle it"), (51, "too close to say")])
 def test_no_size_is_given_past_25_times_the_items(won, says):
     # z is about 0.49 or 0.30, and 1.645 is 3.3 or 5.5 times that.
     log = pl.DataFrame({"old": [0] * won + [1] * 48, "new": [1] * won + [0] * 48})
-    assert says in " ".join(str(hs.compare(log, outcome=["old", "new"])).split())
+    assert says in words(hs.compare(log, outcome=["old", "new"]))
 
 
 def test_no_paired_plan_is_offered_that_would_be_refused_as_too_large():
     def text(items):
         old = np.arange(items) % 2
         log = pl.DataFrame({"old": old, "new": old ^ (np.arange(items) < items / 2)})
-        return " ".join(str(hs.compare(log, outcome=["old", "new"])).split())
+        return words(hs.compare(log, outcome=["old", "new"]))
 
     assert "size a fresh test" in text(40_000)
     assert "size a fresh test" not in text(100_000)
