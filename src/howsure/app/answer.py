@@ -22,7 +22,7 @@ from howsure.display.drawing import WIDTH
 from howsure.errors import InputError
 from howsure.results.result import Result, TabularResult
 
-_PHONE_WIDTH, _PRIOR_WIDTH = 4.2, 3.4
+_PHONE_WIDTH = 4.2
 _PARTS = "main_chart", "rows", "details", "other_charts", "takeaway"
 
 Update = dict[str, Any]
@@ -41,11 +41,10 @@ def updates(question: Question) -> Iterator[Update]:
         yield from _answer(question)
     except InputError as error:
         yield no_answer(error, _fault(question, error))
-    picture = None
+    picture = ""
     with suppress(InputError):
-        picture = prior_builder.picture(values) if question.has_prior else None
-    small = html.parts().charts([picture], _PRIOR_WIDTH) if picture else ""
-    yield {"parts": {"prior_picture": str(small)}}
+        picture = prior_builder.picture(values) if question.has_prior else ""
+    yield {"parts": {"prior_picture": picture}}
 
 
 def no_answer(error: InputError, fault: dict[str, Any] | None = None) -> Update:

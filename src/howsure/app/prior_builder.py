@@ -8,10 +8,12 @@ from typing import Any
 import howsure
 from howsure.app import typed
 from howsure.app.fields import PRIOR, Field, FormValues, NotReadyError
-from howsure.display.chart import Chart, Curve, Marker
+from howsure.display import html
+from howsure.display.chart import Curve, Marker
 from howsure.errors import InputError
 from howsure.parsing import exact_text, parse_positive, parse_probability, percent_text
 
+_PICTURE_WIDTH = 3.4
 _KINDS = {
     "none": "Nothing (no prior)",
     "mean": "A rate, and how sure we are",
@@ -83,16 +85,16 @@ def prior_text(values: FormValues) -> str | None:
     return f"robust({text}, doubt={percent_text(doubt)})" if doubt else text
 
 
-def picture(values: FormValues) -> Chart | None:
-    """The prior as a small chart, with the range that was typed marked on it."""
+def picture(values: FormValues) -> str:
+    """The HTML of the prior as a small chart, with the range that was typed marked on it."""
     text = prior_text(values)
     if text is None or text == "pooled":
-        return None
+        return ""
     return _picture(text, _range(values) if values["prior_kind"] == "range" else ())
 
 
 @lru_cache(64)
-def _picture(text: str, ends: tuple[float, ...]) -> Chart:
+def _picture(text: str, ends: tuple[float, ...]) -> str:
     chart = howsure.prior(text).view().charts()[0]
     layers = [replace(layer, label="") for layer in chart.layers]
     marks = [Marker(end, f"You typed {percent_text(end)}") for end in ends if 0 < end < 1]
@@ -100,7 +102,8 @@ def _picture(text: str, ends: tuple[float, ...]) -> Chart:
         # The chart's own interval would be taken for the range.
         layers = [layer for layer in layers if isinstance(layer, Curve)]
     alt = " ".join([chart.alt, *(f"{mark.label}." for mark in marks)])
-    return replace(chart, title="", y=replace(chart.y, label=""), layers=layers + marks, alt=alt)
+    small = replace(chart, title="", y=replace(chart.y, label=""), layers=layers + marks, alt=alt)
+    return str(html.parts().charts([small], _PICTURE_WIDTH))
 
 
 def _range(values: FormValues) -> tuple[float, float]:
