@@ -1,8 +1,7 @@
 """A log with 5,000 segments, from the start of the process to its end."""
 
 import polars as pl
-from logs import log_file, print_memory
-from tenfold import ten_times
+from logs import log_file, print_memory, ten_times
 from timing import DATA, heading, howsure, process, python, race, seconds
 
 PANDAS = """

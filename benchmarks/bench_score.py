@@ -1,10 +1,9 @@
 """The expected confusion matrix of many scores, a large file of them, and recalibration."""
 
 import numpy as np
-from logs import log_file, print_memory
+from logs import log_file, print_memory, ten_times
 from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import confusion_matrix
-from tenfold import ten_times
 from timing import DATA, heading, howsure, process, python, race, seconds
 
 import howsure as hs

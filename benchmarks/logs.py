@@ -39,6 +39,16 @@ def _part(start, extra_columns, scored):
     return pl.DataFrame(columns | ({"score": chance} if scored else {}))
 
 
+def ten_times(path):
+    """A pattern for ten files with these rows. They are links, so they take no room."""
+    path = Path(path)
+    for number in range(10):
+        link = DATA / f"copy-{number}-of-{path.name}"
+        link.unlink(missing_ok=True)
+        link.hardlink_to(path)
+    return str(DATA / f"copy-*-of-{path.name}")
+
+
 def print_memory(task, *command):
     """The most memory allocated at once. Pages of a mapped file are the system's, and left out."""
     if not Path("/proc/self/status").exists():
