@@ -313,3 +313,14 @@ def test_edges(periods, options):
 )
 def test_refusals(command, says):
     assert says in error_from(f"trend {command}")
+
+
+def test_a_mistyped_year_cannot_pass_the_gate():
+    days = [f"2025-01-{day:02}" for day in range(1, 21)]
+    rows = {"day": days, "events": [10] * 12 + [60] * 8, "trials": [1000] * 20}
+    assert hs.trend(rows, "p < 5%", order="day").verdict == "refuted"
+    days[3] = "2026-01-04"
+    mistyped = hs.trend(rows, "p < 5%", order="day")
+    assert "long_gap" in [note.code for note in mistyped.notes]
+    assert not mistyped.passed
+    assert hs.trend(rows, "p < 5%", order="day", where="day>2025-06-01").passed

@@ -99,9 +99,9 @@ class TrendProblem(Problem):
         before, after = (quoted(names[each]) for each in filled[gaps.argmax() :][:2])
         text = (
             f"Most of the periods are one gap, from {before} to {after}. If a date is mistyped, "
-            "leave it out with --where."
+            "leave it out with --where. If the gap is real, keep only the periods after it."
         )
-        return [Note("long_gap", text, Severity.WARNING)]
+        return [Note("long_gap", text, Severity.HOLDS_GATE)]
 
     def _check_size(self, components: int) -> None:
         cells = math.prod(self._shape)
