@@ -59,8 +59,10 @@ class Pairs(Watch):
             control, group = zip(design.events[pairs], design.trials[pairs], strict=True)
             is_agreed = self.rule.judge(control, group).verdict == watched
             yield doubt_of(design), claims, np.where(is_agreed, watched, UNDECIDED)
+        if self.independent:
+            return
         spreads = np.array([self.processes[i].spread_between_looks(BEYOND_CHANCE) for i in claims])
-        if (uneven := spreads > 1).any() and not self.independent:
+        if (uneven := spreads > 1).any():
             yield UNEVEN_LOOKS, claims[uneven], self._discounted(claims[uneven], spreads[uneven])
 
     def _discounted(self, claims: Ints, dispersions: Floats) -> Ints:
