@@ -8,7 +8,7 @@ import polars as pl
 
 from howsure.data.counting.comparing.layouts import CELL, ITEM, THEIRS, PairedLayout, check_systems
 from howsure.data.counting.count_rows import TRIALS
-from howsure.data.counting.query import Selection, names_in
+from howsure.data.counting.query import Selection
 from howsure.data.counting.sampling.amounts import AMOUNT
 from howsure.data.counting.sampling.design import refuse_different_questions
 from howsure.data.counting.sampling.items import squares_in
@@ -109,8 +109,7 @@ class RowEach(PairedLayout):
         coverage = self._items.group_by("systems", "tried").agg(library.len().alias(WEIGHT))
         self._coverage = self.runner.fetch(coverage)
         stored = self.runner.fetch(self._rows.select(keys).unique())
-        spelled = stored.select(names_in(stored.schema, keys)).with_row_index("row")
-        self._stored = stored.with_columns(self._trials.placed(spelled).sort("row")[POSITION])
+        self._stored = self._trials.with_positions(stored)
 
     def _settle_unmatched(self, unmatched: int, every: int, *, drop: bool) -> None:
         col = self.library.col

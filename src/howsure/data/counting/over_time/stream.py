@@ -140,9 +140,7 @@ class TimedRows:
                 )
         if rows.keys:
             keys = fetched.lazy().select(rows.keys)
-            stored = keys.unique().collect(engine="streaming")
-            named = rows.placed(rows.with_text_names(stored).with_row_index("stored"))
-            places = stored.with_columns(named.sort("stored")[POSITION]).lazy()
+            places = rows.with_positions(keys.unique().collect(engine="streaming")).lazy()
             placed = keys.join(places, rows.keys, maintain_order="left", nulls_equal=True)
             fetched = fetched.hstack(placed.select(POSITION).collect(engine="streaming"))
         return fetched.select(

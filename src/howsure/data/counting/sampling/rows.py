@@ -137,6 +137,11 @@ class TrialRows:
             return fetched.with_columns(pl.lit(0, pl.UInt32).alias(POSITION))
         return fetched.join(self.sums.select(self.keys).with_row_index(POSITION), on=self.keys)
 
+    def with_positions(self, stored: pl.DataFrame) -> pl.DataFrame:
+        """As `placed`, but the segments' columns are, and stay, as the source stores them."""
+        named = self.placed(self.with_text_names(stored).with_row_index("stored"))
+        return stored.with_columns(named.sort("stored")[POSITION])
+
     def by_segment(self, fetched: pl.DataFrame, largest: Sequence[str] = ()) -> dict[str, Floats]:
         """Each column of numbers as an array over the segments: summed, or else its `largest`."""
         placed, arrays = self.placed(fetched), {}
