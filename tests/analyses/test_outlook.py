@@ -86,6 +86,25 @@ def test_when_no_test_pays():
     assert "howsure plan" not in words(r)
 
 
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [("1/40", {}), ("0/15", {}), ("1/40", {"lot": 2000}), ("1/30", {"prior": "history(0/10)"})],
+)
+def test_pseudo_counts_do_not_decide_to_hold_back(data, options):
+    asked = {"claim": "p < 5%", "cost_missed_support": 100, "cost_trial": 50, **options}
+    asked["cost_wrong_support"] = 200
+    text = words(hs.decide(data, **asked))
+    assert text.startswith("Undecided: holding back looks cheaper, but")
+    assert hs.plan(data=data, **asked).status == "undecided"
+    assert words(hs.decide(data, **asked | {"prior": "uniform"})).startswith("Hold back now")
+
+
+def test_it_holds_back_with_no_prior_where_the_data_alone_agree():
+    assert stats.beta.cdf(0.05, 1, 39) < 0.9
+    r = hs.decide("1/40", "p < 5%", cost_wrong_support=900, cost_missed_support=100, cost_trial=50)
+    assert words(r).startswith("Hold back now")
+
+
 def test_when_only_stopping_early_pays():
     r = hs.decide(**FRAUD, cost_wrong_support=90000, cost_missed_support=10000, cost_trial=3)
     assert r.value.more_trials == 0 < r.gain_by_stopping_early

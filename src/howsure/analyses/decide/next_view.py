@@ -96,6 +96,11 @@ def advice(r: Decision) -> tuple[str, str] | None:
         )
     if r.judgement.objections or (r.verdict == "supported" and r.holds_gate):
         return None
+    if r.verdict == "undecided" and (check := r.supporting_check):
+        return "Undecided", (
+            f": holding back looks cheaper, but {check.reading}, acting does. No further test of "
+            "a fixed size is worth its cost. To decide, say what is known with --prior."
+        )
     action = "Act on the claim now" if r.verdict == "supported" else "Hold back now"
     return action, ": no further test of a fixed size is worth its cost."
 

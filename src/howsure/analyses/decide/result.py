@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 from scipy.special import expit, logit
 
 from howsure.analyses.appraisal import Appraisal, ValueOfData
@@ -15,9 +16,10 @@ from howsure.decision.claim import Claim
 from howsure.decision.designs.value import DecisionCosts
 from howsure.decision.outlook import Continuation, Outlook
 from howsure.decision.rule import Rule
-from howsure.decision.verdict import VERDICTS, Judgement, judge
+from howsure.decision.verdict import SUPPORTED, VERDICTS, Judgement, judge
 from howsure.distributions.base import Distribution
 from howsure.lazy import lazy
+from howsure.models.fit import Check
 from howsure.notes import Note
 from howsure.numerics.arrays import Floats, floats
 from howsure.priors import jeffreys, uniform
@@ -175,6 +177,15 @@ class Decision(Estimate):
     @property
     def more_data_pay(self) -> bool:
         return bool(self.value and (self.value.more_trials or self.gain_by_stopping_early))
+
+    @lazy
+    def supporting_check(self) -> Check | None:
+        """The prior without its pseudo-counts, if the claim would be supported under that."""
+        for check in (each for each in self.fit.checks if each.code == "verdict_withheld"):
+            unpadded = check.fit(np.zeros(1, np.int64))
+            if judge(unpadded, self.tested, self.tau).verdict[0] == SUPPORTED:
+                return check
+        return None
 
     @property
     def is_certain(self) -> bool:
