@@ -20,4 +20,5 @@ def rule_arguments(rule: Rule | PairRule) -> dict[str, Typed]:
         }
     arguments["prior"] = None if rule.prior.is_default else rule.prior.spec
     arguments["tau"] = None if rule.tau == CONTEXTS["confirmatory"] else percent_text(rule.tau)
+    arguments["lot"] = rule.lot if isinstance(rule, Rule) else None
     return {name: value for name, value in arguments.items() if value is not None}

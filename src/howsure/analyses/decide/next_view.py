@@ -66,8 +66,7 @@ def _without_outlook(r: Decision) -> str:
 
 
 def _plan_arguments(r: Decision) -> dict[str, Typed]:
-    arguments = {"data": f"{r.events}/{r.trials}", **rule_arguments(r.rule)}
-    return arguments | ({"lot": r.lot.size} if r.lot else {})
+    return {"data": f"{r.events}/{r.trials}", **rule_arguments(r.rule)}
 
 
 def action_with_costs(r: Decision) -> str:

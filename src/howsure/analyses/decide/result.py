@@ -195,7 +195,7 @@ class Decision(Estimate):
 
     @property
     def rule(self) -> Rule:
-        return Rule(self.tested, self.tau, self.prior)
+        return Rule(self.tested, self.tau, self.prior, self.lot.size if self.lot else None)
 
     @property
     def strength_limits(self) -> tuple[float, float] | None:

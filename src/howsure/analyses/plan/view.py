@@ -49,8 +49,7 @@ def _how_to_judge(r: Plan) -> list[Block]:
         same = {key: value for key, value in asked.items() if key not in _ABOUT_THE_DATA}
         call = Call("plan", {"data": counts, **same})
     else:
-        in_lot = {"lot": r.lot} if r.lot else {}
-        call = Call("decide", {"data": counts, **rule_arguments(r.design.rule), **in_lot})
+        call = Call("decide", {"data": counts, **rule_arguments(r.design.rule)})
     lead = "Judge each look" if sequential else "Judge it"
     return [Text(f"{lead} like this, with your own count{'s' * sequential}:"), NextStep(call)]
 
