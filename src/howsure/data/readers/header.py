@@ -83,7 +83,7 @@ class Header:
                 option="header",
                 readings=(str(self.row), "0"),
             )
-        if columns and (rows := self._data_above(columns)):
+        if columns and self.above and (rows := self._data_above(columns)):
             raise InputError(
                 f"Row {rows[0]} of {label} looks like data, but the header is below it, in row "
                 f"{self.row}. If the rows were sorted, move the header to the top. If only titles "
@@ -98,14 +98,10 @@ class Header:
         doubtful = [
             i for i in columns if not (names[i] in _OUTCOMES if columns[i] else is_number(names[i]))
         ]
-        # Where files were joined, the header itself comes again.
-        rows = [
-            row
-            for row in self.below
-            if len(names) == 1 or list(map(folded, row[: len(names)])) != names
-        ]
         for position in doubtful:
-            word, seen = names[position], set(first_values(rows, position)) - BLANKS
+            word = names[position]
+            rows = [row for row in self.below if not self._is_repeat(row, position)]
+            seen = set(first_values(rows, position)) - BLANKS
             # Above nothing but 'pass', 'fail' may be the only failure.
             is_value = word in seen or (len(seen) == 1 and are_opposite(word, *seen))
             if not (columns[position] and is_value):
@@ -118,6 +114,13 @@ class Header:
             ):
                 return False
         return True
+
+    def _is_repeat(self, cells: Cells, position: int) -> bool:
+        """Where files were joined, the header comes again. One cell rules out most rows."""
+        names = self.names
+        if not 1 < len(names) <= len(cells) or folded(cells[position]) != folded(names[position]):
+            return False
+        return list(map(folded, cells[: len(names)])) == list(map(folded, names))
 
     def _data_above(self, columns: dict[int, bool]) -> list[int]:
         """The numbers of the rows right above the header that are like those below it."""
