@@ -142,13 +142,6 @@ class DecidedSegments(Segments):
     def _search_cost(self) -> int:
         return 1 if self.problem.lot is None else _LOT_COST
 
-    @lazy
-    def _segment_of(self) -> Ints:
-        """One of the segments that have each problem."""
-        segments = np.empty(len(self.model.data[0]), np.int64)
-        segments[self.model.index] = np.arange(self.size)
-        return segments
-
     def _for_undecided(self, work: Callable[[Continuation], Floats], most: int) -> Floats:
         """For each problem that is undecided, if there are few enough of them. Otherwise NaN."""
         undecided = self.columns.by_problem["verdict"] == UNDECIDED

@@ -176,8 +176,15 @@ class Segments(ModelResult, TabularResult):
         # Steps of the golden ratio cannot fall in with a pattern, such as two kinds in turn.
         return np.sort(np.arange(_MAX_SAMPLED) * _GOLDEN_RATIO % 1 * self.size).astype(np.int64)
 
+    @lazy
+    def _segment_of(self) -> Ints:
+        """One of the segments that have each problem."""
+        segments = np.empty(len(self.model.data[0]), np.int64)
+        segments[self.model.index] = np.arange(self.size)
+        return segments
+
     def _classical_limits(self) -> Floats:
-        _, first, index = np.unique(self.model.index, return_index=True, return_inverse=True)
+        first, index = self._segment_of, self.model.index
         counts, lot, is_upper = self.problem.counts, self.problem.lot, self.interval == "upper"
         events, trials = floats(counts.event_counts[first], counts.trial_counts[first])
         sizes = None if lot is None else lot[first]
