@@ -44,6 +44,8 @@ _GROUPING = {"by", "where", "paired", "item", "cluster", "strata", "within"}
 class _Sheet:
     name: str
     head: Sequence[Cells]
+    header: Header | None
+    """The row that holds the wanted columns, if one does."""
 
 
 class WorkbookTable(InputTable):
@@ -56,8 +58,8 @@ class WorkbookTable(InputTable):
         head = chosen.head
         if header is not None:
             index = given_header(head, header, label)
-        elif (index := named_header(head, wanted)) is None:
-            index = likely_header(head)
+        else:
+            index = chosen.header.row - 1 if chosen.header else likely_header(head)
         if index is None:
             raise InputError(f"There are no rows in sheet {quoted(chosen.name)} of {label}.")
         found = Header.at(head, index, header != 0)
@@ -111,20 +113,17 @@ def _choose(
     for name in book.sheet_names if sheet is None else [_sheet_name(book, sheet, label)]:
         top = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=HEAD_ROWS, dtypes="string")
         if top.visible == "visible" or sheet is not None:
-            sheets.append(_Sheet(name, pl.DataFrame(top).fill_null("").rows() if top.width else []))
+            head = pl.DataFrame(top).fill_null("").rows() if top.width else []
+            index = named_header(head, wanted)
+            sheets.append(_Sheet(name, head, None if index is None else Header.at(head, index, 1)))
     if not sheets:
         raise InputError(
             f"Every sheet of {label} is hidden. Name one with --sheet.", option="sheet"
         )
-    holding = [each for each in sheets if named_header(each.head, wanted) is not None]
-    headers = {
-        each.name: Header.at(each.head, named_header(each.head, wanted) or 0, 1) for each in holding
-    }
-    filled = [each for each in holding if headers[each.name].below]
-    kinds = [
-        set(headers[each.name].names) for each in filled if not _is_list(headers[each.name], wanted)
-    ]
-    tables = [each for each in filled if not kinds or set(headers[each.name].names) in kinds]
+    holding = [each for each in sheets if each.header]
+    filled = [(each, each.header) for each in holding if each.header and each.header.below]
+    kinds = [set(header.names) for _, header in filled if not _is_list(header, wanted)]
+    tables = [each for each, header in filled if not kinds or set(header.names) in kinds]
     if len(tables) > 1:
         raise InputError(
             f"{len(tables)} sheets of {label} have these columns: "
