@@ -251,23 +251,20 @@ def test_a_lone_number_in_a_log(counted, refusal):
 
 
 def test_subtotals_throughout_a_long_log(counted, monkeypatch):
-    for limit in ("ALWAYS_SEARCHED_ROWS", "_FIRST_ROWS"):
-        monkeypatch.setattr(outcomes, limit, 7)
+    monkeypatch.setattr(outcomes, "ALWAYS_SEARCHED_ROWS", 7)
     log = table("shop,ok" + " a,1 a,0 a,0 Total,1" * 5 + " b,0 b,0 Subtotal,0")
     assert counted(log, outcome="ok", totals="drop") == (5, 17)
 
 
 def test_subtotals_that_start_below_the_first_rows_show_at_the_end(counted, monkeypatch):
-    for limit in ("ALWAYS_SEARCHED_ROWS", "_FIRST_ROWS"):
-        monkeypatch.setattr(outcomes, limit, 7)
+    monkeypatch.setattr(outcomes, "ALWAYS_SEARCHED_ROWS", 7)
     shops = [name for shop in "abcd" for name in [*[shop] * 9, f"{shop} Total"]]
     log = pl.DataFrame({"shop": shops, "ok": [1, *[0] * 8, 1] * 4})
     assert counted(log, outcome="ok", totals="drop") == (4, 36)
 
 
 def test_subtotals_above_their_rows_start_the_search_of_a_long_log(counted, monkeypatch):
-    for limit in ("ALWAYS_SEARCHED_ROWS", "_FIRST_ROWS"):
-        monkeypatch.setattr(outcomes, limit, 12)
+    monkeypatch.setattr(outcomes, "ALWAYS_SEARCHED_ROWS", 12)
     shops = [name for shop in "abcd" for name in [f"{shop} Total", *[shop] * 12]]
     log = pl.DataFrame({"shop": shops, "ok": [1, 1, *[0] * 11] * 4})
     assert counted(log, outcome="ok", totals="drop") == (4, 48)

@@ -28,8 +28,6 @@ from howsure.notes import Note, Severity
 
 MAX_OUTCOMES = 1_000
 
-_FIRST_ROWS = 20_000
-"""Subtotals stand above or below their rows, so one is at the top of a log or at its end."""
 _BINARY = frozenset("01")
 _FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?%?|\d+(e-\d+|%)")
 
@@ -91,7 +89,7 @@ def read_outcomes(
         tally = selection.tally(columns)
     is_suspect = _may_hold_total(source, outcomes[0], tally)
     is_short = int(tally[WEIGHT].sum()) <= ALWAYS_SEARCHED_ROWS
-    first = None if is_suspect or is_short else _FIRST_ROWS
+    first = None if is_suspect or is_short else ALWAYS_SEARCHED_ROWS
     if (is_suspect or _may_hold_label(source, tally)) and leave_out_totals(
         selection, SumColumns(outcomes, _as_number), first
     ):
