@@ -119,3 +119,16 @@ def test_an_outcome_that_was_sorted_above_the_header_altogether(save, refusal):
 @pytest.mark.parametrize("title", [",2025,2025", "Total,3,30"])
 def test_years_or_a_total_above_the_header_are_no_data(save, counted, title):
     assert counted(save(f"{title}\nsite,events,trials\na,1,10\nb,2,20\n")) == (3, 30)
+
+
+def test_a_first_outcome_that_comes_again_only_far_down_is_no_header(save, refusal, counted):
+    rows = "0,scratch\n" + "".join(f"{i},none\n" for i in range(1, 1500)) + "1500,scratch\n"
+    assert "could be a column's name" in refusal(save(rows), outcome="scratch", event="scratch")
+    assert counted(save(rows), outcome="2", event="scratch", header=0) == (2, 1501)
+    named = save(rows.replace("0,scratch", "id,scratch", 1))
+    assert counted(named, outcome="scratch", event="scratch") == (1, 1500)
+
+
+def test_rows_of_data_above_an_empty_row_and_the_header_are_not_lost(save, refusal):
+    path = save("a,fail\nb,fail\nc,pass\n\nid,r\nx,pass\ny,fail\n")
+    assert "Row 3 of" in refusal(path, outcome="r", event="fail")

@@ -18,6 +18,7 @@ from howsure.data.counting.totals.leave_out import ALWAYS_SEARCHED_ROWS, leave_o
 from howsure.data.counting.totals.summary import SumColumns
 from howsure.data.labels import SUMMARY_LABEL
 from howsure.data.numbers import probabilities, written_counts
+from howsure.data.readers.header import Header
 from howsure.data.readers.meanings import meaning
 from howsure.data.readers.table import BLANKS, WEIGHT, Column, cell_text, folded
 from howsure.data.source import Source
@@ -87,6 +88,7 @@ def read_outcomes(
     tally = selection.tally(columns)
     if _may_repeat_header(selection, outcomes[0], tally) and leave_out_repeated_headers(selection):
         tally = selection.tally(columns)
+    _check_header_is_no_outcome(source, outcomes, tally)
     is_suspect = _may_hold_total(source, outcomes[0], tally)
     is_short = int(tally[WEIGHT].sum()) <= ALWAYS_SEARCHED_ROWS
     first = None if is_suspect or is_short else ALWAYS_SEARCHED_ROWS
@@ -115,6 +117,23 @@ def _as_number(column: str, dtype: pl.DataType) -> pl.Expr:
     """An outcome, or what a total or a mean of outcomes would hold."""
     count = written_counts(column, dtype, decimal_comma=False)
     return pl.coalesce(count, probabilities(column, dtype))
+
+
+def _check_header_is_no_outcome(
+    source: Source, columns: Sequence[Column], tally: pl.DataFrame
+) -> None:
+    """The reader saw only the first rows, and a column's name may come again further down."""
+    table = source.table
+    if not table.header_row or source.reading.header is not None:
+        return
+    values = [
+        value for each in columns for value in tally[each.key].unique().head(MAX_OUTCOMES + 1)
+    ]
+    if all(folded(each.name) in map(folded, values) for each in columns):
+        header = Header(table.names, table.header_row, (), list(table.first_rows))
+        header.check_no_data_is_lost(
+            [(each.option, each.name) for each in columns], source.label, values
+        )
 
 
 def _may_hold_total(source: Source, column: Column, tally: pl.DataFrame) -> bool:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import TypeAlias
 
 from howsure.data.labels import TOTAL_LABEL
@@ -67,15 +66,18 @@ class Header:
         text = f"Left out {counted(titles, 'row')} above the header."
         return [Note("title_rows", text)] if titles else []
 
-    def check_no_data_is_lost(self, wanted: Wanted, label: str) -> None:
-        """A row of data may pass for the header or, in a file that was sorted, for a title."""
+    def check_no_data_is_lost(self, wanted: Wanted, label: str, later: Iterable[str] = ()) -> None:
+        """A row of data may pass for the header or, in a file that was sorted, for a title.
+
+        `later` are outcomes from beyond the first rows.
+        """
         names = list(map(folded, self.names))
         columns = {
             names.index(folded(name)): option in OUTCOME_COLUMNS
             for option, name in wanted
             if option in OUTCOME_COLUMNS + NUMBER_COLUMNS and folded(name) in names
         }
-        if columns and self._could_be_data(columns):
+        if columns and self._could_be_data(columns, set(map(folded, later))):
             raise InputError(
                 f"{quoted(self.names[min(columns)])} in row {self.row} of {label} could be a "
                 f"column's name or a value. If it is a name, set --header to {self.row}. If the "
@@ -91,7 +93,7 @@ class Header:
                 option="header",
             )
 
-    def _could_be_data(self, columns: dict[int, bool]) -> bool:
+    def _could_be_data(self, columns: dict[int, bool], later: set[str]) -> bool:
         """Whether the header is like the rows. `columns` says which counted ones hold outcomes."""
         names = list(map(folded, self.names))
         # No column is called 1 or 0.5 by chance, but one may be called 'fraud' and hold 'fraud'.
@@ -103,7 +105,7 @@ class Header:
             rows = [row for row in self.below if not self._is_repeat(row, position)]
             seen = set(first_values(rows, position)) - BLANKS
             # Above nothing but 'pass', 'fail' may be the only failure.
-            is_value = word in seen or (len(seen) == 1 and are_opposite(word, *seen))
+            is_value = word in seen | later or (len(seen) == 1 and are_opposite(word, *seen))
             if not (columns[position] and is_value):
                 return False
         for position, name in enumerate(names if doubtful else ()):
@@ -123,8 +125,10 @@ class Header:
         return list(map(folded, cells[: len(names)])) == list(map(folded, names))
 
     def _data_above(self, columns: dict[int, bool]) -> list[int]:
-        """The numbers of the rows right above the header that are like those below it."""
-        above = list(takewhile(width, reversed(self.above)))[:_MAX_TITLE_ROWS]
+        """The numbers of the rows above the header that are like those below it."""
+        filled = [(number, cells) for number, cells in enumerate(self.above, 1) if width(cells)]
+        nearest = filled[::-1][:_MAX_TITLE_ROWS]
+        above = [cells for _, cells in nearest]
         below = [set(first_values(self.below, i)) for i in range(len(self.names))]
 
         def is_value(word: str, position: int) -> bool:
@@ -153,8 +157,10 @@ class Header:
                 )
             )
 
-        rows = enumerate(above, 1)
-        return [self.row - up for up, cells in rows if is_data(list(map(folded, cells)))]
+        rows = [number for number, cells in nearest if is_data(list(map(folded, cells)))]
+        # Beyond an empty row, one or two such rows are likelier a report's summary.
+        is_apart = not all(map(width, self.above[rows[0] :])) if rows else False
+        return [] if is_apart and len(rows) < 3 else rows
 
 
 def given_header(rows: Sequence[Cells], header: int, label: str) -> int | None:
