@@ -246,6 +246,9 @@ def test_pasted_groups_lists_and_scores():
     assert typed.groups("a=1,000/9,000, b=2/1,500")["b"] == hs.Counts(2, 1500)
     assert typed.numbers("10,20,30 1,000", "trials") == ["10", "20", "30", "1,000"]
     assert typed.numbers("1%,2% 0.5 %; 7", "%") == ["1%", "2%", "0.5%", "7%"]
+    assert typed.scores("Score\n0.2\n0.3", "") == {"scores": ["0.2", "0.3"]}
+    with pytest.raises(hs.InputError, match="'n/a'"):
+        hs.score(typed.scores("n/a\n0.2\n0.3", "")["scores"])
     assert typed.scores("0.2\t0\n0.9\t1", "") == {"scores": ["0.2", "0.9"], "label": ["0", "1"]}
     for text, unit in ("1,5", "%"), ("2, 0.5, 3", "%"), ("300,600,900", "trials"):
         with pytest.raises(typed.NotReadyError) as asked:

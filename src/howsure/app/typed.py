@@ -13,6 +13,7 @@ from howsure.app.fields import NotReadyError
 from howsure.counts import Counts, looks_like_counts, parse_counts, parse_many_counts
 from howsure.data.counting.over_time.order import natural_order
 from howsure.data.counting.scores import typed_scores
+from howsure.data.readers.table import BLANKS, folded
 from howsure.errors import InputError, quoted
 from howsure.parsing import NUMBER
 
@@ -167,7 +168,10 @@ def _one_to_a_line(named: str) -> str:
 
 def _without_heading(text: str) -> list[str]:
     lines = [re.sub(" +", " ", line.strip()) for line in text.splitlines() if line.strip()]
-    return lines[1:] if len(lines) > 1 and not re.search(r"[\d=]", lines[0]) else lines
+    if len(lines) < 2 or re.search(r"[\d=]", lines[0]):
+        return lines
+    # A value that is missing, such as n/a, has no digit either.
+    return lines if folded(lines[0].split()[0]) in BLANKS else lines[1:]
 
 
 def _named_counts(line: str) -> tuple[str, tuple[str, ...]]:
