@@ -177,3 +177,12 @@ def test_more_rows_are_not_advised_where_a_check_on_the_rows_stands_in_the_way()
     (segment,) = hs.decide(rows, "p > 60%", outcome="ok", by="suite").segments
     assert (segment.probability > 0.95, segment.verdict) == (True, "undecided")
     assert (segment.verdict_chance, segment.clean_trials) == (None, None)
+
+
+def test_segments_that_were_not_weighed_hold_the_gate(monkeypatch):
+    data, costs = hs.Counts([3, 4], [500, 600]), {"cost_trial": 1, **COSTS}
+    assert hs.decide(data, "p < 2%", **costs).passed
+    monkeypatch.setattr(decided, "MAX_WEIGHED", 0)
+    r = hs.decide(data, "p < 2%", **costs)
+    assert [note.code for note in r.notes] == ["not_weighed"]
+    assert not r.passed

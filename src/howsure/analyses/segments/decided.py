@@ -184,7 +184,7 @@ class DecidedSegments(Segments):
         return columns
 
     def _value_notes(self) -> list[Note]:
-        """Advice to test more speaks against acting now."""
+        """Advice to test more speaks against acting now, and so does not knowing."""
         if self.values is None:
             return []
         notes, unweighed = [], np.isnan(self.values[2]) & ~np.isnan(self.values[0])
@@ -200,7 +200,7 @@ class DecidedSegments(Segments):
                 f"where they could save at most {number(self.values[0, unweighed].max())} each. "
                 "To weigh those, take a part with --where."
             )
-            notes.append(Note("not_weighed", text))
+            notes.append(Note("not_weighed", text, Severity.HOLDS_GATE))
         return notes
 
     @lazy
